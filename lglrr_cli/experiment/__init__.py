@@ -1,0 +1,1 @@
+"""From a config to cells, their execution and their stored results."""

@@ -1,0 +1,1 @@
+"""Batched geometry of the Grassmann manifold."""

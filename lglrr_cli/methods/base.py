@@ -1,0 +1,119 @@
+"""What every estimator shares: checked parameters, stages, and the fitted attributes."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from lglrr_cli.errors import InputError, listing
+from lglrr_cli.methods.distinct import Selection, keep_selected, select_distinct
+from lglrr_cli.methods.memory import require_memory
+from lglrr_cli.methods.stages import Stage, StageCache
+from lglrr_cli.parameters import about, build, settings_of
+from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.tiles import Map, thread_map
+
+MaxIter = Annotated[int, about("the most iterations that the solver may take", ge=1)]
+Seed = Annotated[int, about("", ge=0, lt=2**32)]
+
+
+# `eq` and `repr` are left to scikit-learn, here and in every subclass.
+@dataclass(eq=False, repr=False, kw_only=True)
+class Clusterer(ClusterMixin, BaseEstimator, ABC):
+    """A method: its parameters as fields, and `stages` that lead from "samples" to "labels".
+
+    A stage named "coefficients" gives a `Solution`, and one named "affinity" a matrix.
+    """
+
+    # Raised with every change that alters the method's results, so that stored cells run again.
+    version: ClassVar[int] = 1
+    accepts: ClassVar[tuple[Kind, ...]]
+
+    n_clusters: Annotated[int, about("the number of clusters", ge=1)] = field(
+        default=8, kw_only=False
+    )
+    merge_duplicates: Annotated[bool, about("treat identical samples as one")] = True
+    random_state: Annotated[
+        Seed | np.random.RandomState | None, about("the seed of every random choice")
+    ] = 0
+
+    @abstractmethod
+    def stages(self) -> list[Stage]:
+        """The method's own stages. They are only ever asked of a `resolved` estimator."""
+
+    @abstractmethod
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        """About how many bytes a fit needs for samples of `sample_size` numbers each."""
+
+    @abstractmethod
+    def _as_samples(self, X: Any) -> Samples:
+        """What the caller gave to `fit`, checked."""
+
+    def resolved(self) -> Self:
+        """A checked copy, with an integer seed and the defaults that need no data filled in."""
+        checked: Self = build(type(self), settings_of(self))
+        if isinstance(checked.random_state, int):
+            return checked
+        return replace(checked, random_state=check_random_state(self.random_state).randint(2**31))
+
+    def chain(self, features: Sequence[Stage] = ()) -> list[Stage]:
+        """All stages from the input on. `features` may replace "samples" by a function of them."""
+        merging = {"merge_duplicates": self.merge_duplicates}
+        return [
+            Stage("selection", select_distinct, ("input",), merging),
+            Stage("samples", keep_selected, ("input", "selection")),
+            *features,
+            *self.resolved().stages(),
+        ]
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster the samples along the first axis of `X`. `y` is ignored."""
+        samples = self._as_samples(X)
+        needed = self.resolved().memory(len(samples), samples.data[0].size)
+        require_memory(needed, type(self).__name__, samples.kind)
+        return self.fit_stages(StageCache(samples))
+
+    def fit_stages(
+        self, cache: StageCache, features: Sequence[Stage] = (), map: Map | None = None
+    ) -> Self:
+        """Fit to the samples of `cache`, reusing its stages, with tiles on `map` or on threads."""
+        stages = self.chain(features)
+        with thread_map() as threads:
+            selection = cache.run(stages[:1], threads)[0]["selection"]
+            if self.n_clusters > len(selection.kept):
+                raise InputError(
+                    f"n_clusters={self.n_clusters} is more than the number of distinct samples "
+                    f"(n_samples={len(selection.kept)}); ask for fewer clusters"
+                )
+            outputs, self.seconds_ = cache.run(stages, map or threads)
+        self._publish(outputs)
+        return self
+
+    def _publish(self, outputs: dict[str, Any]) -> None:
+        """Set the fitted attributes, and warn here: a reused stage would stay silent."""
+        selection: Selection = outputs["selection"]
+        self.labels_ = selection.spread_labels(outputs["labels"])
+        if zeros := [outputs["input"].names[i] for i in np.flatnonzero(self.labels_ < 0)]:
+            warnings.warn(f"all-zero samples get the label -1: {listing(zeros)}", stacklevel=4)
+        if "affinity" in outputs:
+            self.affinity_matrix_ = selection.spread_matrix(outputs["affinity"], twin_columns=True)
+        solution: Solution = outputs.get("coefficients", Solution(None, "none"))
+        if solution.coef is not None:
+            self.coef_ = selection.spread_matrix(solution.coef, twin_columns=False)
+        self.solver_, self.history_ = solution.solver, dict(solution.history)
+        self.n_iter_, self.converged_ = solution.n_iter, solution.converged
+        self.dual_gap_ = solution.gap
+        if not solution.converged:
+            warnings.warn(
+                f"{type(self).__name__} stopped after {solution.n_iter} iterations without "
+                "converging; raise max_iter or tol",
+                ConvergenceWarning,
+                stacklevel=4,
+            )

@@ -1,0 +1,90 @@
+"""The last stages of most methods: coefficients to an affinity, and the affinity to labels."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from lglrr_cli.arrays import Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.methods.base import Clusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.spectral.affinities import make_affinity
+from lglrr_cli.spectral.ncut import normalized_cut
+
+Ncut = Annotated[
+    Literal["unit", "degree", "discretize"],
+    about(
+        "from eigenvectors to labels: k-means on rows at unit length, k-means on rows scaled by "
+        "degree, or Yu and Shi's discretisation",
+        grid=("unit", "degree", "discretize"),
+    ),
+]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GraphClusterer(Clusterer):
+    """Cuts the output of its "affinity" stage."""
+
+    ncut: Ncut = "unit"
+
+    def label_stage(self) -> Stage:
+        cut = {"n_clusters": self.n_clusters, "rounding": self.ncut, "seed": self.random_state}
+        return Stage("labels", normalized_cut, ("affinity",), cut)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SelfExpressiveClusterer(GraphClusterer):
+    """Writes each sample as a combination of the others, in its "coefficients" stage."""
+
+    # The method's own values for the three parameters below.
+    affinity_defaults: ClassVar[dict[str, Any]] = {}
+    # What to tell a user whose coefficients are all zero, naming the parameter at fault.
+    cure_for_zeros: ClassVar[str] = "lower lambda"
+
+    affinity: Annotated[
+        Literal["symmetric", "keep_mass", "angular", "doubly_stochastic"] | None,
+        about(
+            "how coefficients become an affinity; by default keep_mass or doubly_stochastic if "
+            "their parameter is given, else the method's own",
+            grid=("symmetric", "keep_mass", "angular", "doubly_stochastic"),
+        ),
+    ] = None
+    keep_mass: Annotated[
+        float | None,
+        about("the share of each row's mass that is kept", gt=0, le=1, grid=(0.2, 0.4, 0.7, 1.0)),
+    ] = None
+    eta: Annotated[
+        float | None,
+        about("how dense the doubly stochastic affinity is", gt=0, grid=(0.001, 0.01, 0.1)),
+    ] = None
+
+    def resolved(self) -> Self:
+        checked = super().resolved()
+        own = {"affinity": "symmetric", "keep_mass": 0.7, "eta": 0.05, **self.affinity_defaults}
+        if checked.keep_mass and checked.eta and not checked.affinity:
+            raise InputError("keep_mass and eta belong to different affinities; set affinity too")
+        implied = "keep_mass" if checked.keep_mass else "doubly_stochastic" if checked.eta else None
+        affinity = checked.affinity or implied or own["affinity"]
+        return replace(
+            checked,
+            affinity=affinity,
+            keep_mass=(checked.keep_mass or own["keep_mass"]) if affinity == "keep_mass" else None,
+            eta=(checked.eta or own["eta"]) if affinity == "doubly_stochastic" else None,
+        )
+
+    def graph_stages(self) -> list[Stage]:
+        settings = {
+            "kind": self.affinity,
+            "keep_mass": self.keep_mass,
+            "eta": self.eta,
+            "cure": self.cure_for_zeros,
+        }
+        return [Stage("affinity", _affinity, ("coefficients",), settings), self.label_stage()]
+
+
+def _affinity(solution: Solution, cure: str, **settings: Any) -> Matrix:
+    coef = solution.coef
+    if coef.shape[0] > 1 and coef.max() == coef.min() == 0:
+        raise InputError(f"all coefficients are zero, so any labels would be arbitrary; {cure}")
+    return make_affinity(coef, **settings)

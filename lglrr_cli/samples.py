@@ -1,0 +1,35 @@
+"""The samples that data sets give, features change and methods cluster."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from lglrr_cli.arrays import Array, Ints
+
+Kind = Literal["vectors", "images", "sets", "bases"]
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Named samples of one kind, along the first axis of `data`.
+
+    | kind    | data                                                                          |
+    | vectors | (n, d)                                                                        |
+    | images  | (n, height, width)                                                            |
+    | sets    | (n, frames, d) or (n, frames, height, width); or a list of such sets        |
+    | bases   | (n, d, p), or a list of (d, p)                                                |
+    """
+
+    data: Array | list[Array]
+    kind: Kind
+    names: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def take(self, index: Ints) -> Self:
+        """The samples at `index`. Sets and bases, which are large, become a list of views."""
+        names = [self.names[i] for i in index]
+        if isinstance(self.data, list) or self.kind in ("sets", "bases"):
+            return replace(self, data=[self.data[i] for i in index], names=names)
+        return replace(self, data=self.data[index], names=names)

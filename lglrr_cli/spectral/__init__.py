@@ -1,0 +1,1 @@
+"""From coefficients to an affinity, to labels, to scores."""
