@@ -1,8 +1,8 @@
 """The samples that data sets give, features change and methods cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from lglrr_cli.arrays import Array, Ints
 
@@ -33,3 +33,7 @@ class Samples:
         if isinstance(self.data, list) or self.kind in ("sets", "bases"):
             return replace(self, data=[self.data[i] for i in index], names=names)
         return replace(self, data=self.data[index], names=names)
+
+
+# Features. Their `repr` says what they compute, as it is part of a stage's key.
+Transform: TypeAlias = Callable[[Samples], Samples]

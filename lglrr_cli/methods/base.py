@@ -2,7 +2,6 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, Self
 
@@ -16,7 +15,7 @@ from lglrr_cli.methods.distinct import Selection, keep_selected, select_distinct
 from lglrr_cli.methods.memory import require_memory
 from lglrr_cli.methods.stages import Stage, StageCache
 from lglrr_cli.parameters import about, build, settings_of
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.samples import Kind, Samples, Transform
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, thread_map
 
@@ -63,13 +62,12 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             return checked
         return replace(checked, random_state=check_random_state(self.random_state).randint(2**31))
 
-    def chain(self, features: Sequence[Stage] = ()) -> list[Stage]:
-        """All stages from the input on. `features` may replace "samples" by a function of them."""
+    def chain(self, features: Transform | None = None) -> list[Stage]:
+        """All stages from the input on."""
         merging = {"merge_duplicates": self.merge_duplicates}
         return [
             Stage("selection", select_distinct, ("input",), merging),
-            Stage("samples", keep_selected, ("input", "selection")),
-            *features,
+            Stage("samples", keep_selected, ("input", "selection"), {"features": features}),
             *self.resolved().stages(),
         ]
 
@@ -81,7 +79,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return self.fit_stages(StageCache(samples))
 
     def fit_stages(
-        self, cache: StageCache, features: Sequence[Stage] = (), map: Map | None = None
+        self, cache: StageCache, features: Transform | None = None, map: Map | None = None
     ) -> Self:
         """Fit to the samples of `cache`, reusing its stages, with tiles on `map` or on threads."""
         stages = self.chain(features)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.samples import Samples
+from lglrr_cli.samples import Samples, Transform
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,9 @@ def select_distinct(samples: Samples, merge_duplicates: bool) -> Selection:
     return Selection(np.array(kept), position)
 
 
-def keep_selected(samples: Samples, selection: Selection) -> Samples:
-    return samples.take(selection.kept)
+def keep_selected(samples: Samples, selection: Selection, features: Transform | None) -> Samples:
+    kept = samples.take(selection.kept)
+    return features(kept) if features else kept
 
 
 def _signatures(samples: Samples) -> Floats:
