@@ -1,0 +1,1 @@
+"""Users' own files: images, videos, arrays and tables."""
