@@ -1,0 +1,59 @@
+"""The leading eigenpairs of a normalised affinity, whose spectrum lies within [-1, 1]."""
+
+import numpy as np
+from scipy import linalg, sparse
+
+from lglrr_cli.arrays import Floats, Matrix
+
+_DIRECT_SIZE = 700
+_TOLERANCE = 1e-6
+_MAX_ROUNDS = 40
+_MAX_DEGREE = 100
+
+
+def leading_eigenpairs(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
+    """The `count` largest eigenvalues in falling order, and their eigenvectors as columns."""
+    n = matrix.shape[0]
+    if n > max(_DIRECT_SIZE, 12 * count):
+        return _filtered_iteration(matrix, count, seed)
+    dense = matrix.toarray() if sparse.issparse(matrix) else matrix
+    values, vectors = linalg.eigh(dense, subset_by_index=(n - count, n - 1), check_finite=False)
+    if len(values) < count:  # LAPACK's bisection can come up short among equal eigenvalues.
+        values, vectors = np.linalg.eigh(dense)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
+
+
+def _filtered_iteration(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
+    """Subspace iteration with a Chebyshev filter (Zhou and Saad).
+
+    Well separated clusters give nearly equal eigenvalues. Lanczos, which follows one vector,
+    stalls on those or misses some; a block finds them all.
+    """
+    width = count + max(8, count // 4)
+    block = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
+    for _ in range(_MAX_ROUNDS):
+        basis = linalg.qr(block, mode="economic", check_finite=False)[0]
+        image = matrix @ basis
+        values, rotation = np.linalg.eigh(basis.T @ image)
+        values, rotation = values[::-1], rotation[:, ::-1]
+        vectors = basis @ rotation
+        residuals = image @ rotation[:, :count] - vectors[:, :count] * values[:count]
+        if np.linalg.norm(residuals, axis=0).max() < _TOLERANCE:
+            break
+        block = _damp_below(matrix, vectors, np.clip(values[-1], -0.9, 1 - 1e-4))
+    return values[:count], vectors[:, :count]
+
+
+def _damp_below(matrix: Matrix, block: Floats, cut: float) -> Floats:
+    """`block` times a Chebyshev polynomial of `matrix` that is small on [-1, cut]."""
+    centre, radius = (cut - 1) / 2, (cut + 1) / 2
+    # A gain above e^16 at eigenvalue 1 would drown the other directions in rounding error.
+    degree = int(min(16 / np.arccosh((1 - centre) / radius), _MAX_DEGREE))
+    previous, current = block, (matrix @ block - centre * block) / radius
+    for _ in range(degree - 1):
+        following = matrix @ current
+        following -= centre * current
+        following *= 2 / radius
+        following -= previous
+        previous, current = current, following
+    return current
