@@ -1,0 +1,117 @@
+"""The settings that labelled data sets share: which classes, which samples, and image sets."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, StrictInt
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.datasets import sampling
+from lglrr_cli.datasets.dataset import Dataset, Draw, Loader
+from lglrr_cli.datasets.source import Source
+from lglrr_cli.errors import InputError
+from lglrr_cli.parameters import about
+
+MAX_SIDE = 1024
+
+Count = Annotated[StrictInt, Field(ge=1)]
+Side = Annotated[StrictInt, Field(ge=1, le=MAX_SIDE)]
+Classes = Annotated[
+    Count | Annotated[tuple[StrictInt | str, ...], Field(min_length=1)] | None,
+    about("how many classes, or a list of them; all by default", grid=(2, 3, 5)),
+]
+Size = Annotated[
+    Side | tuple[Side, Side] | None, about("pixels a side, or [height, width]", grid=(16, 24, 32))
+]
+Negate = Annotated[
+    float, about("the share of samples multiplied by -1", ge=0, le=1, grid=(0, 0.1, 0.25, 0.5))
+]
+
+
+def height_width(size: int | tuple[int, int] | None) -> tuple[int, int] | None:
+    return (size, size) if isinstance(size, int) else size
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark(Loader):
+    """A fixed pool of labelled samples, from which each seed draws."""
+
+    classes: Classes = None
+    pick: Annotated[
+        Literal["first", "last", "random"], about("which classes, when `classes` is a number")
+    ] = "first"
+    per_class: Annotated[
+        Count | None, about("samples of each class, before any sets are cut; all by default")
+    ] = None
+    choose: Annotated[Literal["first", "random"], about("which samples `per_class` keeps")] = (
+        "first"
+    )
+    negate: Negate = 0.0
+
+    # How many samples the official files hold, if that is known.
+    official_count: ClassVar[int | None] = None
+
+    @abstractmethod
+    def source(self) -> Source:
+        """The files that `read` needs."""
+
+    @abstractmethod
+    def read(self, data_dir: Path | None) -> Dataset:
+        """All samples, with labels."""
+
+    def status(self, data_dir: Path | None) -> str:
+        return self.source().status(data_dir)
+
+    def open(self, data_dir: Path | None) -> list[Draw]:
+        pool = self.read(data_dir)
+        if self.official_count not in (None, len(pool.samples)):
+            count = f"the files hold {len(pool.samples)} samples, not {self.official_count}"
+            # "All classes" or "the last five" of an incomplete copy would be another benchmark.
+            if not isinstance(self.classes, tuple):
+                raise InputError(
+                    f"{self.source().folder}: {count}; get the complete data set, or list the "
+                    "classes to use, as in classes: [1, 2, 3]"
+                )
+            pool = replace(pool, notes=(*pool.notes, count))
+        return [partial(self._draw, pool)]
+
+    def shape(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
+        """What becomes of the chosen samples."""
+        return chosen
+
+    def _draw(self, pool: Dataset, seed: int) -> Dataset:
+        # A stream for each choice, so that sweeping one setting leaves the others' choices alone.
+        for_classes, for_members, for_shape, for_signs = np.random.default_rng(seed).spawn(4)
+        labels: Array = np.asarray(pool.labels)
+        classes = sampling.pick_classes(labels, self.classes, self.pick, for_classes)
+        shuffle = for_members if self.choose == "random" else None
+        index = sampling.pick_members(labels, classes, self.per_class, shuffle)
+        if len(index) < len(labels):
+            pool = replace(pool, samples=pool.samples.take(index), labels=labels[index])
+        return sampling.negated(self.shape(pool, for_shape), self.negate, for_signs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageBenchmark(Benchmark):
+    """Labelled images, which may be cut into image sets."""
+
+    size: Size = None
+    set_size: Annotated[
+        Count | None, about("cut each class into disjoint sets of this many", grid=(4, 8, 12, 20))
+    ] = None
+    overlapping_sets: Annotated[
+        Count | None, about("draw this many sets of `set_size`, which may share images")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.overlapping_sets and not self.set_size:
+            raise InputError("overlapping_sets needs set_size, the number of images in a set")
+
+    def shape(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
+        if self.set_size is None:
+            return chosen
+        return sampling.image_sets(chosen, self.set_size, self.overlapping_sets, rng)

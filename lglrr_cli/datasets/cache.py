@@ -1,0 +1,51 @@
+"""The user's cache folder, and decoded data kept in it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from lglrr_cli import __version__
+from lglrr_cli.arrays import Array
+
+
+def cache_dir() -> Path:
+    """Where downloads and decoded data go. It may not exist yet."""
+    return Path(os.environ.get("LGLRR_CACHE") or user_cache_path("lglrr")).expanduser()
+
+
+def fingerprint(files: Iterable[Path], settings: object = None) -> str:
+    """A key that changes when a file is edited, moved, added or removed, without reading any."""
+    stats = {str(file.absolute()): file.stat() for file in files}
+    states = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()]
+    text = json.dumps([__version__, states, settings], sort_keys=True, default=repr)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def cached_arrays(
+    source_files: Iterable[Path], settings: object, compute: Callable[[], Mapping[str, Array]]
+) -> dict[str, Array]:
+    """What `compute` gives, kept on disk for as long as the files and settings stay the same.
+
+    `settings` is JSON-like and names everything else that the result depends on. An entry that
+    cannot be read or written only costs time.
+    """
+    entry = cache_dir() / "decoded" / f"{fingerprint(source_files, settings)}.npz"
+    with suppress(OSError, ValueError, EOFError, BadZipFile), entry.open("rb") as stored:
+        return dict(np.load(stored))
+    arrays = dict(compute())
+    with suppress(OSError):
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        # Moved into place when whole, so that no other process sees half an entry.
+        with TemporaryDirectory(dir=entry.parent) as scratch:
+            draft = Path(scratch, entry.name)
+            np.savez(draft, **arrays)  # type: ignore[arg-type]
+            draft.replace(entry)
+    return arrays

@@ -1,0 +1,126 @@
+"""A config's list of features."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import Any, Self
+
+from lglrr_cli.errors import InputError, find_name
+from lglrr_cli.features.base import Feature, Shape
+from lglrr_cli.features.frames import Ones, Standardize, Unit
+from lglrr_cli.features.lbp import LBP
+from lglrr_cli.features.pca import PCA
+from lglrr_cli.features.sets import Flatten, Mean
+from lglrr_cli.parameters import build, parameters, settings_of
+from lglrr_cli.samples import Kind, Samples
+
+FEATURES: dict[str, Any] = {
+    "flatten": Flatten,
+    "mean": Mean,
+    "pca": PCA,
+    "unit": Unit,
+    "ones": Ones,
+    "standardize": Standardize,
+    "lbp": LBP,
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A feature's name and all its settings."""
+
+    name: str
+    settings: tuple[tuple[str, Any], ...]
+
+    @classmethod
+    def parse(cls, spec: object) -> Self:
+        """From `name`, `{name: first setting}` or `{name: {settings}}`."""
+        spec = {spec: None} if isinstance(spec, str) else spec
+        if not isinstance(spec, Mapping) or len(spec) != 1:
+            raise InputError(
+                f"{spec!r} is not a feature; write one as mean, {{pca: 12}} or "
+                "{pca: {components: 12, centre: centred}}"
+            )
+        ((spelling, given),) = spec.items()
+        name = find_name("feature", str(spelling), FEATURES)
+        declared = parameters(FEATURES[name])
+        if given is not None and not isinstance(given, Mapping):
+            if not declared:
+                raise InputError(f"the feature {name} has no settings; write just {name}")
+            given = {next(iter(declared)): given}
+        try:
+            return cls(name, tuple(settings_of(build(FEATURES[name], given or {})).items()))
+        except InputError as error:
+            raise InputError(f"feature {name}: {error}") from None
+
+    def transformer(self) -> Feature:
+        return FEATURES[self.name](**dict(self.settings))
+
+    def kind_after(self, kind: Kind) -> Kind:
+        gives = FEATURES[self.name].gives
+        if kind == "bases":
+            raise InputError(
+                f"the feature {self.name} does not suit bases, whose columns are arbitrary; "
+                "use a method for sets, without features"
+            )
+        if kind not in gives:
+            raise InputError(
+                f"the feature {self.name} takes {' or '.join(gives)}, but gets {kind}; "
+                "remove it or change the order"
+            )
+        return gives[kind]
+
+    def __str__(self) -> str:
+        declared = parameters(FEATURES[self.name])
+        shown = [
+            str(value) if place == 0 or isinstance(value, str) else f"{key}={value}"
+            for place, (key, value) in enumerate(self.settings)
+            if value != declared[key].default
+        ]
+        return f"{self.name}({', '.join(shown)})" if shown else self.name
+
+
+@dataclass(frozen=True)
+class Features:
+    """Features to apply in order. Each call fits them anew, and leaves its input untouched."""
+
+    steps: tuple[Step, ...] = ()
+
+    @classmethod
+    def parse(cls, specs: object) -> Self:
+        """From a config's list. A single feature needs no list."""
+        if specs is None:
+            return cls()
+        return cls(tuple(map(Step.parse, specs if isinstance(specs, list | tuple) else [specs])))
+
+    @property
+    def specs(self) -> list[dict[str, dict[str, Any]]]:
+        """The list that `parse` reads, with every default stated."""
+        return [{step.name: dict(step.settings)} for step in self.steps]
+
+    def kind_after(self, kind: Kind) -> Kind:
+        for step in self.steps:
+            kind = step.kind_after(kind)
+        return kind
+
+    def size_after(self, sample_shape: Shape, kind: Kind) -> int:
+        """At most how many numbers a sample of this shape becomes."""
+        for step in self.steps:
+            before, kind = kind, step.kind_after(kind)
+            sample_shape = step.transformer().shape_after(sample_shape, before)
+        return prod(sample_shape)
+
+    def __call__(self, samples: Samples) -> Samples:
+        for step in self.steps:
+            kind = step.kind_after(samples.kind)
+            samples = Samples(step.transformer().apply(samples), kind, samples.names)
+        return samples
+
+    def __bool__(self) -> bool:
+        return bool(self.steps)
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.steps))
+
+    def __repr__(self) -> str:
+        return f"Features.parse({self.specs})"

@@ -1,0 +1,59 @@
+"""Rescaling and extending each vector, image or frame by itself."""
+
+from dataclasses import dataclass
+from math import prod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lglrr_cli.arrays import Array, Floats
+from lglrr_cli.features.base import FrameFeature, Shape, as_rows
+from lglrr_cli.samples import Kind
+
+SAME_KIND: dict[Kind, Kind] = {"vectors": "vectors", "images": "images", "sets": "sets"}
+AS_VECTORS: dict[Kind, Kind] = {"vectors": "vectors", "images": "vectors", "sets": "sets"}
+
+
+@dataclass(eq=False, repr=False)
+class Unit(FrameFeature):
+    """Scale to unit length. Zeros stay zeros."""
+
+    gives: ClassVar[dict[Kind, Kind]] = SAME_KIND
+
+    def transform(self, X: Any) -> Array:
+        return _to_length(as_rows(X), 1).reshape(np.shape(X))
+
+
+@dataclass(eq=False, repr=False)
+class Standardize(FrameFeature):
+    """Bring each image or frame to zero mean and unit variance. A constant one becomes zeros."""
+
+    gives: ClassVar[dict[Kind, Kind]] = SAME_KIND
+
+    def transform(self, X: Any) -> Array:
+        rows = as_rows(X)
+        # Exact for a constant row, whose mean may be off by a rounding error that would blow up.
+        rows -= rows[:, :1].copy()
+        rows -= rows.mean(axis=1, keepdims=True)
+        return _to_length(rows, np.sqrt(rows.shape[1])).reshape(np.shape(X))
+
+
+@dataclass(eq=False, repr=False)
+class Ones(FrameFeature):
+    """Append a coordinate of 1, which turns affine subspaces into linear ones."""
+
+    gives: ClassVar[dict[Kind, Kind]] = AS_VECTORS
+
+    def transform(self, X: Any) -> Array:
+        return np.column_stack([as_rows(X), np.ones(len(X))])
+
+    def frame_shape_after(self, shape: Shape) -> Shape:
+        return (prod(shape) + 1,)
+
+
+def _to_length(rows: Floats, length: float) -> Floats:
+    """Scales `rows` in place."""
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    rows /= np.where(peaks > 0, peaks, 1)  # Squares of very large or small numbers would overflow.
+    rows *= length / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
+    return rows
