@@ -1,0 +1,47 @@
+"""Elastic net subspace clustering (You, Li, Robinson and Vidal, 2016)."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.atoms import as_atoms
+from lglrr_cli.solvers.elastic_net import solve_elastic_net
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EnSC(VectorClusterer, SelfExpressiveClusterer):
+    """Minimises each `tau ||c||_1 + (1 - tau)/2 ||c||^2 + a_i/2 ||x_i - c X||^2`, with `c_i = 0`.
+
+    `a_i` is `gamma` times the largest weight at which c would be zero.
+    """
+
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "symmetric"}
+    cure_for_zeros: ClassVar[str] = "raise gamma above 1"
+
+    gamma: Annotated[
+        float,
+        about(
+            "the weight of the fit; up to 1 gives only zeros", gt=0, grid=(5.0, 20.0, 50.0, 200.0)
+        ),
+    ] = 50.0
+    tau: Annotated[
+        float, about("the l1 norm's share of the penalty", gt=0, lt=1, grid=(0.5, 0.9, 0.99))
+    ] = 0.9
+    tol: Annotated[float, about("the relative duality gap at which a sample stops", gt=0)] = 1e-6
+    max_iter: MaxIter = 100
+
+    def stages(self) -> list[Stage]:
+        model = {"gamma": self.gamma, "tau": self.tau, "tol": self.tol, "max_iter": self.max_iter}
+        return [
+            self.vector_stage(),
+            Stage("atoms", as_atoms, ("vectors",)),
+            Stage("coefficients", solve_elastic_net, ("atoms",), model, tiled=True),
+            *self.graph_stages(),
+        ]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return 8 * n_samples * (4 * sample_size + 10 * self.n_clusters + 2000)

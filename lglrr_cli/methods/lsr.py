@@ -1,0 +1,37 @@
+"""Least squares regression (Lu, Min, Zhao, Zhu, Huang and Yan, 2012)."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+from lglrr_cli.methods.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.lsr import smaller_gram, solve_lsr
+
+Ridge = Annotated[float, about("the weight of the ridge", gt=0, grid=(0.01, 0.1, 1.0, 10.0))]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LSR(VectorClusterer, SelfExpressiveClusterer):
+    """Minimises `||X - CX||^2 + lambda ||C||^2`, in variant 1 with a zero diagonal."""
+
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "symmetric"}
+    cure_for_zeros: ClassVar[str] = "lower lambda, unless the samples are mutually orthogonal"
+
+    lam: Ridge = 0.5
+    variant: Annotated[
+        Literal[1, 2], about("1 bars each sample from its own representation", grid=(1, 2))
+    ] = 1
+
+    def stages(self) -> list[Stage]:
+        model = {"lam": self.lam, "variant": self.variant}
+        return [
+            self.vector_stage(),
+            Stage("gram", smaller_gram, ("vectors",)),
+            Stage("coefficients", solve_lsr, ("vectors", "gram"), model),
+            *self.graph_stages(),
+        ]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return 8 * n_samples * (6 * n_samples + 3 * sample_size)

@@ -1,0 +1,72 @@
+"""Spectral curvature clustering (Chen and Lerman, 2009)."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.errors import InputError
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.scc import solve_scc
+from lglrr_cli.solvers.solution import Solution
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SCC(VectorClusterer):
+    """Seeks the clusters whose samples lie nearest to a flat of dimension `d` each."""
+
+    d: Annotated[
+        int | None,
+        about("the dimension of the flats; by default read from the data", ge=1, grid=(1, 3, 5, 9)),
+    ] = None
+    n_tuples: Annotated[int, about("the tuples drawn for each cluster in a round", ge=1)] = 100
+    tol: Annotated[
+        float, about("the relative fall in the fitting error that earns another round", ge=0, lt=1)
+    ] = 0.01
+    max_iter: MaxIter = 50
+
+    def stages(self) -> list[Stage]:
+        size = {"n_clusters": self.n_clusters}
+        search = {"n_tuples": self.n_tuples, "tol": self.tol, "max_iter": self.max_iter}
+        return [
+            self.vector_stage(),
+            Stage("dimension", _flat_dimension, ("vectors",), {**size, "d": self.d}),
+            Stage(
+                "flats",
+                solve_scc,
+                ("vectors", "dimension"),
+                {**size, **search, "seed": self.random_state},
+            ),
+            Stage("coefficients", _solution, ("flats",)),
+            Stage("labels", _labels, ("flats",)),
+        ]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return 8 * n_samples * (5 * self.n_tuples * self.n_clusters + 4 * sample_size)
+
+    def _publish(self, outputs: dict[str, Any]) -> None:
+        self.d_ = outputs["dimension"]
+        super()._publish(outputs)
+
+
+def _flat_dimension(vectors: Floats, n_clusters: int, d: int | None) -> int:
+    n, n_features = vectors.shape
+    highest = min(n_features - 1, n - 2)
+    if d is None:
+        return max(min(3, highest), 0)
+    if d > highest:
+        raise InputError(
+            f"d={d} needs over {d} features and {d + 1} distinct samples, but there are "
+            f"{n_features} and {n}; lower d"
+        )
+    return d
+
+
+def _labels(flats: tuple[Ints, Solution]) -> Ints:
+    return flats[0]
+
+
+def _solution(flats: tuple[Ints, Solution]) -> Solution:
+    return flats[1]

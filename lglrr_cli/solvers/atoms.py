@@ -1,0 +1,42 @@
+"""What the sparse solvers share: the samples as a dictionary, and rows of few coefficients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lglrr_cli.arrays import Floats, Ints, Matrix
+
+
+@dataclass(frozen=True)
+class Atoms:
+    """Samples with the input's inner products up to one factor, and a copy in float32."""
+
+    exact: Floats
+    rough: Floats
+
+    def __len__(self) -> int:
+        return len(self.exact)
+
+
+def as_atoms(vectors: Floats) -> Atoms:
+    """`vectors` without unused coordinates, scaled so that the longest has unit length."""
+    exact = np.ascontiguousarray(vectors[:, vectors.any(axis=0)]) / np.abs(vectors).max()
+    if exact.shape[1] > 2 * len(exact):
+        exact = np.ascontiguousarray(np.linalg.qr(exact.T, mode="r").T)
+    exact /= np.linalg.norm(exact, axis=1).max()
+    return Atoms(exact, exact.astype(np.float32))
+
+
+def sparse_rows(columns: Ints, values: Floats, n_columns: int) -> Matrix:
+    """The CSR array with `values[i]` at `columns[i]` in row i, without the zeros."""
+    stored = values != 0
+    starts = np.r_[0, stored.sum(axis=1).cumsum()]
+    return sparse.csr_array((values[stored], columns[stored], starts), (len(values), n_columns))
+
+
+def stack_histories(histories: Sequence[Sequence[float]]) -> Floats:
+    """The tiles' histories as rows; a tile that finished early holds its last value."""
+    length = max(map(len, histories))
+    return np.array([np.pad(own, (0, length - len(own)), mode="edge") for own in histories])

@@ -1,0 +1,134 @@
+"""Spectral curvature clustering (Chen and Lerman): samples near flats of a given dimension."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg
+from scipy.spatial.distance import cdist
+
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.tiles import slices
+
+# A squared length below this, in data of unit spread, is rounding error.
+_TINY = 1e-14
+_LLOYD_ROUNDS = 100
+
+
+def solve_scc(
+    vectors: Floats, d: int, n_clusters: int, n_tuples: int, tol: float, max_iter: int, seed: int
+) -> tuple[Ints, Solution]:
+    """Labels that minimise the squared distances from the samples to their cluster's d-flat.
+
+    Each round draws `n_tuples` tuples of d + 1 samples a cluster, from within the best clusters
+    so far, and cuts their curvatures at several scales. It stops once a round gains under `tol`.
+    """
+    points = _standardized(vectors)
+    rng = np.random.default_rng(seed)
+    labels, errors = np.zeros(len(points), dtype=np.int64), [np.inf]
+    converged = False
+    while not converged and len(errors) <= max_iter:
+        tuples = _draw_tuples(labels, d + 1, n_tuples * n_clusters, rng)
+        cuts = list(_cuts(polar_curvatures(points, tuples), n_clusters, d))
+        fits = [_fitting_error(points, cut, d) for cut in cuts]
+        if min(fits) < errors[-1]:
+            labels = cuts[np.argmin(fits)]
+        converged = min(fits) >= (1 - tol) * errors[-1] or min(fits) < _TINY
+        errors.append(min(*fits, errors[-1]))
+    return labels, Solution(None, "scc", converged, {"fitting_error": errors[1:]})
+
+
+def polar_curvatures(points: Floats, tuples: Ints) -> Floats:
+    """The squared polar curvature of each tuple (row) with each point; infinite for its own."""
+    tiles = slices(len(tuples), 2**17 // (tuples.shape[1] * max(points.shape)) + 16)
+    return np.vstack([_curvatures(points, tuples[tile]) for tile in tiles])
+
+
+def _curvatures(points: Floats, tuples: Ints) -> Floats:
+    size = tuples.shape[1]
+    squares = np.vecdot(points, points)
+    products = (points[tuples.ravel()] @ points.T).reshape(*tuples.shape, -1)
+    # Squared lengths from each vertex to every point, and to the other vertices.
+    reach = np.maximum(squares[tuples, None] + squares - 2 * products, _TINY)
+    sides = np.take_along_axis(reach, tuples[:, None], axis=2)
+    # Inner products of the tuple's edges from vertex 0 with the edge to every point.
+    along = (reach[:, :1] + sides[:, 1:, :1] - reach[:, 1:]) / 2
+    values, axes = np.linalg.eigh(np.take_along_axis(along, tuples[:, None, 1:], axis=2))
+    values = np.maximum(values, _TINY)
+    within = (axes / np.sqrt(values)[:, None]).mT @ along
+    heights = np.maximum(reach[:, 0] - np.einsum("tan,tan->tn", within, within), _TINY)
+    diameters = np.maximum(reach.max(axis=1), sides.max(axis=(1, 2))[:, None])
+    # Volumes over products of lengths, in logarithms: either alone underflows at a high d.
+    base = np.log(values).sum(axis=1, keepdims=True)
+    at_vertices = np.exp(base - np.log(np.where(np.eye(size), 1, sides)).sum(axis=2))
+    sines = (at_vertices[:, None] @ (1 / reach))[:, 0] + np.exp(base - np.log(reach).sum(axis=1))
+    curvatures = diameters * heights * sines
+    np.put_along_axis(curvatures, tuples, np.inf, axis=1)
+    return curvatures
+
+
+def _standardized(vectors: Floats) -> Floats:
+    """Centred, at unit spread, and in no more coordinates than there are samples."""
+    points = vectors / np.abs(vectors).max()
+    points -= points.mean(axis=0)
+    if points.shape[1] > len(points):
+        points = np.linalg.qr(points.T, mode="r").T
+    return points * np.sqrt(len(points)) / (np.linalg.norm(points) or 1)
+
+
+def _draw_tuples(labels: Ints, size: int, count: int, rng: np.random.Generator) -> Ints:
+    """About `count` tuples of distinct samples, shared equally among the clusters."""
+    clusters = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    pools = [cluster if len(cluster) >= size else np.arange(len(labels)) for cluster in clusters]
+    each = count // len(pools)
+    return np.vstack(
+        [pool[rng.random((each, len(pool))).argpartition(size - 1)[:, :size]] for pool in pools]
+    )
+
+
+def _cuts(curvatures: Floats, k: int, d: int) -> Iterator[Ints]:
+    """A clustering for each scale: the curvature that a share of 1/k, 1/k^2, ... lies below."""
+    finite = np.sort(curvatures[np.isfinite(curvatures)])
+    ranks = {int((len(finite) - 1) / float(k) ** q) for q in range(1, d + 2)}
+    for scale in finite[sorted(ranks)]:
+        # Capped, as exp and the products after it are slow on numbers that underflow.
+        weights = np.exp(np.maximum(curvatures / (-2 * scale), -100))
+        weights /= np.sqrt(weights.sum(axis=1) @ weights)
+        yield _kmeans(_leading_directions(weights, k), k)
+
+
+def _leading_directions(weights: Floats, k: int) -> Floats:
+    """The top k right singular vectors of `weights`, a row of unit length for each sample."""
+    wide = len(weights) < weights.shape[1]
+    gram = weights @ weights.T if wide else weights.T @ weights
+    vectors = linalg.eigh(gram, subset_by_index=(len(gram) - k, len(gram) - 1))[1]
+    if wide:
+        vectors = np.linalg.qr(weights.T @ vectors[:, ::-1])[0]
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-150)
+
+
+def _kmeans(points: Floats, k: int) -> Ints:
+    """Lloyd's iteration from far-apart points. One start will do: the scales compete anyway."""
+    seeds = [np.linalg.norm(points - points.mean(axis=0), axis=1).argmax()]
+    for _ in range(k - 1):
+        distances = cdist(points, points[seeds]).min(axis=1)
+        distances[seeds] = -1
+        seeds.append(distances.argmax())
+    labels = cdist(points, points[seeds]).argmin(axis=1)
+    labels[seeds] = np.arange(k)
+    for _ in range(_LLOYD_ROUNDS):
+        members = np.eye(k)[labels].T
+        moved = cdist(points, members @ points / members.sum(axis=1)[:, None]).argmin(axis=1)
+        if np.array_equal(moved, labels) or len(np.unique(moved)) < k:
+            break
+        labels = moved
+    return labels
+
+
+def _fitting_error(points: Floats, labels: Ints, d: int) -> float:
+    """The mean squared distance from the points to the best d-flat of their cluster."""
+    error = 0.0
+    for label in np.unique(labels):
+        cluster = points[labels == label]
+        error += np.square(linalg.svdvals(cluster - cluster.mean(axis=0))[d:]).sum()
+    return float(error / len(points))
