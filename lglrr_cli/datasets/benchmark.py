@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, StrictInt
@@ -26,6 +26,10 @@ Classes = Annotated[
 ]
 Size = Annotated[
     Side | tuple[Side, Side] | None, about("pixels a side, or [height, width]", grid=(16, 24, 32))
+]
+Crop = Annotated[
+    tuple[StrictInt, StrictInt, StrictInt, StrictInt] | None,
+    about("the part of each frame to keep: [top, bottom, left, right] in pixels"),
 ]
 Negate = Annotated[
     float, about("the share of samples multiplied by -1", ge=0, le=1, grid=(0, 0.1, 0.25, 0.5))
@@ -52,9 +56,6 @@ class Benchmark(Loader):
     )
     negate: Negate = 0.0
 
-    # How many samples the official files hold, if that is known.
-    official_count: ClassVar[int | None] = None
-
     @abstractmethod
     def source(self) -> Source:
         """The files that `read` needs."""
@@ -63,13 +64,17 @@ class Benchmark(Loader):
     def read(self, data_dir: Path | None) -> Dataset:
         """All samples, with labels."""
 
+    def official_count(self) -> int | None:
+        """How many samples the complete files give, where `read` does not check that itself."""
+        return None
+
     def status(self, data_dir: Path | None) -> str:
         return self.source().status(data_dir)
 
     def open(self, data_dir: Path | None) -> list[Draw]:
         pool = self.read(data_dir)
-        if self.official_count not in (None, len(pool.samples)):
-            count = f"the files hold {len(pool.samples)} samples, not {self.official_count}"
+        if (official := self.official_count()) not in (None, len(pool.samples)):
+            count = f"the files hold {len(pool.samples)} samples, not {official}"
             # "All classes" or "the last five" of an incomplete copy would be another benchmark.
             if not isinstance(self.classes, tuple):
                 raise InputError(

@@ -1,8 +1,11 @@
 """Stacks of grey images."""
 
+from math import prod
+
 import numpy as np
 
 from lglrr_cli.arrays import Array
+from lglrr_cli.datasets.room import require_room
 
 
 def resized(images: Array, size: tuple[int, int] | None) -> Array:
@@ -11,6 +14,7 @@ def resized(images: Array, size: tuple[int, int] | None) -> Array:
         return images
     from PIL import Image
 
+    require_room(2 * len(images) * prod(size) * images.itemsize, "size")
     pixels = images if images.dtype == np.uint8 else images.astype(np.float32)
     return np.stack(
         [
@@ -18,3 +22,14 @@ def resized(images: Array, size: tuple[int, int] | None) -> Array:
             for one in pixels
         ]
     )
+
+
+def from_columns(vectors: Array, height: int, width: int) -> Array:
+    """Upright images from rows that hold them column by column, as MATLAB does."""
+    return np.ascontiguousarray(vectors.reshape(-1, width, height).transpose(0, 2, 1))
+
+
+def compact(pixels: Array) -> Array:
+    """`pixels` as bytes if that loses nothing, else in single precision."""
+    as_bytes = np.clip(pixels, 0, 255).astype(np.uint8)
+    return as_bytes if np.array_equal(as_bytes, pixels) else pixels.astype(np.float32)

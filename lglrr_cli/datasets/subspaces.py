@@ -9,9 +9,9 @@ import numpy as np
 from lglrr_cli.arrays import Floats
 from lglrr_cli.datasets.benchmark import Negate
 from lglrr_cli.datasets.dataset import Dataset, Draw, Loader
+from lglrr_cli.datasets.room import require_room
 from lglrr_cli.datasets.sampling import negated
 from lglrr_cli.errors import InputError
-from lglrr_cli.methods.memory import require_memory
 from lglrr_cli.parameters import about
 from lglrr_cli.samples import Samples
 
@@ -47,7 +47,7 @@ class Subspaces(Loader):
 
     def _draw(self, seed: int) -> Dataset:
         numbers = self.classes * (self.per_class + self.dimension) * self.ambient
-        require_memory(3 * 8 * numbers, "subspaces", "vectors")
+        require_room(3 * 8 * numbers, "per_class")
         rng = np.random.default_rng(seed)
         bases = np.linalg.qr(rng.normal(size=(self.classes, self.ambient, self.dimension))).Q
         points = on_sphere(rng, self.classes, self.per_class, self.dimension) @ bases.mT

@@ -1,0 +1,103 @@
+"""Subspaces that a third party computed from two sets of action videos."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.datasets.benchmark import Benchmark
+from lglrr_cli.datasets.dataset import Dataset
+from lglrr_cli.datasets.decoding import checked
+from lglrr_cli.datasets.source import Source, github_file, unexpected
+from lglrr_cli.parameters import about
+from lglrr_cli.samples import Samples
+
+REPOSITORY = "libenchao517/datas-v1.0"
+SHA256 = {
+    "Ballet-6_Data": "e1eea23852b3e9b4e1a978f887a5ac446fc599165a09a088e00841e40ada1bc4",
+    "Ballet-6_Target": "6a36c8a3f558e6d3d9c3b04f603191c214a172958935473b4d4227129b479651",
+    "Ballet-10_Data": "68c71fd7af6734030c05e3fc948ffcea8534bc49bafe5241d0a21ec0bb83c3a0",
+    "Ballet-10_Target": "6a36c8a3f558e6d3d9c3b04f603191c214a172958935473b4d4227129b479651",
+    "Weizmann-10_Data": "dea20aa408a833cc63dd58e7870cd4e54b4ed7b3e27bf5d229acbc8cb7a83046",
+    "Weizmann-10_Target": "417e6f79b27a5f6ebc18ffd7ad1dd2eb490ba9e9d3c4c52989ed86bf2f56cc26",
+}
+BALLET_MOVES = (
+    "left-to-right hand opening",
+    "right-to-left hand opening",
+    "standing hand opening",
+    "leg swinging",
+    "jumping",
+    "turning",
+    "hopping",
+    "standing still",
+)
+WEIZMANN_ACTIONS = (
+    "bend",
+    "jack",
+    "jump",
+    "pjump",
+    "run",
+    "side",
+    "skip",
+    "walk",
+    "wave1",
+    "wave2",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BalletBases(Benchmark):
+    """59 ready-made bases, one for each run of 20 x 20 Ballet frames with one move."""
+
+    credit = f"videos by Y. Wang and G. Mori; bases from GitHub's {REPOSITORY}"
+
+    p: Annotated[Literal[6, 10], about("the dimension of the bases", grid=(6, 10))] = 10
+
+    def source(self) -> Source:
+        return _source("Ballet", self.p, "Data")
+
+    def read(self, data_dir: Path | None) -> Dataset:
+        return _read("Ballet", 59, self.p, BALLET_MOVES, data_dir)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeizmannBases(Benchmark):
+    """93 ready-made bases of dimension 10, one for each clip of 20 x 20 silhouettes."""
+
+    credit = (
+        "videos by M. Blank, L. Gorelick, E. Shechtman, M. Irani and R. Basri; "
+        f"bases from GitHub's {REPOSITORY}"
+    )
+
+    def source(self) -> Source:
+        return _source("Weizmann", 10, "Data")
+
+    def read(self, data_dir: Path | None) -> Dataset:
+        return _read("Weizmann", 93, 10, WEIZMANN_ACTIONS, data_dir)
+
+
+def _source(title: str, p: int, part: str) -> Source:
+    stem = f"{title}-{p}_{part}"
+    path = f"DATA/GRASSMANN/{title}-{p}/{stem}.npy"
+    return github_file(f"{title.lower()}-subspaces", REPOSITORY, "d01f3d10eec2", path, SHA256[stem])
+
+
+def _read(title: str, n: int, p: int, actions: tuple[str, ...], data_dir: Path | None) -> Dataset:
+    data_file, target_file = (_source(title, p, part).file(data_dir) for part in ("Data", "Target"))
+    bases = checked(data_file, _load(data_file), (n, 400, p))
+    targets = checked(target_file, _load(target_file).ravel(), (n,))
+    if not np.isin(targets, range(len(actions))).all():
+        raise unexpected(target_file, f"holds labels other than 0 to {len(actions) - 1}")
+    labels = np.array(actions)[targets.astype(int)]
+    names = [f"{label}/{i}" for i, label in enumerate(labels)]
+    note = "bases made by a third party, not from the frames by this program"
+    return Dataset(Samples(bases, "bases", names), labels, notes=(note,))
+
+
+def _load(file: Path) -> Array:
+    try:
+        return np.load(file)
+    except (OSError, ValueError, EOFError):
+        raise unexpected(file, "is not an NPY file of numbers") from None

@@ -1,0 +1,65 @@
+"""The DynTex++ dynamic textures."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+from typing import Annotated
+
+import numpy as np
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.datasets.benchmark import Benchmark, Size, height_width
+from lglrr_cli.datasets.dataset import Dataset
+from lglrr_cli.datasets.decoding import decoded_clips, mat_arrays, mat_variable
+from lglrr_cli.datasets.pixels import compact, resized
+from lglrr_cli.datasets.source import Source, in_listed_order, unexpected
+from lglrr_cli.errors import InputError, listing
+from lglrr_cli.parameters import about
+from lglrr_cli.samples import Samples
+
+CLIPS = Source("dyntex++", r"\d+\.mat", "the DynTex++ archive", page="bernardghanem.com/datasets")
+INDEX = replace(CLIPS, pattern=r"dyntex\+\+_info\.mat", download="dyntex++_info.mat")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DynTex(Benchmark):
+    """36 dynamic textures, each in 100 clips of 50 frames of 50 x 50."""
+
+    credit = "B. Ghanem and N. Ahuja"
+
+    size: Size = None
+    label_field: Annotated[str, about("the field of `imagemaster` with the class")] = "class"
+    time_axis: Annotated[int, about("of each stored clip, counted from 0", ge=0, le=2)] = 2
+
+    def source(self) -> Source:
+        return CLIPS
+
+    def official_count(self) -> int:
+        return 3600
+
+    def read(self, data_dir: Path | None) -> Dataset:
+        files = CLIPS.files(data_dir)
+        names, labels = self._read_index(INDEX.file(data_dir))
+        settings = ["dyntex++", self.size, self.time_axis]
+        clips = decoded_clips(in_listed_order(files, names), self._read_clip, settings)
+        note = f"axis {self.time_axis} is taken for time: check the thumbnails, or set time_axis"
+        return Dataset(Samples(clips, "sets", names), labels, notes=(note,))
+
+    def _read_index(self, file: Path) -> tuple[list[str], Array]:
+        entries = mat_variable(file, "imagemaster")
+        if not isinstance(entries, list) or not all(
+            isinstance(entry, dict) and isinstance(entry.get("filepath"), str) for entry in entries
+        ):
+            raise unexpected(file, "does not hold a cell of structs with the field 'filepath'")
+        labels = [np.ravel(entry.get(self.label_field, [])) for entry in entries]
+        if any(len(label) != 1 for label in labels):
+            raise InputError(
+                f"{file} has no class in a field '{self.label_field}'; "
+                f"set label_field to one of {listing([*entries[0]])}"
+            )
+        classes = np.concatenate(labels)
+        names = [PureWindowsPath(entry["filepath"]).stem for entry in entries]
+        return names, classes.astype(int) if classes.dtype.kind == "f" else classes
+
+    def _read_clip(self, file: Path) -> Array:
+        (cube,) = mat_arrays(file, subv=(50, 50, 50))
+        return resized(compact(np.moveaxis(cube, self.time_axis, 0)), height_width(self.size))
