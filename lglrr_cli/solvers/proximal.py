@@ -11,10 +11,23 @@ def soft_threshold(values: Floats, threshold: float | Floats, out: Floats | None
     return np.subtract(values, clipped, out=clipped)
 
 
-def row_threshold(matrix: Floats, threshold: float) -> Floats:
-    """For the sum of the rows' lengths."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    return matrix * (1 - threshold / np.maximum(lengths, threshold))[:, None]
+def row_threshold(matrix: Floats, thresholds: Floats) -> Floats:
+    """For the sum of the rows' lengths, after column j is multiplied by `thresholds[j]`.
+
+    Entry j of a row shrinks by the factor `t / (t + thresholds[j]^2)`, where t is the length that
+    results. Newton's method on the secular equation rises to t from zero without overshooting.
+    """
+    squares, weights = thresholds**2, np.square(matrix * thresholds)
+    lengths = np.zeros((len(matrix), 1))
+    for _ in range(100):
+        inverse = 1 / (lengths + squares)
+        terms = weights * inverse * inverse
+        total, slope = terms.sum(axis=1), np.einsum("ij,ij->i", terms, inverse)
+        excess = np.sqrt(total) - 1
+        if not (short := excess > 1e-11).any():
+            break
+        lengths[short, 0] += excess[short] * total[short] / slope[short]
+    return matrix * (lengths / (lengths + squares))
 
 
 def singular_value_threshold(matrix: Floats, threshold: float) -> tuple[Floats, float]:

@@ -13,7 +13,14 @@ def test_soft_threshold_takes_a_weight_for_each_entry():
 
 def test_row_threshold_shortens_rows_and_keeps_their_direction():
     rows = np.array([[3.0, 4.0], [0.3, 0.4], [0.0, 0.0]])
-    assert_allclose(row_threshold(rows, 2.5), [[1.5, 2], [0, 0], [0, 0]])
+    assert_allclose(row_threshold(rows, np.full(2, 2.5)), [[1.5, 2], [0, 0], [0, 0]])
+
+
+def test_row_threshold_is_stationary_under_very_unequal_thresholds():
+    rows, thresholds = np.random.default_rng(0).normal(size=(30, 9)), np.logspace(-3, 3, 9)
+    shrunk = row_threshold(rows, thresholds)
+    gradient = shrunk * thresholds**2 / np.linalg.norm(shrunk * thresholds, axis=1, keepdims=True)
+    assert_allclose(shrunk + gradient, rows, atol=1e-9)
 
 
 @pytest.mark.parametrize("shape", [(20, 20), (20, 50), (50, 20)])

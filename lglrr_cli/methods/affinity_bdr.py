@@ -1,0 +1,34 @@
+"""Subspace clustering by a block diagonal affinity."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AffinityBDR(DenseClusterer):
+    """Block diagonal affinity: minimise `1/2 ||X - B X||^2 + gamma ||(|B| + |B|^T) / 2||_k`.
+
+    B has a zero diagonal, and may be negative and asymmetric. Tang, Lin and Zhang. It suits
+    independent subspaces with little noise; on images, prefer `SparseAffinityBDR`.
+    """
+
+    cure_for_zeros: ClassVar[str] = "lower gamma"
+
+    gamma: Annotated[
+        float,
+        about("the weight of the block penalty", ge=0, grid=(1e-5, 1e-4, 1e-3, 0.01, 0.1, 1)),
+    ] = 0.1
+    tol: Annotated[float, about("stop when B and its copy agree this closely", gt=0)] = 1e-4
+    max_iter: MaxIter = 1000
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("n_clusters", "gamma", "tol", "max_iter")
+        return self.stages_around(
+            Stage("coefficients", solve_affinity_bdr, ("row space",), settings)
+        )

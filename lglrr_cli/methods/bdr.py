@@ -1,0 +1,48 @@
+"""Block diagonal representation."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Literal
+
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.bdr import relaxed_coefficients, solve_bdr
+from lglrr_cli.solvers.row_space import RowSpace
+from lglrr_cli.solvers.solution import Solution
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BDR(DenseClusterer):
+    """Block diagonal representation: minimise
+    `1/2 ||X - Z X||^2 + lambda/2 ||Z - B||^2 + gamma ||B||_k`.
+
+    B is symmetric and non-negative, with a zero diagonal, and `||B||_k` is zero once B has k
+    blocks. Lu, Feng, Lin, Mei and Yan, TPAMI 2019.
+    """
+
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.4}
+    cure_for_zeros: ClassVar[str] = "lower gamma"
+
+    variant: Annotated[Literal["B", "Z"], about("the matrix to cluster", grid=("B", "Z"))] = "B"
+    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(1, 10, 50, 100))] = 50.0
+    gamma: Annotated[
+        float, about("the weight of the block penalty", ge=0, grid=(0.001, 0.01, 0.1, 1))
+    ] = 0.1
+    tol: Annotated[float, about("stop when no entry of Z or B moves this far", gt=0)] = 1e-3
+    max_iter: MaxIter = 1000
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("n_clusters", "lam", "gamma", "tol", "max_iter")
+        return self.stages_around(
+            Stage("blocks", solve_bdr, ("row space",), settings),
+            Stage(
+                "coefficients", _choose, ("blocks", "row space"), self.values_of("variant", "lam")
+            ),
+        )
+
+
+def _choose(solution: Solution, space: RowSpace, variant: str, lam: float) -> Solution:
+    if variant == "B":
+        return solution
+    return replace(solution, coef=relaxed_coefficients(space, solution.coef, lam))

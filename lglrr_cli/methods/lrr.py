@@ -1,0 +1,31 @@
+"""Low-rank representation."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.lrr import solve_lrr
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LRR(DenseClusterer):
+    """Low-rank representation: minimise `||Z||_* + lambda sum_i ||x_i - (Z X)_i||`.
+
+    Liu, Lin, Yan, Sun, Yu and Ma, TPAMI 2013.
+    """
+
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "angular"}
+    cure_for_zeros: ClassVar[str] = "raise lambda"
+
+    lam: Annotated[
+        float, about("the weight of the errors", gt=0, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10))
+    ] = 1.0
+    tol: Annotated[float, about("stop at this relative duality gap", gt=0)] = 1e-4
+    max_iter: MaxIter = 1000
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("lam", "tol", "max_iter")
+        return self.stages_around(Stage("coefficients", solve_lrr, ("row space",), settings))

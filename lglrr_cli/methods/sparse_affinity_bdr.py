@@ -1,0 +1,38 @@
+"""This project's cross of BDR and affinity-BDR."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.bdr import solve_sparse_affinity_bdr
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SparseAffinityBDR(DenseClusterer):
+    """Sparse, signed BDR: minimise
+    `1/2 ||X - Z X||^2 + lambda/2 ||Z - B||^2 + alpha ||B||_1 + gamma ||(|B| + |B|^T) / 2||_k`.
+
+    B has a zero diagonal. Unlike BDR's, the affinity does not change when a sample is negated.
+    """
+
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.4}
+    cure_for_zeros: ClassVar[str] = "lower alpha or gamma"
+
+    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(10, 50, 100))] = 50.0
+    gamma: Annotated[float, about("the weight of the block penalty", ge=0, grid=(0.01, 0.1, 1))] = (
+        0.1
+    )
+    alpha: Annotated[
+        float, about("the weight of the l1 norm", ge=0, grid=(0.005, 0.02, 0.05, 0.1))
+    ] = 0.02
+    tol: Annotated[float, about("stop when no entry of B moves this far", gt=0)] = 1e-3
+    max_iter: MaxIter = 1000
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("n_clusters", "lam", "gamma", "alpha", "tol", "max_iter")
+        return self.stages_around(
+            Stage("coefficients", solve_sparse_affinity_bdr, ("row space",), settings)
+        )

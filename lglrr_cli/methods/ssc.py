@@ -1,0 +1,43 @@
+"""Sparse subspace clustering."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.ssc import solve_ssc
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SSC(DenseClusterer):
+    """Sparse subspace clustering: minimise `||C||_1` plus a loss on `X - C X`.
+
+    C has a zero diagonal. The loss is the squared error in the noise model and the absolute error
+    in the outlier model, weighted by alpha over a scale of the data. Elhamifar and Vidal, TPAMI
+    2013.
+    """
+
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 1.0}
+    cure_for_zeros: ClassVar[str] = "raise alpha"
+
+    model: Annotated[
+        Literal["noise", "outlier"],
+        about("small errors everywhere, or large ones in few entries", grid=("noise", "outlier")),
+    ] = "noise"
+    alpha: Annotated[
+        float, about("the weight of the loss", gt=0, grid=(5, 10, 20, 50, 200, 800))
+    ] = 20.0
+    affine: Annotated[bool, about("make each sample's coefficients sum to 1")] = False
+    early_stop: Annotated[
+        bool, about("iterate and stop as the authors do, short of the minimum")
+    ] = False
+    tol: Annotated[float, about("stop when no entry moves this far", gt=0)] = 2e-4
+    max_iter: MaxIter = 5000
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("model", "alpha", "affine", "early_stop", "tol", "max_iter")
+        return self.stages_around(
+            Stage("coefficients", solve_ssc, ("vectors", "row space"), settings, tiled=True)
+        )

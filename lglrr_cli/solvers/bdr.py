@@ -1,0 +1,108 @@
+"""Block diagonal representation (Lu et al., 2019), and its signed, sparse relative."""
+
+import numpy as np
+
+from lglrr_cli.arrays import Floats
+from lglrr_cli.solvers.block_penalty import BlockPenalty
+from lglrr_cli.solvers.proximal import soft_threshold
+from lglrr_cli.solvers.row_space import Hat, RowSpace, largest_magnitude, precision_for
+from lglrr_cli.solvers.solution import Solution
+
+# The slow parts of a round are computed once in this many.
+_PERIOD = 10
+# A direction in which a round closes less than this share of the misfit is slow.
+_SLOW = 0.003
+
+
+def solve_bdr(
+    space: RowSpace, n_clusters: int, lam: float, gamma: float, tol: float, max_iter: int
+) -> Solution:
+    """Minimise `1/2 ||X - Z X||^2 + lam/2 ||Z - B||^2 + gamma ||B||_k`, and return B.
+
+    B is symmetric and non-negative, with a zero diagonal. The rounds are the authors': Z, B, then
+    the penalty's linearisation V, until no entry of Z or B moves by `tol`. Z is never formed, as
+    `Z - B = (I - B) H` and V have thin factors, which one product turns into the step of B.
+    """
+    root = space.root(lam, precision_for(tol))
+    hat, (fast, slow, period) = Hat(root), _split_by_speed(root)
+    penalty = BlockPenalty(n_clusters)
+    coef = np.zeros((len(root), len(root)), root.dtype)
+    last_step, left, right = np.zeros_like(coef), root[:, :0], root[:, :0]
+    changes, penalties = [], []
+    for count in range(max_iter):
+        if count % period == 0:
+            drift = slow.pull(coef)
+            drift = (drift + drift.T) / 2
+        misfit = (fast - coef @ fast) / 2
+        moved = np.hstack([misfit, fast, left]) @ np.hstack([fast, misfit, right]).T
+        moved += drift
+        moved += coef
+        np.clip(moved, 0, np.inf, out=moved)
+        np.fill_diagonal(moved, 0)
+        coef, step = moved, np.subtract(moved, coef, out=coef)
+        change = largest_magnitude(step)
+        if change < tol:  # Only now is Z's move, which follows B's by a round, worth its cost.
+            z_step = last_step - hat.times(last_step) if count else hat.pull(last_step)
+            change = max(change, largest_magnitude(z_step))
+        last_step = step
+        left, right = penalty.factors(coef, -gamma / lam)
+        changes.append(change)
+        penalties.append(penalty.value)
+        if change < tol:
+            break
+    history = {"change": changes, "block penalty": penalties}
+    return Solution(np.add(coef, coef.T, dtype=float) / 2, "alternating", change < tol, history)
+
+
+def relaxed_coefficients(space: RowSpace, coef: Floats, lam: float) -> Floats:
+    """BDR's Z for the B in `coef`."""
+    return coef + Hat(space.root(lam)).pull(coef)
+
+
+def solve_sparse_affinity_bdr(
+    space: RowSpace,
+    n_clusters: int,
+    lam: float,
+    gamma: float,
+    alpha: float,
+    tol: float,
+    max_iter: int,
+) -> Solution:
+    """Minimise `1/2 ||X - Z X||^2 + lam/2 ||Z - B||^2 + alpha ||B||_1 + gamma ||M||_k`; return B.
+
+    B has a zero diagonal, and `M = (|B| + |B|^T) / 2`. Stops when no entry of B moves by `tol` in
+    a round that follows a new linearisation of the penalty.
+    """
+    root = space.root(lam, precision_for(tol))
+    fast, slow, period = _split_by_speed(root)
+    penalty = BlockPenalty(n_clusters)
+    coef = np.zeros((len(root), len(root)), root.dtype)
+    threshold: float | Floats = alpha / lam
+    changes, converged = [], False
+    for count in range(max_iter):
+        if count % period == 0:
+            drift = slow.pull(coef)
+        if linearised := count > 0 and count % _PERIOD == 0:
+            threshold = penalty.weights(coef, gamma / lam) + alpha / lam
+        relaxed = (fast - coef @ fast) @ fast.T
+        relaxed += drift
+        relaxed += coef
+        moved = soft_threshold(relaxed, threshold)
+        np.fill_diagonal(moved, 0)
+        changes.append(largest_magnitude(np.subtract(moved, coef, out=coef)))
+        coef = moved
+        if converged := linearised and changes[-1] < tol:
+            break
+    return Solution(coef.astype(float), "alternating", converged, {"change": changes})
+
+
+def _split_by_speed(root: Floats) -> tuple[Floats, Hat, int]:
+    """The fast columns of `root`, the hat matrix of the others, and how long its pull is kept.
+
+    Most directions of real data are slow. Their pull hardly changes within a period, and holding
+    it leaves the fixed points as they are. Where many are fast, one full product a round is best.
+    """
+    is_fast = np.einsum("ij,ij->j", root, root) > _SLOW
+    if 3 * is_fast.sum() > len(root):
+        return root[:, :0], Hat(root), 1
+    return root[:, is_fast], Hat(root[:, ~is_fast]), _PERIOD

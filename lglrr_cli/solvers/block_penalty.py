@@ -1,0 +1,66 @@
+"""The block-diagonal penalty `||M||_k`: the sum of the k least eigenvalues of M's Laplacian."""
+
+import numpy as np
+from scipy.linalg import eigh, qr
+
+from lglrr_cli.arrays import Floats
+
+# Vectors followed beyond the k wanted: they speed convergence, and catch eigenvalues that cross.
+_SPARE = 3
+_MAX_STEPS = 12
+# The largest residual accepted, as a share of the distance to the last eigenvalue followed.
+_ACCURACY = 0.02
+
+
+class BlockPenalty:
+    """Linearises the penalty along a sequence of graphs, each search starting from the last."""
+
+    def __init__(self, k: int) -> None:
+        self.k = k
+        self.value = 0.0
+        self._latest: list[Floats] = []
+
+    def factors(self, graph: Floats, scale: float) -> tuple[Floats, Floats]:
+        """Thin L and R with `(L R^T)_ij = scale ||q_i - q_j||^2 / 2`; q are eigenvectors' rows."""
+        degrees = graph @ np.ones(len(graph), graph.dtype)
+        values, vectors = self._follow(graph, degrees) or self._decompose(graph, degrees)
+        self._latest = [vectors, *self._latest[:1]]
+        self.value = max(float(values[: self.k].sum()), 0)
+        q = vectors[:, : self.k]
+        half, ones = np.einsum("ij,ij->i", q, q) / 2, np.ones_like(degrees)
+        return np.column_stack([half, ones, -q]) * scale, np.column_stack([ones, half, q])
+
+    def weights(self, coef: Floats, scale: float) -> Floats:
+        """`L R^T` for the graph `(|coef| + |coef|^T) / 2`."""
+        graph = np.abs(coef)
+        left, right = self.factors(graph + graph.T, scale)
+        self.value /= 2
+        # Rounding can leave a weight just below zero.
+        return np.abs(np.matmul(left, right.T, out=graph), out=graph)
+
+    def _decompose(self, graph: Floats, degrees: Floats) -> tuple[Floats, Floats]:
+        last = min(self.k + _SPARE, len(graph)) - 1
+        return eigh(np.diag(degrees) - graph, subset_by_index=(0, last), overwrite_a=True)
+
+    def _follow(self, graph: Floats, degrees: Floats) -> tuple[Floats, Floats] | None:
+        """LOBPCG from the last two answers, or None where LAPACK is the quicker way."""
+        k, width = self.k, self.k + _SPARE
+        if not self._latest or len(graph) < 15 * width:
+            return None
+        # A sample that is being cut off brings a new eigenvector, which the old ones cannot see.
+        weakest = np.zeros((len(graph), width), graph.dtype)
+        weakest[np.argpartition(degrees, width)[:width], np.arange(width)] = 1
+        blocks = [*self._latest, weakest]
+        rounding = 100 * np.finfo(graph.dtype).eps * degrees.max()
+        for _ in range(_MAX_STEPS):
+            basis = qr(np.hstack(blocks), mode="economic", check_finite=False)[0]
+            image = degrees[:, None] * basis - graph @ basis
+            values, rotation = np.linalg.eigh(basis.T @ image)
+            values, rotation = values[:width], rotation[:, :width]
+            vectors = basis @ rotation
+            residual = image @ rotation - vectors * values
+            error = np.sqrt(np.einsum("ij,ij->j", residual, residual)[:k].max())
+            if error <= _ACCURACY * (values[-1] - values[k - 1]) + rounding:
+                return values, vectors
+            blocks = [vectors, blocks[0], residual / (degrees + values[-1] + rounding)[:, None]]
+        return None

@@ -1,0 +1,63 @@
+"""The decomposition of the samples that the dense solvers share, whatever their penalties."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh, svd
+
+from lglrr_cli.arrays import Floats
+
+
+@dataclass(frozen=True)
+class RowSpace:
+    """`X X^T = basis diag(squares) basis^T`, without the zeros among `squares`."""
+
+    basis: Floats
+    squares: Floats
+
+    def root(self, lam: float, dtype: type = np.float64) -> Floats:
+        """R such that `R R^T` is ridge regression's hat matrix `X X^T (X X^T + lam I)^-1`."""
+        return (self.basis * np.sqrt(self.squares / (self.squares + lam))).astype(dtype)
+
+
+def row_space(vectors: Floats) -> RowSpace:
+    n, d = vectors.shape
+    noise = max(n, d) * np.finfo(np.float64).eps
+    if d < n:
+        basis, values, _ = svd(vectors, full_matrices=False)
+        squares, noise = values**2, noise**2
+    else:
+        squares, basis = eigh(vectors @ vectors.T, driver="evd")
+    kept = squares > noise * squares.max()
+    return RowSpace(basis[:, kept], squares[kept])
+
+
+class Hat:
+    """The matrix `H = R R^T`, kept as R where that makes products cheaper.
+
+    The Z that minimises `||X - Z X||^2 + lam ||Z - W||^2` is `W + (I - W) H`.
+    """
+
+    def __init__(self, root: Floats) -> None:
+        self._root = root
+        self._full = root @ root.T if 2 * root.shape[1] > len(root) else None
+
+    def times(self, rows: Floats) -> Floats:
+        """`rows H`."""
+        return rows @ self._root @ self._root.T if self._full is None else rows @ self._full
+
+    def pull(self, coef: Floats) -> Floats:
+        """`(I - coef) H`."""
+        if self._full is None:
+            return (self._root - coef @ self._root) @ self._root.T
+        product = coef @ self._full
+        return np.subtract(self._full, product, out=product)
+
+
+def precision_for(tol: float) -> type:
+    """float32, which halves the time, unless its rounding could be felt at `tol`."""
+    return np.float32 if tol >= 5e-5 else np.float64
+
+
+def largest_magnitude(values: Floats) -> float:
+    return float(max(values.max(), -values.min()))
