@@ -17,8 +17,8 @@ from pydantic.fields import FieldInfo
 
 from lglrr_cli.errors import InputError, unknown
 
-# `lambda` is a reserved word in Python.
-_CONFIG_KEYS = {"lam": "lambda"}
+# Reserved words in Python.
+_CONFIG_KEYS = {"lam": "lambda", "as_": "as"}
 _RULES = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
