@@ -14,31 +14,56 @@ from lglrr_cli.spectral.rounding import round_embedding
 
 # Normalised weights below this are rounding error, and join nothing.
 _NEGLIGIBLE = 1e-12
+_STRAY_SEARCHES = 3
 
 
 def normalized_cut(affinity: Matrix, n_clusters: int, rounding: str, seed: int) -> Ints:
     """Labels from 0 to `n_clusters - 1`, all used, for a symmetric non-negative `affinity`."""
-    n = affinity.shape[0]
+    labels = np.zeros(affinity.shape[0], dtype=np.int64)
     if n_clusters == 1:
-        return np.zeros(n, dtype=np.int64)
-    graph, degrees = _normalized(affinity)
-    components = _components(graph)
-    real = [c for c in components if len(c) >= max(2, np.sqrt(n / n_clusters))]
-    labels = np.full(n, -1)
-    if len(real) >= n_clusters or sum(map(len, real)) <= n_clusters:
-        clusters = _largest(components, n_clusters)
-    else:
-        values, embedding = _embed(graph, real, n_clusters + 1, seed)
-        if len(components) == n_clusters and _is_featureless(values[-2], values[-1]):
-            clusters = components
-        else:
-            members = np.concatenate(real)
-            found = round_embedding(embedding[:, :-1], degrees[members], rounding, seed)
-            clusters = [members[found == label] for label in range(n_clusters)]
+        return labels
+    clusters = _clusters(affinity, n_clusters, rounding, seed, _STRAY_SEARCHES)
+    clusters.sort(key=len, reverse=True)
     for label, cluster in enumerate(clusters):
         labels[cluster] = label
-    labels[labels < 0] = np.argmax([len(cluster) for cluster in clusters])
+    strays = np.setdiff1d(np.arange(len(labels)), np.concatenate(clusters))
+    if len(strays):
+        # With no tie to any cluster, a stray joins the first, which is the largest.
+        ties = affinity[strays]
+        labels[strays] = np.argmax([ties[:, own].sum(axis=1) for own in clusters], axis=0)
     return labels
+
+
+def _clusters(affinity: Matrix, k: int, rounding: str, seed: int, searches: int) -> list[Ints]:
+    """The members of k clusters, which leave the strays out."""
+    graph, degrees = _normalized(affinity)
+    components = _components(graph > _NEGLIGIBLE)
+    smallest = max(2, np.sqrt(len(degrees) / k))
+    real = [component for component in components if len(component) >= smallest]
+    if len(real) >= k or sum(map(len, real)) <= k:
+        return _largest(components, k)
+    # Exactly k blocks, some of them tiny, are the clusters unless the large ones hide groups.
+    if len(components) == k and _is_featureless(*_embed(graph, real, k + 1, seed)[0][-2:]):
+        return components
+    members = np.concatenate(real)
+    embedding = _embed(graph, real, k, seed)[1]
+    rest = np.sort(np.delete(members, _loose_strays(graph, members, embedding, smallest)))
+    if searches and k < len(rest) < len(members):
+        found = _clusters(_subgraph(affinity, rest), k, rounding, seed, searches - 1)
+        return [rest[cluster] for cluster in found]
+    labels = round_embedding(embedding, degrees[members], rounding, seed)
+    return [members[labels == label] for label in range(k)]
+
+
+def _loose_strays(graph: Matrix, members: Ints, embedding: Floats, smallest: float) -> list[int]:
+    """The rows of tiny groups that are tied so loosely as to have an eigenvector to themselves."""
+    shares = np.vecdot(embedding, embedding)
+    heavy = np.flatnonzero(shares > 0.2)
+    if not len(heavy):
+        return []
+    strong = graph[members[heavy]][:, members[heavy]] > 0.2
+    groups = (heavy[own] for own in _components(strong))
+    return [i for own in groups if len(own) < smallest and shares[own].sum() > 0.8 for i in own]
 
 
 def _normalized(affinity: Matrix) -> tuple[Matrix, Floats]:
@@ -50,9 +75,8 @@ def _normalized(affinity: Matrix) -> tuple[Matrix, Floats]:
     return (sparse.csr_array(graph) if sparse.issparse(graph) else graph), degrees
 
 
-def _components(graph: Matrix) -> list[Ints]:
+def _components(edges: Matrix) -> list[Ints]:
     """The members of each connected component, largest first."""
-    edges = graph > _NEGLIGIBLE
     if not sparse.issparse(edges) and edges[0, 1:].all():
         return [np.arange(len(edges))]
     _, component = connected_components(sparse.csr_array(edges), directed=False)
