@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
 from lglrr_cli.datasets.cache import cache_dir, fingerprint
+from lglrr_cli.datasets.files.unreadable import UnreadableError
 from lglrr_cli.errors import InputError
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -29,7 +30,7 @@ def unpacked(archive: Path) -> Path:
             _extract(archive, draft)
             draft.rename(folder)
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
-        raise InputError(f"{archive} is damaged ({error}); delete it and get it again") from None
+        raise UnreadableError(archive, error) from None
     except OSError as error:
         if not folder.is_dir():  # Otherwise another process unpacked it meanwhile.
             raise InputError(
@@ -47,8 +48,12 @@ def _extract(archive: Path, folder: Path) -> None:
         return
     with tarfile.open(archive) as tarred:
         _require_inside(archive, tarred.getnames())
-        # Plain files only: a link could point anywhere.
-        tarred.extractall(folder, [member for member in tarred if member.isfile()], filter="data")
+        for member in tarred:
+            # Plain files only, and without their modes: a link could point anywhere.
+            if member.isfile() and (content := tarred.extractfile(member)):
+                target = folder / member.name
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(content.read())
 
 
 def _require_inside(archive: Path, names: list[str]) -> None:

@@ -18,8 +18,8 @@ from lglrr_cli.parameters import about
 
 MAX_SIDE = 1024
 
-Count = Annotated[StrictInt, Field(ge=1)]
-Side = Annotated[StrictInt, Field(ge=1, le=MAX_SIDE)]
+Count = Annotated[int, Field(ge=1)]
+Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
 Classes = Annotated[
     Count | Annotated[tuple[StrictInt | str, ...], Field(min_length=1)] | None,
     about("how many classes, or a list of them; all by default", grid=(2, 3, 5)),
@@ -78,7 +78,7 @@ class Benchmark(Loader):
             # "All classes" or "the last five" of an incomplete copy would be another benchmark.
             if not isinstance(self.classes, tuple):
                 raise InputError(
-                    f"{self.source().folder}: {count}; get the complete data set, or list the "
+                    f"{self.source().folder}: {count}; replace them with all, or list the "
                     "classes to use, as in classes: [1, 2, 3]"
                 )
             pool = replace(pool, notes=(*pool.notes, count))

@@ -4,6 +4,7 @@ import filecmp
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,6 +15,7 @@ from natsort import natsorted
 from lglrr_cli.datasets.archives import is_archive, unpacked
 from lglrr_cli.datasets.cache import cache_dir
 from lglrr_cli.datasets.download import DownloadError, download
+from lglrr_cli.datasets.files.unreadable import UnreadableError
 from lglrr_cli.errors import InputError, MissingDataError, listing
 
 
@@ -43,14 +45,12 @@ class Source:
             download(self.urls, self.checksum, home / self.download)
         except DownloadError as error:
             raise self._missing(data_dir, str(error)) from None
-        try:
+        with suppress(UnreadableError):
             if found := self._search(home):
                 return found
-            raise self._missing(data_dir, "the download does not hold the expected files")
-        except InputError:
-            # Such as an error page sent in place of the archive: the next run tries again.
-            (home / self.download).unlink()
-            raise
+        # Such as an error page sent in place of the archive. The next run tries again.
+        (home / self.download).unlink()
+        raise self._missing(data_dir, "the download does not hold them")
 
     def file(self, data_dir: Path | None) -> Path:
         return self.files(data_dir)[0]

@@ -1,0 +1,152 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import decomposition, preprocessing
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+
+from lglrr_cli.errors import InputError
+from lglrr_cli.features import LBP, PCA, Features, Flatten, Standardize, Unit
+from lglrr_cli.samples import Samples
+
+
+def normal(*shape):
+    return np.random.default_rng(0).normal(3, 1, shape)
+
+
+def pixels(*shape):
+    images = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    images.flags.writeable = False
+    return images
+
+
+def apply(specs, data, kind):
+    return Features.parse(specs)(Samples(data, kind, [f"s{i}" for i in range(len(data))]))
+
+
+@pytest.mark.parametrize("shape", [(40, 7), (7, 40)], ids=["tall", "wide"])
+def test_pca_agrees_with_an_svd(shape):
+    X = normal(*shape)
+    reference = decomposition.PCA(4, svd_solver="full").fit(X)
+    assert PCA(4, "centred").fit_transform(X) == pytest.approx(reference.transform(X))
+    assert PCA(4, "mixture").fit_transform(X) == pytest.approx(X @ reference.components_.T)
+    axes = np.linalg.svd(X)[2][:4]
+    assert np.abs(PCA(4).fit_transform(X)) == pytest.approx(np.abs(X @ axes.T))
+
+
+@pytest.mark.parametrize("shape", [(40, 7), (7, 40)], ids=["tall", "wide"])
+def test_pca_past_the_rank_keeps_inner_products_and_adds_zeros(shape):
+    X = normal(shape[0], 2) @ normal(2, shape[1])
+    reduced = PCA(5).fit_transform(X)
+    assert reduced @ reduced.T == pytest.approx(X @ X.T)
+    assert not reduced[:, 2:].any()
+
+
+def test_pca_of_sets_shares_one_set_of_axes():
+    frames = normal(12, 3, 3)
+    reduced = apply([{"pca": 2}], [frames[:5], frames[5:]], "sets").data
+    assert np.concatenate(reduced) == pytest.approx(PCA(2).fit_transform(frames))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+def test_unit_and_standardize_agree_with_scikit_learn_at_any_scale(scale):
+    X = normal(5, 9)
+    assert Unit().transform(X * scale) == pytest.approx(preprocessing.normalize(X))
+    assert Standardize().transform(X * scale) == pytest.approx(preprocessing.scale(X, axis=1))
+
+
+def test_constant_and_zero_frames_give_zeros():
+    assert not Standardize().transform(np.full((2, 7, 7), 0.1)).any()
+    assert not Unit().transform(np.zeros((2, 3))).any()
+
+
+def test_standardize_treats_each_frame_of_a_set_by_itself():
+    for frames in apply(["standardize"], pixels(2, 3, 4, 5), "sets").data:
+        assert frames.mean(axis=(1, 2)) == pytest.approx(np.zeros(3))
+        assert frames.var(axis=(1, 2)) == pytest.approx(np.ones(3))
+
+
+def test_flatten_mean_and_ones():
+    sets = [np.uint8([[1, 2], [3, 4], [255, 252]]), np.uint8([[5, 6], [7, 8]])]
+    assert apply(["flatten"], sets, "sets").data.tolist() == [[1, 2, 3, 4], [5, 6, 7, 8]]
+    assert apply([{"flatten": 1}, "ones"], sets, "sets").data.tolist() == [[1, 2, 1], [5, 6, 1]]
+    assert apply(["mean"], sets, "sets").data == pytest.approx(np.array([[259 / 3, 86], [6, 7]]))
+    with pytest.raises(InputError, match="s1 have fewer; ask for at most 2"):
+        apply([{"flatten": 3}], sets, "sets")
+
+
+def test_lbp_ignores_turns_and_tells_textures_apart():
+    grain = normal(32, 32)
+    stripes = np.sin(np.arange(32) / 2) + grain / 100
+    plain, turned, other = LBP().transform([grain, np.rot90(grain), stripes])
+    assert turned == pytest.approx(plain)
+    assert np.abs(other - plain).sum() > 1
+
+
+def test_lbp_counts_the_brighter_neighbours_of_inner_pixels():
+    image = np.uint8([[0, 9, 0], [0, 5, 9], [0, 0, 0]])
+    assert LBP(radius=1, points=4).transform([image]).tolist() == [[0, 0, 1, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+@pytest.mark.parametrize(
+    ("specs", "shape", "kind"),
+    [
+        (["unit", "standardize", "ones"], (6, 9), "vectors"),
+        (["standardize", "lbp"], (6, 7, 8), "images"),
+        (["flatten", {"pca": 3}], (6, 7, 8), "images"),
+        (["lbp", "ones", "unit"], (6, 4, 7, 8), "sets"),
+        ([{"pca": 5}, "mean"], (6, 4, 7, 8), "sets"),
+        (["standardize", {"flatten": 3}], (6, 4, 9), "sets"),
+    ],
+)
+def test_kind_and_size_are_foretold_and_the_input_is_untouched(specs, shape, kind, as_list):
+    data = pixels(*shape).astype(float)
+    result = apply(specs, list(data) if as_list else data, kind)
+    features = Features.parse(specs)
+    assert result.kind == features.kind_after(kind)
+    assert result.data[0].size == features.size_after(shape[1:], kind)
+    assert np.array_equal(data, pixels(*shape))
+    assert np.allclose(apply(specs, pixels(*shape), kind).data, result.data)
+
+
+def test_spellings_of_one_chain_are_equal_and_others_are_not():
+    features = Features.parse(["Flatten", {"pca": 200}])
+    assert features == Features.parse(json.loads(json.dumps(features.specs)))
+    assert features == pickle.loads(pickle.dumps(features))
+    assert str(features) == "flatten, pca(200)"
+    centred = Features.parse(["flatten", {"PCA": {"centre": "centred", "components": 200}}])
+    assert str(centred) == "flatten, pca(200, centred)"
+    assert repr(centred) != repr(features)
+    assert features and not Features.parse([])
+
+
+def test_features_work_in_a_scikit_learn_pipeline():
+    pipeline = clone(make_pipeline(Flatten(), PCA(2), Unit())).set_params(pca__components=3)
+    sets = pixels(6, 4, 5)
+    expected = apply(["flatten", {"pca": 3}, "unit"], sets, "sets").data
+    assert pipeline.fit(sets).transform(sets) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("specs", "kind", "message"),
+    [
+        (["flaten"], "sets", "did you mean 'flatten'"),
+        (["pca"], "sets", "'components' is required"),
+        ([{"pca": 0}], "sets", "greater than or equal to 1"),
+        ([{"pca": True}], "sets", "should be a number"),
+        ([{"pca": {"components": 2, "center": "centred"}}], "sets", "did you mean 'centre'"),
+        ([{"pca": 2, "centre": "centred"}], "sets", "is not a feature"),
+        ([{"unit": 2}], "sets", "has no settings"),
+        ([{"pca": 7}], "images", "at most 6"),
+        (["mean"], "images", "takes sets, but gets images"),
+        ([{"flatten": 2}], "images", "leave out frames"),
+        (["lbp"], "sets", "lbp needs images"),
+        (["mean"], "bases", "columns are arbitrary"),
+    ],
+)
+def test_refusals(specs, kind, message):
+    with pytest.raises(InputError, match=message):
+        apply(specs, normal(6, 8, 8), kind)
