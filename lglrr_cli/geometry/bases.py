@@ -1,0 +1,66 @@
+"""From image sets to points of the Grassmann manifold."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from lglrr_cli.arrays import Array, Floats, Ints
+from lglrr_cli.tiles import Map, slices
+
+# A singular value this far below the largest is rounding noise in float32 input.
+_RANK_TOLERANCE = 1e-6
+# Down to here the Gram matrix, which squares the condition number, is accurate enough.
+_GRAM_TOLERANCE = 1e-3
+_SETS_PER_TILE = 32
+
+
+def leading_bases(
+    sets: Sequence[Array], p: int, pixels: Ints | slice = slice(None), map: Map = map
+) -> tuple[Floats, Ints]:
+    """Each set's first `p` singular vectors, uncentred, as `(n, d, p)`, and its rank up to `p`.
+
+    A set has its frames along the first axis; `pixels` picks the coordinates to use. Vectors past
+    a set's rank are zero. The result is laid out so that `bases.mT` is contiguous.
+    """
+    d = sets[0][0].ravel()[pixels].size
+    rows = np.empty((len(sets), p, d))
+    tiles = slices(len(sets), _SETS_PER_TILE)
+    work = partial(_tile_bases, p, pixels)
+    for tile, part in zip(tiles, map(work, [sets[tile] for tile in tiles]), strict=True):
+        rows[tile] = part
+    return rows.mT, np.count_nonzero(np.vecdot(rows, rows), axis=1)
+
+
+def _tile_bases(p: int, pixels: Ints | slice, sets: Sequence[Array]) -> Floats:
+    frames = [one.reshape(len(one), -1)[:, pixels] for one in sets]
+    rows = np.zeros((len(sets), p, frames[0].shape[1]))
+    lengths = np.array([len(one) for one in frames])
+    for length in np.unique(lengths):
+        alike = np.flatnonzero(lengths == length)
+        stack = np.array([frames[i] for i in alike], dtype=np.float64, order="C")
+        rows[alike, : min(p, *stack.shape[1:])] = _leading_rows(stack, p)
+    return rows
+
+
+def _leading_rows(stack: Floats, p: int) -> Floats:
+    """The leading right singular vectors of each matrix in `stack`, which is overwritten."""
+    peaks = np.maximum(stack.max(axis=(1, 2)), -stack.min(axis=(1, 2)))
+    stack /= np.where(peaks > 0, peaks, 1)[:, None, None]
+    _, length, d = stack.shape
+    if length > d:
+        return _rows_by_svd(stack, p)
+    values, vectors = np.linalg.eigh(stack @ stack.mT)
+    values, vectors = values[:, ::-1][:, :p], vectors[:, :, ::-1][:, :, :p]
+    delicate = values[:, -1] <= _GRAM_TOLERANCE**2 * values[:, 0]
+    values[delicate] = 1
+    rows = (vectors / np.sqrt(values)[:, None]).mT @ stack
+    # One Newton step towards the polar factor restores orthonormality to rounding.
+    rows = (1.5 * np.eye(rows.shape[1]) - 0.5 * (rows @ rows.mT)) @ rows
+    rows[delicate] = _rows_by_svd(stack[delicate], p)
+    return rows
+
+
+def _rows_by_svd(stack: Floats, p: int) -> Floats:
+    _, values, rows = np.linalg.svd(stack, full_matrices=False)
+    return rows[:, :p] * (values[:, :p] > _RANK_TOLERANCE * values[:, :1])[:, :, None]

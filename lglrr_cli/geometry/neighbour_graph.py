@@ -1,0 +1,57 @@
+"""The graph of a table of neighbours, and groups of rows that belong together in it."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from lglrr_cli.arrays import Floats, Ints, Matrix
+
+
+def on_neighbours(neighbours: Ints, weights: Floats) -> Matrix:
+    """The square CSR array with `weights[i, k]` at `(i, neighbours[i, k])`."""
+    n, count = neighbours.shape
+    rows = np.repeat(np.arange(n), count)
+    return sparse.csr_array((weights.ravel(), (rows, neighbours.ravel())), shape=(n, n))
+
+
+def neighbour_graph(neighbours: Ints) -> Matrix:
+    """Weight 1 between mutual neighbours, and 1/2 where only one lists the other."""
+    directed = on_neighbours(neighbours, np.full(neighbours.shape, 0.5))
+    return directed + directed.T
+
+
+def components(graph: Matrix) -> list[Ints]:
+    count, labels = connected_components(graph, directed=False)
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels)))[:count]
+
+
+def compact_groups(graph: Matrix, nodes: Ints, size: int) -> list[Ints]:
+    """`nodes` in groups of at most `size`, with few edges between the groups."""
+    free = np.zeros(graph.shape[0], dtype=bool)
+    free[nodes] = True
+    groups = []
+    while free.sum() > size:
+        groups.append(_grow_group(graph, free, size))
+        free[groups[-1]] = False
+    return [*groups, np.flatnonzero(free)]
+
+
+def _grow_group(graph: Matrix, free: Ints, size: int) -> Ints:
+    """Add the free node most tied to the group, again and again; stop where the cut is least."""
+    free_degree = graph @ free
+    degree = graph.sum(axis=1)
+    # Starting next to earlier groups, and counting ties as a share of those left, leaves no scraps.
+    node = np.argmin(np.where(free, free_degree / degree, np.inf))
+    step = 1 / np.maximum(free_degree, 0.5)
+    share = np.where(free, 0.0, -np.inf)
+    members, cut_changes = [], []
+    for _ in range(size):
+        members.append(node)
+        cut_changes.append(free_degree[node] * (1 - 2 * share[node]))
+        share[node] = -np.inf
+        edges = slice(graph.indptr[node], graph.indptr[node + 1])
+        share[graph.indices[edges]] += graph.data[edges] * step[graph.indices[edges]]
+        node = np.argmax(share)
+    cut_per_member = np.cumsum(cut_changes) / np.arange(1, size + 1)
+    shortest = size // 2
+    return np.sort(members[: shortest + 1 + np.argmin(cut_per_member[shortest:])])

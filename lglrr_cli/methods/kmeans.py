@@ -1,0 +1,29 @@
+"""The cheapest baseline for vectors."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from sklearn import cluster
+
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.parameters import about
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class KMeans(VectorClusterer):
+    """Minimise the squared distance of the samples to their clusters' means."""
+
+    n_init: Annotated[int, about("the number of random starts", ge=1)] = 10
+
+    def stages(self) -> list[Stage]:
+        settings = {"n_clusters": self.n_clusters, "n_init": self.n_init, "seed": self.random_state}
+        return [self.vector_stage(), Stage("labels", _kmeans, ("vectors",), settings)]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return 3 * 8 * n_samples * sample_size
+
+
+def _kmeans(vectors: Floats, n_clusters: int, n_init: int, seed: int) -> Ints:
+    return cluster.KMeans(n_clusters, n_init=n_init, random_state=seed).fit_predict(vectors)

@@ -1,0 +1,46 @@
+"""A baseline for vectors that uses distances and no subspaces."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from sklearn.neighbors import NearestNeighbors
+
+from lglrr_cli.arrays import Floats, Matrix
+from lglrr_cli.geometry.neighbour_graph import neighbour_graph
+from lglrr_cli.methods.graph import GraphClusterer
+from lglrr_cli.methods.local import check_neighbour_count, default_neighbour_count
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.parameters import about
+
+_MOST_BY_DEFAULT = 10
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class KNN(VectorClusterer, GraphClusterer):
+    """The normalised cut of the graph of each sample's Euclidean neighbours."""
+
+    n_neighbors: Annotated[
+        int | None,
+        about(
+            "the number of neighbours of each sample; by default 0.8 of an average cluster, up "
+            "to 10",
+            ge=1,
+            grid=(3, 5, 7, 10, 15, 20, 30, 50),
+        ),
+    ] = None
+
+    def stages(self) -> list[Stage]:
+        settings = {"count": self.n_neighbors, "n_clusters": self.n_clusters}
+        graph = Stage("affinity", _graph, ("vectors",), settings)
+        return [self.vector_stage(), graph, self.label_stage()]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return n_samples * (16 * sample_size + 100 * (self.n_neighbors or _MOST_BY_DEFAULT))
+
+
+def _graph(vectors: Floats, count: int | None, n_clusters: int) -> Matrix:
+    count = count or min(default_neighbour_count(len(vectors), n_clusters), _MOST_BY_DEFAULT)
+    check_neighbour_count("n_neighbors", count, len(vectors))
+    search = NearestNeighbors(n_neighbors=count).fit(vectors)
+    return neighbour_graph(search.kneighbors(return_distance=False))

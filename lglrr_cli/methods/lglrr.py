@@ -1,0 +1,58 @@
+"""Localized low-rank representation on Grassmann manifolds."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Annotated, Literal
+
+from lglrr_cli.geometry.tangents import tangent_grams
+from lglrr_cli.methods.local import TangentClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.ladm import ladm
+from lglrr_cli.solvers.local_models import local_low_rank
+
+# By solver, the most sets in a component of the neighbour graph that are solved as one problem.
+_LARGEST_EXACT = {"auto": 2500, "admm": inf, "blocks": 0, "ladm": inf}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LGLRR(TangentClusterer):
+    """Minimise `1/2 sum_i ||sum_j W_ij Log_i(j)||^2 + lam ||W||_*`, then cut `|W| + |W|^T`.
+
+    Each row of W sums to one and is zero outside the set's C nearest neighbours.
+    Wang, Hu, Gao, Sun and Yin, "Localized LRR on Grassmann Manifolds: An Extrinsic View".
+
+    After `fit`: `labels_`, `coef_` (W, as a CSR array), `affinity_matrix_`, `p_`, `C_`,
+    `solver_`, `n_iter_`, `converged_`, `history_`, and `dual_gap_` (None unless it was proved).
+    """
+
+    lam: Annotated[
+        float, about("the weight of the nuclear norm", gt=0, grid=(0.01, 0.1, 0.3, 1, 3, 10))
+    ] = 1.0
+    solver: Annotated[
+        Literal["auto", "admm", "blocks", "ladm"],
+        about(
+            "admm is exact, blocks approximate and scalable, ladm the paper's own; auto is admm "
+            "up to 2,500 sets in a component of the neighbour graph and blocks above"
+        ),
+    ] = "auto"
+    block_size: Annotated[int, about("the most sets in one of the blocks", ge=2)] = 500
+
+    def stages(self) -> list[Stage]:
+        settings = {"lam": self.lam, "tol": self.tol, "max_iter": self.max_iter}
+        inputs = ("tangents", "neighbours")
+        if self.solver == "ladm":
+            tangents = Stage("tangents", tangent_grams, ("bases", "neighbours"), tiled=True)
+            solve = Stage("coefficients", ladm, inputs, settings)
+        else:
+            settings |= {
+                "largest_exact": _LARGEST_EXACT[self.solver],
+                "block_size": self.block_size,
+            }
+            tangents = self.tangent_stage()
+            solve = Stage("coefficients", local_low_rank, inputs, settings, tiled=True)
+        return [*self.neighbour_stages(), tangents, solve, *self.graph_stages()]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        rows = int(min(n_samples, max(_LARGEST_EXACT[self.solver], self.block_size)))
+        return super().memory(n_samples, sample_size) + 10 * 8 * rows**2

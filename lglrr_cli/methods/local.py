@@ -1,0 +1,96 @@
+"""The bases of the methods that see only each set's nearest neighbours."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.neighbours import nearest_neighbours
+from lglrr_cli.geometry.tangents import tangent_grams
+from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.sets import SetClusterer
+from lglrr_cli.methods.stages import Stage
+from lglrr_cli.parameters import about
+from lglrr_cli.solvers.affine_rows import AffineRows, diagonalise
+from lglrr_cli.tiles import Map
+
+
+def default_neighbour_count(n_samples: int, n_clusters: int) -> int:
+    """Few enough to lie within a cluster of average size, enough to hold it together."""
+    return min(max(round(0.8 * n_samples / n_clusters), 2), 50, n_samples - 1)
+
+
+def check_neighbour_count(key: str, count: int, n_samples: int) -> None:
+    if not 0 < count < n_samples:
+        raise InputError(
+            f"{key}={count} must be below the number of distinct samples (n_samples={n_samples})"
+            f"; lower {key}, or leave it out"
+        )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NeighbourClusterer(SetClusterer):
+    """Its `neighbour_stages` end in "neighbours", the C nearest other sets of each set."""
+
+    C: Annotated[
+        int | None,
+        about(
+            "the number of neighbours of each set, itself not counted; by default 0.8 of an "
+            "average cluster, up to 50",
+            ge=1,
+            grid=(10, 20, 30, 40, 50, 60),
+        ),
+    ] = None
+
+    def neighbour_stages(self) -> list[Stage]:
+        if self.C is None:
+            search = {"C": None, "n_clusters": self.n_clusters}
+        else:
+            search = {"C": self.C}
+        nested = "C" if self.C else None
+        return [
+            self.basis_stage(),
+            Stage("ranking", _rank, ("bases",), search, tiled=True, nested=nested),
+            Stage("neighbours", _nearest, ("ranking",), {"C": self.C}),
+        ]
+
+    def neighbour_count(self, n_samples: int) -> int:
+        return min(self.C or default_neighbour_count(n_samples, self.n_clusters), n_samples)
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        shortlists = 50 * n_samples * min(4 * self.neighbour_count(n_samples) + 100, n_samples)
+        return self.basis_memory(n_samples, sample_size) + shortlists
+
+    def _publish(self, outputs: dict[str, Any]) -> None:
+        self.C_ = outputs["neighbours"].shape[1]
+        super()._publish(outputs)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TangentClusterer(NeighbourClusterer, SelfExpressiveClusterer):
+    """Writes each set as an affine combination of its neighbours in its own tangent space."""
+
+    tol: Annotated[float, about("the relative duality gap at which the solver stops", gt=0)] = 1e-4
+    max_iter: MaxIter = 1000
+
+    def tangent_stage(self) -> Stage:
+        return Stage("tangents", _diagonalised_grams, ("bases", "neighbours"), tiled=True)
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        grams = 3 * 8 * n_samples * self.neighbour_count(n_samples) ** 2
+        return super().memory(n_samples, sample_size) + grams
+
+
+def _rank(bases: Floats, C: int | None, map: Map, n_clusters: int = 1) -> Ints:
+    count = C or default_neighbour_count(len(bases), n_clusters)
+    check_neighbour_count("C", count, len(bases))
+    return nearest_neighbours(bases, count, map)
+
+
+def _nearest(ranking: Ints, C: int | None) -> Ints:
+    return ranking[:, :C]
+
+
+def _diagonalised_grams(bases: Floats, neighbours: Ints, map: Map) -> AffineRows:
+    return diagonalise(tangent_grams(bases, neighbours, map), map)

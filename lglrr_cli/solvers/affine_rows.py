@@ -1,0 +1,74 @@
+"""The data term of the local models: `1/2 w B_i w^T` for each row w, which sums to one."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from scipy.linalg import helmert
+
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.tiles import Map, slices
+
+_RELATIVE_NULL = 1e-12
+_ROUNDING_IN_GRAMS = 1e-13
+
+
+@dataclass(frozen=True)
+class AffineRows:
+    """Each row's quadratic, diagonalised on its plane.
+
+    With `w = 1/C + z @ axes` it is `offset + slopes . z + 1/2 curvatures . z^2`. Along a null axis
+    (C above the tangent dimension, or twin neighbours) curvature and slope are exactly zero.
+    """
+
+    axes: Floats
+    curvatures: Floats
+    slopes: Floats
+    offsets: Floats
+
+    def take(self, rows: Ints | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def nearest(self, targets: Floats, rho: float) -> tuple[Floats, float]:
+        """The rows that minimise the term plus `rho/2 ||w - target||^2`, and the term's value."""
+        z = (rho * self._to_axes(targets) - self.slopes) / (self.curvatures + rho)
+        value = self.offsets.sum() + np.vdot(z, self.slopes + self.curvatures * z / 2)
+        return 1 / targets.shape[1] + self._from_axes(z), float(value)
+
+    @property
+    def is_singular(self) -> bool:
+        return not self.curvatures.all()
+
+    def null_part(self, multipliers: Floats) -> Floats:
+        """The part of `multipliers` along null axes, which would make `minimum` unbounded."""
+        return self._from_axes(self._to_axes(multipliers) * (self.curvatures == 0))
+
+    def minimum(self, multipliers: Floats) -> float:
+        """The least value of the term plus `<multipliers, w>`, which must have no null part."""
+        curved = self.curvatures > 0
+        slopes = (self.slopes + self._to_axes(multipliers))[curved]
+        at_centre = self.offsets.sum() + multipliers.mean(axis=1).sum()
+        return float(at_centre - np.sum(slopes**2 / self.curvatures[curved]) / 2)
+
+    def _to_axes(self, rows: Floats) -> Floats:
+        return (self.axes @ rows[:, :, None])[:, :, 0]
+
+    def _from_axes(self, z: Floats) -> Floats:
+        return (z[:, None] @ self.axes)[:, 0]
+
+
+def diagonalise(grams: Floats, map: Map = map) -> AffineRows:
+    """Factor each `B_i` once, for every lambda and every step of the solver."""
+    parts = map(_diagonalise_tile, [grams[tile] for tile in slices(len(grams), 64)])
+    return AffineRows(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+
+def _diagonalise_tile(grams: Floats) -> tuple[Floats, ...]:
+    plane = helmert(grams.shape[1])
+    curvatures, vectors = np.linalg.eigh(plane @ grams @ plane.T)
+    axes = vectors.mT @ plane
+    gradient_at_centre = grams.mean(axis=2)
+    slopes = np.vecdot(axes, gradient_at_centre[:, None])
+    noise = _ROUNDING_IN_GRAMS * grams.shape[1]
+    curved = curvatures > np.maximum(_RELATIVE_NULL * curvatures[:, -1:], noise)
+    return axes, curvatures * curved, slopes * curved, gradient_at_centre.mean(axis=1) / 2
