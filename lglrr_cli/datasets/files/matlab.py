@@ -57,8 +57,8 @@ def _from_hdf5(node: Any) -> Any:
     matlab_class = np.bytes_(node.attrs.get("MATLAB_class", b"")).decode()
     if "MATLAB_sparse" in node.attrs:
         shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
-        data, rows = (node[name][()] if name in node else [] for name in ("data", "ir"))
-        return sparse.csc_array((data, rows, node["jc"][()]), shape=shape)
+        parts: Any = tuple(node[name][()] if name in node else [] for name in ("data", "ir", "jc"))
+        return sparse.csc_array(parts, shape=shape)
     if "MATLAB_object_decode" in node.attrs:  # A table, string or other undocumented object.
         return []
     if hasattr(node, "keys"):

@@ -9,6 +9,7 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.files.images import Crop, Size, reduce_image, to_grey
+from lglrr_cli.datasets.files.reading import require_room
 from lglrr_cli.datasets.files.unreadable import UnreadableError
 from lglrr_cli.errors import InputError
 
@@ -26,11 +27,17 @@ def read_video(
     early, late = (EVERY_FRAME, frames) if from_end else (frames, EVERY_FRAME)
     # The scaler is costly to set up, and each frame would otherwise make its own.
     scaler = av.video.reformatter.VideoReformatter()
+    reduced: list[Array] = []
     try:
         # An absolute path, as FFmpeg takes whatever stands before a colon for a protocol.
         with av.open(str(path.absolute()) if isinstance(path, Path) else path, "r") as container:
             chosen = islice(_decode(container, path), early.start, early.stop, early.step)
-            reduced = [reduce_image(_grey(frame, scaler), size, crop, path) for frame in chosen]
+            for frame in chosen:
+                reduced.append(reduce_image(_grey(frame, scaler), size, crop, path))
+                if len(reduced) % 50 == 0:
+                    require_room(
+                        f"the frames of {path}", len(reduced), item_bytes=reduced[0].nbytes
+                    )
     except (av.FFmpegError, OSError) as error:
         raise UnreadableError(path, error) from None
     if not reduced[late]:

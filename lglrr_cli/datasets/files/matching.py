@@ -1,0 +1,50 @@
+"""Matching samples to a list of names that may spell them otherwise."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from unicodedata import normalize
+
+from lglrr_cli.datasets.files.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from lglrr_cli.errors import InputError
+
+# Only these, as the dots in a name such as bark.030 are part of it.
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, IMAGE_SUFFIXES + VIDEO_SUFFIXES))})$")
+
+
+def count_matches(names: Sequence[str], entries: Sequence[str]) -> int:
+    return len({_parts(name)[-1:] for name in names} & {_parts(entry)[-1:] for entry in entries})
+
+
+def match_names(names: Sequence[str], entries: Sequence[str]) -> list[list[int]]:
+    """For each name, the positions of the entries that mean it.
+
+    The same spelling is best. Else letter case and extension are ignored, and then the leading
+    folders that one has and the other lacks.
+    """
+    exact, whole, endings = defaultdict(list), defaultdict(list), defaultdict(list)
+    for position, entry in enumerate(entries):
+        exact[entry].append(position)
+        whole[parts := _parts(entry)].append(position)
+        for start in range(1, len(parts)):
+            endings[parts[start:]].append(position)
+    matches = []
+    owners: dict[tuple[str, ...], str] = {}
+    for name in names:
+        parts = _parts(name)
+        found = exact.get(name) or whole.get(parts) or endings.get(parts)
+        short = next((parts[i:] for i in range(1, len(parts)) if parts[i:] in whole), None)
+        if short and not found:
+            found = whole[short]
+            if owners.setdefault(short, name) != name:
+                raise InputError(
+                    f"the truth's '{entries[found[0]]}' could be {owners[short]} or {name}; "
+                    "give names with their folders"
+                )
+        matches.append(found or [])
+    return matches
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    plain = _EXTENSION.sub("", normalize("NFC", name).casefold())
+    return tuple(part for part in re.split(r"[/\\]", plain) if part not in ("", "."))

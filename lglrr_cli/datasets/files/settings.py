@@ -1,0 +1,94 @@
+"""What users can say about their files."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from lglrr_cli.datasets.files.images import Size
+from lglrr_cli.errors import InputError
+from lglrr_cli.parameters import about, parameters
+from lglrr_cli.samples import Kind
+
+DEFAULT_SIZE = (32, 32)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    path: Annotated[Path, about("a folder of images or videos, an array file or a table")]
+    as_: Annotated[Kind | None, about("what a sample is; by default as the files suggest")] = None
+    truth: Annotated[str | int | None, about("the column, key or file of true classes")] = None
+    truth_column: Annotated[
+        str | int | None, about("the column or key within a truth file that has several")
+    ] = None
+    key: Annotated[
+        str | None, about("the array to read; a pattern such as clip* makes each match a sample")
+    ] = None
+    transpose: Annotated[
+        bool | None, about("samples lie along the last axis; by default the truth's length decides")
+    ] = None
+    ignore: Annotated[
+        tuple[str | int, ...] | str | int, about("columns to leave out, by name or number from 1")
+    ] = ()
+    header: Annotated[bool | None, about("whether a table's first row names the columns")] = None
+    decimal: Annotated[Literal["point", "comma"] | None, about("a table's decimal mark")] = None
+    encoding: Annotated[
+        str | None, about("the text files' encoding, if not UTF-8, UTF-16 or Windows-1252")
+    ] = None
+    size: Annotated[
+        PositiveInt | tuple[PositiveInt, PositiveInt] | None,
+        about("pixels a side, or [height, width]; by default 32 for image and video files"),
+    ] = None
+    crop: Annotated[
+        tuple[NonNegativeInt, PositiveInt, NonNegativeInt, PositiveInt] | None,
+        about("[top, bottom, left, right] in pixels, cut out before resizing"),
+    ] = None
+    frames: Annotated[str | None, about("the frames of each set, as start:stop:step from 0")] = None
+    window: Annotated[int | None, about("cut each video into sets of this many frames", ge=1)] = (
+        None
+    )
+    skip_bad: Annotated[bool, about("give unreadable samples the label -1 and go on")] = False
+
+    def __post_init__(self) -> None:
+        if self.frames and not re.fullmatch(r"(-?\d+)?:(-?\d+)?(:([1-9]\d*)?)?", self.frames):
+            raise InputError(
+                f"frames is '{self.frames}', but should be start:stop:step, such as 1: or 0:100:2"
+            )
+        if self.crop and (self.crop[0] >= self.crop[1] or self.crop[2] >= self.crop[3]):
+            raise InputError(f"crop {list(self.crop)} is empty; give top, bottom, left, right")
+
+    @property
+    def frame_slice(self) -> slice:
+        return slice(*(int(part) if part else None for part in (self.frames or ":").split(":")))
+
+    @property
+    def frame_size(self) -> Size | None:
+        return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    @property
+    def ignored(self) -> tuple[str | int, ...]:
+        return self.ignore if isinstance(self.ignore, tuple) else (self.ignore,)
+
+    def refuse(self, *keys: str, because: str) -> None:
+        """Refuse those of `keys` that are set, as they would have no effect."""
+        for key in keys:
+            if getattr(self, key) != parameters(Settings)[key].default:
+                raise InputError(f"{key} has no effect, as {because}; leave it out")
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What the samples are for. It settles some readings that the files alone leave open."""
+
+    kinds: tuple[Kind, ...] = ("vectors", "images", "sets", "bases")
+    n_clusters: int | None = None
+
+    def choose(self, readings: dict[Kind, str], what: str) -> Kind:
+        """The one of `readings` that the method takes."""
+        fitting = [kind for kind in readings if kind in self.kinds]
+        if len(fitting) == 1:
+            return fitting[0]
+        options = ", or ".join(f"--as {kind} for {meaning}" for kind, meaning in readings.items())
+        raise InputError(f"{what} can be read in several ways; give {options} (in a config, 'as')")

@@ -1,0 +1,203 @@
+"""Clustering a user's own files: read, choose a method, fit, score, write."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isqrt
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from lglrr_cli.arrays import Ints
+from lglrr_cli.datasets.dataset import Dataset
+from lglrr_cli.datasets.files.loader import Files, warn_of_skipped
+from lglrr_cli.datasets.files.reading import Reading
+from lglrr_cli.datasets.files.settings import Purpose
+from lglrr_cli.errors import InputError, listing
+from lglrr_cli.experiment.entries import find_method
+from lglrr_cli.experiment.files import write_csv
+from lglrr_cli.features import Features
+from lglrr_cli.methods.base import Clusterer
+from lglrr_cli.methods.memory import require_memory
+from lglrr_cli.methods.sets import LowRankError
+from lglrr_cli.methods.stages import StageCache
+from lglrr_cli.parameters import build
+from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.spectral.eigengap import Eigengap, find_eigengap
+from lglrr_cli.spectral.scores import scores
+from lglrr_cli.tiles import thread_map
+
+DEFAULT_SET_METHOD = "lglrr"
+DEFAULT_VECTOR_METHOD = "ensc"
+DEFAULT_OUT = Path("labels.csv")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to do with the samples. `n_clusters` is None for the eigengap's choice."""
+
+    n_clusters: int | None
+    method: str | None
+    parameters: Mapping[str, Any]
+    features: Features
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """`scores` is empty without true classes, and `eigengap` None when k was given."""
+
+    dataset: Dataset
+    method: str
+    estimator: Clusterer
+    labels: Ints
+    scores: dict[str, float]
+    eigengap: Eigengap | None
+    out: Path
+
+
+def cluster_files(
+    files: Files, request: Request, out: Path | None, tell: Callable[[str], object]
+) -> Clustering:
+    """Write a label for each sample to `out`. `tell` hears how the input was read, early."""
+    out = out or _default_out()
+    _protect([files.path], out)
+    _check_writable(out)
+    kinds = get_args(Kind)
+    if request.method:
+        kinds = _estimator(request.method, request)[1].accepts
+    takes = [kind for kind in get_args(Kind) if _kind_after(request.features, kind) in kinds]
+    reading = files.read(Purpose(tuple(takes), request.n_clusters))
+    _protect(reading.sources, out)
+    for note in reading.dataset().notes:
+        tell(note)
+
+    method, estimator = _estimator_for(reading, request)
+    with warnings.catch_warnings():
+        # Skipped samples are zeros too, and are reported below with their true cause.
+        warnings.filterwarnings("ignore", "all-zero samples")
+        estimator, eigengap = _fit_usable(estimator, reading, request, files.skip_bad)
+    dataset, labels = reading.dataset(), estimator.labels_
+    for i in (labels < 0).nonzero()[0].tolist():
+        reading.faults.setdefault(i, "all zeros")
+    warn_of_skipped(reading)
+    write_csv(pd.DataFrame({"sample": reading.names, "cluster": labels}), out)
+    found = {} if dataset.labels is None else scores(dataset.labels, labels)
+    return Clustering(dataset, method, estimator, labels, found, eigengap, out)
+
+
+def _protect(inputs: Sequence[Path], out: Path) -> None:
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is one of the inputs; name another file with --out")
+
+
+def _check_writable(out: Path) -> None:
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out} exists and is no regular file; name another with --out")
+    if out.suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"the labels are written as CSV, so {out} should end in .csv")
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write into {folder}; name another place with --out")
+
+
+def _default_out() -> Path:
+    """People keep their own labels under this name, so only an earlier result is replaced."""
+    if DEFAULT_OUT.is_file():
+        with DEFAULT_OUT.open(encoding="utf-8-sig", errors="replace") as earlier:
+            if earlier.readline(100).replace('"', "").strip() != "sample,cluster":
+                raise InputError(
+                    f"{DEFAULT_OUT} exists and is no earlier result; name a file with --out"
+                )
+    return DEFAULT_OUT
+
+
+def _kind_after(features: Features, kind: Kind) -> Kind | None:
+    try:
+        return features.kind_after(kind)
+    except InputError:
+        return None
+
+
+def _estimator(method: str, request: Request) -> tuple[str, Clusterer]:
+    name, owner, fixed = find_method(method)
+    decided = {"n_clusters": "-k", "random_state": "--seed", "input": "--as"}
+    for key in request.parameters.keys() & {*decided, *fixed}:
+        raise InputError(f"{key} is decided by {decided.get(key, f'the name {name}')}, not --set")
+    shared = {"n_clusters": request.n_clusters or 2, "random_state": request.seed}
+    try:
+        estimator: Clusterer = build(owner, {**request.parameters, **fixed, **shared})
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if request.n_clusters is None and not _suits_eigengap(estimator):
+        raise InputError(f"{name} builds on the number of clusters; give -k a number")
+    return name, estimator
+
+
+def _suits_eigengap(estimator: Clusterer) -> bool:
+    """Whether there is an affinity, and it does not merely mirror the k that it was given."""
+    stages = {stage.name: stage for stage in estimator.chain()}
+    model = stages.get("coefficients")
+    return "affinity" in stages and not (model and "n_clusters" in model.parameters)
+
+
+def _estimator_for(reading: Reading, request: Request) -> tuple[str, Clusterer]:
+    kind = request.features.kind_after(reading.kind)
+    default = DEFAULT_SET_METHOD if kind in ("sets", "bases") else DEFAULT_VECTOR_METHOD
+    name, estimator = _estimator(request.method or default, request)
+    if kind not in estimator.accepts:
+        cures = {"sets": ", or add --features mean or flatten", "bases": ""}
+        raise InputError(
+            f"{name} clusters {' or '.join(estimator.accepts)}, and these are {kind}; use a "
+            f"method such as {default}{cures.get(kind, ', or make sets with --window')}"
+        )
+    n = len(reading.names)
+    if estimator.n_clusters > n:
+        cure = "cut videos into sets with --window" if kind == "sets" else "check how it was read"
+        raise InputError(
+            f"{n} samples cannot make {estimator.n_clusters} clusters; lower -k, or {cure}"
+        )
+    typical = sorted(reading.data, key=len)[n // 2]
+    size = request.features.size_after(typical.shape, reading.kind)
+    require_memory(estimator.resolved().memory(n, size), name, kind)
+    return name, estimator
+
+
+def _fit_usable(
+    estimator: Clusterer, reading: Reading, request: Request, skip_bad: bool
+) -> tuple[Clusterer, Eigengap | None]:
+    """Fit. With `skip_bad`, sets of too low a rank join the faults of `reading`."""
+    while True:
+        try:
+            return _fit(estimator, reading.dataset().samples, request)
+        except LowRankError as error:
+            short = _positions(reading.names, error.names)
+            if len(reading.names) - len(reading.faults) - len(short) < estimator.n_clusters:
+                raise
+            if not skip_bad:
+                raise InputError(f"{error}, or give --skip-bad to label them -1") from None
+            reading.faults |= dict.fromkeys(short, "too few different frames: rank below p")
+
+
+def _positions(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    chosen = set(wanted)
+    return [i for i, name in enumerate(names) if name in chosen]
+
+
+def _fit(
+    estimator: Clusterer, samples: Samples, request: Request
+) -> tuple[Clusterer, Eigengap | None]:
+    cache, eigengap = StageCache(samples), None
+    if request.n_clusters is None:
+        # Default neighbourhoods are sized by k, so the search needs a guess that favours none.
+        stages = replace(estimator, n_clusters=isqrt(len(samples))).chain(request.features)
+        with thread_map() as threads:
+            outputs, _ = cache.run([stage for stage in stages if stage.name != "labels"], threads)
+        eigengap = find_eigengap(outputs["affinity"], request.seed)
+        estimator = replace(estimator, n_clusters=eigengap.n_clusters)
+        if not eigengap.is_clear:
+            rivals = listing(eigengap.candidates[:3].tolist())
+            warnings.warn(f"no eigengap stands out; compare -k {rivals}", stacklevel=2)
+    return estimator.fit_stages(cache, request.features), eigengap

@@ -1,0 +1,153 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lglrr_cli.datasets.files import grid
+from lglrr_cli.errors import InputError
+
+VALUES = [[1.5, 2.25, 1000.5], [2.5, 1, 3], [0.5, 7, 2], [1.25, 4, -1], [9, 8.5, 6]]
+NAMES = ["ann", "=1+1", "<b>", "Zoë", "1_2"]
+BARE = "1.5,2.25,1000.5\n2.5,1,3\n0.5,7,2\n1.25,4,-1\n9,8.5,6\n"
+
+
+def prefixed(cells, text=BARE):
+    return "".join(f"{cell},{row}\n" for cell, row in zip(cells, text.split(), strict=True))
+
+
+BODY = prefixed(NAMES)
+CLEAN = "name,x,y,z\n" + BODY
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def saved(text, encoding="utf-8", name="data.csv"):
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+NAMED = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "  "),
+    "decimal commas": GERMAN,
+    "decimal commas, no header": GERMAN.split("\n", 1)[1],
+    "thousands points": GERMAN.replace("1000,5", "1.000,5"),
+    "thousands commas": CLEAN.replace("1000.5", '"1,000.5"'),
+    "typographic minus": CLEAN.replace("-1", "\u22121"),
+    "title": "Results, 2024\n\nRows:,5\n" + CLEAN,
+    "title, padded": "Results,,,\n,,,\n" + CLEAN,
+    "title, no header": "Results\n" + BODY,
+    "separator line": "sep=;\n" + GERMAN,
+    "units": "name,x,y,z\n,m,m,kg\n" + BODY,
+    "empty rows": CLEAN.replace("<b>", "\n  \n,,,\n<b>") + "\n,,,\n",
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "total": CLEAN + "Total,14.75,22.75,1010.5\n",
+    "row names from R": "x,y,z\n" + BODY,
+    "wavelengths": "name,400,450,500\n" + BODY,
+    "pandas index": ",name,x,y,z\n" + prefixed(range(5), BODY),
+    "code fence": f"```csv\n{CLEAN}```\n",
+}
+
+
+@pytest.mark.parametrize("text", NAMED.values(), ids=NAMED)
+def test_a_table_as_people_save_it_reads_as_the_clean_one(read, text):
+    samples = read(saved(text)).samples
+    assert samples.data.tolist() == VALUES
+    assert samples.names == NAMES
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_windows_encodings(read, encoding):
+    assert read(saved(GERMAN, encoding)).samples.names == NAMES
+
+
+def test_a_stated_encoding(read):
+    path = saved(CLEAN.replace("Zoë", "Лиля"), "cp1251")
+    assert read(path, encoding="cp1251").samples.names[3] == "Лиля"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BARE,
+        "# x y z\n" + BARE.replace(",", " "),
+        "0,1,2\n" + BARE,
+        ",0,1,2\n" + prefixed(range(5)),
+        "ID,x,y,z\n" + prefixed([70, 31, 5, 12, 99]),
+        prefixed(range(1, 6)),
+    ],
+)
+def test_an_index_or_a_header_of_numbers_is_no_data(read, text):
+    assert read(saved(text)).samples.data.tolist() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace(",7,", ",,"), "row 4, column y is empty"),
+        (BARE.replace("2.25", ""), "row 1, column 2 is empty"),
+        (CLEAN.replace("1.5,2.25,1000.5", ",,"), "row 2, column x is empty"),
+        (CLEAN.replace("2.25", "n/a"), "row 2, column y holds 'n/a'"),
+        (CLEAN.replace("2.25", "inf"), "row 2, column y holds 'inf'"),
+        (CLEAN.replace("2.25", "2_25"), "row 2, column y holds '2_25'"),
+        (CLEAN.replace(",7,2", ",7"), "row 4, column z is empty"),
+        (CLEAN.replace("1000.5", "1,000.5"), "row 2 has 5 cells"),
+        (CLEAN + CLEAN, "row 7, column x holds 'x'"),
+        ("x,y,z\n" + BARE.replace("\n", " kg\n"), "row 2, column z holds '1000.5 kg'"),
+        (GERMAN.replace("2,25", "2.25"), "decimal point"),
+        ("a;b\n1.234;5\n2.500;7\n", "decimals or for thousands"),
+        (BARE + "14.75,22.75,1010.5\n", "row 6 is the sum"),
+        ("1,2,3\n" + BARE, "header or a sample"),
+        ("name,x,y\n", "no rows of numbers"),
+        ("\n", "is empty"),
+    ],
+)
+def test_a_faulty_or_ambiguous_table_is_refused_by_place(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(saved(text))
+
+
+def test_settings_resolve_what_is_ambiguous(read):
+    path = saved("a;b\n1.234;5\n2.500;7\n")
+    assert read(path, decimal="comma").samples.data[0, 0] == 1234
+    assert read(path, decimal="point").samples.data[0, 0] == 1.234
+    path = saved("1,2,3\n" + BARE)
+    assert [len(read(path, header=header).samples) for header in (True, False)] == [5, 6]
+
+
+def test_skip_bad_keeps_the_place_of_a_faulty_row(read):
+    data = read(saved(CLEAN.replace(",7,", ",,")), skip_bad=True).samples.data
+    assert data.tolist() == [*VALUES[:2], [0, 0, 0], *VALUES[3:]]
+
+
+@pytest.mark.parametrize(("title", "truth"), [("Class", None), ("kind", "KIND"), ("kind", 1)])
+def test_a_label_column_is_no_feature(read, title, truth):
+    dataset = read(saved(f"{title},x,y,z\n" + prefixed([3, 3.0, -1, 3, -1])), truth=truth)
+    assert dataset.samples.data.tolist() == VALUES
+    assert dataset.labels.tolist() == [3, 3, -1, 3, -1]
+    assert any("columns used: x, y, z" in note for note in dataset.notes)
+
+
+def test_an_unnamed_label_column_is_pointed_out_and_can_be_ignored(read):
+    path = saved(prefixed([3, 3, 1, 3, 1]))
+    with pytest.warns(UserWarning, match="column 1 looks like labels"):
+        read(path)
+    assert read(path, ignore=1).samples.data.tolist() == VALUES
+
+
+def test_samples_in_columns(read):
+    columns = np.array([row.split(",") for row in CLEAN.split()]).T
+    path = saved("\n".join(map(",".join, columns)))
+    truth = saved("".join(f"{name},{i % 2}\n" for i, name in enumerate(NAMES)), name="t.csv")
+    for dataset in read(path, transpose=True), read(path, truth=truth):
+        assert dataset.samples.data.tolist() == VALUES
+        assert dataset.samples.names == NAMES
+
+
+def test_text_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(grid, "MAX_BYTES", 10)
+    with pytest.raises(InputError, match="save it as NPY"):
+        read(saved(CLEAN))
