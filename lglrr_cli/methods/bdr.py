@@ -21,11 +21,11 @@ class BDR(DenseClusterer):
     blocks. Lu, Feng, Lin, Mei and Yan, TPAMI 2019.
     """
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.4}
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
     cure_for_zeros: ClassVar[str] = "lower gamma"
 
     variant: Annotated[Literal["B", "Z"], about("the matrix to cluster", grid=("B", "Z"))] = "B"
-    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(1, 10, 50, 100))] = 50.0
+    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(5, 10, 20, 50))] = 20.0
     gamma: Annotated[
         float, about("the weight of the block penalty", ge=0, grid=(0.001, 0.01, 0.1, 1))
     ] = 0.1

@@ -18,16 +18,21 @@ class SparseAffinityBDR(DenseClusterer):
     B has a zero diagonal. Unlike BDR's, the affinity does not change when a sample is negated.
     """
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.4}
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
     cure_for_zeros: ClassVar[str] = "lower alpha or gamma"
 
-    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(10, 50, 100))] = 50.0
+    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(10, 30, 50, 100))] = 30.0
     gamma: Annotated[float, about("the weight of the block penalty", ge=0, grid=(0.01, 0.1, 1))] = (
         0.1
     )
     alpha: Annotated[
-        float, about("the weight of the l1 norm", ge=0, grid=(0.005, 0.02, 0.05, 0.1))
-    ] = 0.02
+        float | None,
+        about(
+            "the weight of the l1 norm; by default 0.05, or less for crowded subspaces",
+            ge=0,
+            grid=(0.01, 0.02, 0.05, 0.1),
+        ),
+    ] = None
     tol: Annotated[float, about("stop when no entry of B moves this far", gt=0)] = 1e-3
     max_iter: MaxIter = 1000
 

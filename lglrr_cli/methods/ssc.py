@@ -27,8 +27,8 @@ class SSC(DenseClusterer):
         about("small errors everywhere, or large ones in few entries", grid=("noise", "outlier")),
     ] = "noise"
     alpha: Annotated[
-        float, about("the weight of the loss", gt=0, grid=(5, 10, 20, 50, 200, 800))
-    ] = 20.0
+        float, about("the weight of the loss", gt=0, grid=(3, 5, 10, 20, 50, 200, 800))
+    ] = 10.0
     affine: Annotated[bool, about("make each sample's coefficients sum to 1")] = False
     early_stop: Annotated[
         bool, about("iterate and stop as the authors do, short of the minimum")

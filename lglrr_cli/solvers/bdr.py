@@ -64,7 +64,7 @@ def solve_sparse_affinity_bdr(
     n_clusters: int,
     lam: float,
     gamma: float,
-    alpha: float,
+    alpha: float | None,
     tol: float,
     max_iter: int,
 ) -> Solution:
@@ -74,6 +74,8 @@ def solve_sparse_affinity_bdr(
     a round that follows a new linearisation of the penalty.
     """
     root = space.root(lam, precision_for(tol))
+    if alpha is None:
+        alpha = default_alpha(space, lam)
     fast, slow, period = _split_by_speed(root)
     penalty = BlockPenalty(n_clusters)
     coef = np.zeros((len(root), len(root)), root.dtype)
@@ -94,6 +96,15 @@ def solve_sparse_affinity_bdr(
         if converged := linearised and changes[-1] < tol:
             break
     return Solution(coef.astype(float), "alternating", converged, {"change": changes})
+
+
+def default_alpha(space: RowSpace, lam: float) -> float:
+    """0.05, unless that would clear most rows of B.
+
+    A row stays zero if none of its entries in `lam H` exceeds alpha. The largest are about the
+    size of the diagonal, which falls as more samples share a subspace.
+    """
+    return min(0.05, lam * float(np.median(np.square(space.root(lam)).sum(axis=1))) / 2)
 
 
 def _split_by_speed(root: Floats) -> tuple[Floats, Hat, int]:
