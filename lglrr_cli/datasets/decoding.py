@@ -12,8 +12,8 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.cache import cached_arrays
 from lglrr_cli.datasets.files.images import read_image
 from lglrr_cli.datasets.files.matlab import read_mat
+from lglrr_cli.datasets.files.reading import require_room
 from lglrr_cli.datasets.files.unreadable import UnreadableError
-from lglrr_cli.datasets.room import require_room
 from lglrr_cli.datasets.source import unexpected
 from lglrr_cli.errors import InputError, listing
 
@@ -73,7 +73,7 @@ def _decode(files: Sequence[Path], read: Callable[[Path], Array]) -> dict[str, A
             damaged.append(f"{file.name} ({error.reason})")
             continue
         if not clips:
-            require_room(2 * len(files) * clip.nbytes, "size")
+            require_room("frames of this size", len(files), item_bytes=clip.nbytes)
         elif clip.shape[1:] != clips[0].shape[1:]:
             raise InputError(
                 f"{file} is {clip.shape[1:]} pixels, but the files before it are "

@@ -8,7 +8,7 @@ import numpy as np
 
 from lglrr_cli.datasets.benchmark import Negate
 from lglrr_cli.datasets.dataset import Dataset, Draw, Loader
-from lglrr_cli.datasets.room import require_room
+from lglrr_cli.datasets.files.reading import require_room
 from lglrr_cli.datasets.sampling import negated
 from lglrr_cli.datasets.subspaces import Noise, labelled_points, on_sphere
 from lglrr_cli.parameters import about
@@ -30,7 +30,7 @@ class Lines(Loader):
         return [self._draw]
 
     def _draw(self, seed: int) -> Dataset:
-        require_room(3 * 8 * self.classes * self.per_class * self.ambient, "per_class")
+        require_room("these points", self.classes, self.per_class, self.ambient)
         rng = np.random.default_rng(seed)
         directions = on_sphere(rng, self.classes, 1, self.ambient)
         points = rng.uniform(-1, 1, (self.classes, self.per_class, 1)) * directions

@@ -1,11 +1,10 @@
 """Stacks of grey images."""
 
-from math import prod
 
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.room import require_room
+from lglrr_cli.datasets.files.reading import require_room
 
 
 def resized(images: Array, size: tuple[int, int] | None) -> Array:
@@ -14,7 +13,7 @@ def resized(images: Array, size: tuple[int, int] | None) -> Array:
         return images
     from PIL import Image
 
-    require_room(2 * len(images) * prod(size) * images.itemsize, "size")
+    require_room("images of this size", len(images), *size, item_bytes=images.itemsize)
     pixels = images if images.dtype == np.uint8 else images.astype(np.float32)
     return np.stack(
         [

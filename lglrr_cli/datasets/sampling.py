@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from lglrr_cli.arrays import Array, Ints
 from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.room import require_room
+from lglrr_cli.datasets.files.reading import require_room
 from lglrr_cli.errors import InputError, listing, unknown
 from lglrr_cli.samples import Samples
 
@@ -57,7 +57,7 @@ def image_sets(images: Dataset, size: int, n_overlapping: int | None, rng: Gener
     else:
         if n_overlapping < len(classes):
             raise InputError(f"overlapping_sets must be at least {len(classes)}, one a class")
-        require_room(n_overlapping * size * pixels[0].nbytes, "overlapping_sets")
+        require_room("these overlapping_sets", n_overlapping, size, item_bytes=pixels[0].nbytes)
         counts = np.bincount(np.arange(n_overlapping) % len(classes))
         sets = [
             np.array([rng.choice(places, size, replace=False) for _ in range(count)])

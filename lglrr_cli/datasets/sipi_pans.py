@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lglrr_cli.datasets.benchmark import Benchmark
 from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.room import require_room
+from lglrr_cli.datasets.files.reading import require_room
 from lglrr_cli.datasets.sipi import N_TEXTURES, PHOTOGRAPHS, SIDE, Sipi, read_photographs
 from lglrr_cli.datasets.source import Source
 from lglrr_cli.errors import InputError
@@ -45,7 +45,7 @@ class SipiPans(Benchmark):
     def read(self, data_dir: Path | None) -> Dataset:
         photographs, titles = read_photographs(UPRIGHT.files(data_dir))
         texture = np.repeat(np.arange(len(titles)), CLIPS_PER_TEXTURE)
-        require_room(len(texture) * self.frames * self.size**2, "size")
+        require_room("clips of this size", len(texture), self.frames, self.size**2, item_bytes=1)
         rng = np.random.default_rng(0)  # One fixed pool of clips, as a recorded data set has.
         heading = rng.uniform(0, 2 * np.pi, (len(texture), 1))
         path = np.stack([np.sin(heading), np.cos(heading)]) * self.speed * np.arange(self.frames)

@@ -9,7 +9,7 @@ import numpy as np
 from lglrr_cli.arrays import Floats
 from lglrr_cli.datasets.benchmark import Negate
 from lglrr_cli.datasets.dataset import Dataset, Draw, Loader
-from lglrr_cli.datasets.room import require_room
+from lglrr_cli.datasets.files.reading import require_room
 from lglrr_cli.datasets.sampling import negated
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import about
@@ -46,8 +46,7 @@ class Subspaces(Loader):
         return [self._draw]
 
     def _draw(self, seed: int) -> Dataset:
-        numbers = self.classes * (self.per_class + self.dimension) * self.ambient
-        require_room(3 * 8 * numbers, "per_class")
+        require_room("these points", self.classes, self.per_class + self.dimension, self.ambient)
         rng = np.random.default_rng(seed)
         bases = np.linalg.qr(rng.normal(size=(self.classes, self.ambient, self.dimension))).Q
         points = on_sphere(rng, self.classes, self.per_class, self.dimension) @ bases.mT
