@@ -1,0 +1,10 @@
+# The first 50 poses of the first 10 objects, with each method's defaults.
+dataset: {name: coil-100, classes: 10, per_class: 50, size: 32}
+methods:
+  - {name: bdr-b}
+  - {name: affinity-bdr}
+  - {name: sparse-affinity-bdr}
+  - {name: ssc}
+  - {name: lsr}
+  - {name: knn}
+  - {name: kmeans}

@@ -1,0 +1,10 @@
+# Three random lines through the origin, with points on both sides of it, and default parameters.
+dataset: {name: lines, classes: 3, per_class: 100}
+methods:
+  - {name: affinity-bdr}
+  - {name: sparse-affinity-bdr}
+  - {name: bdr-b}
+  - {name: ssc}
+  - {name: lsr}
+  - {name: kmeans}
+repeats: 3

@@ -1,0 +1,9 @@
+# MNIST digits that we rotate, drawn as in rotated-mnist.yaml, with each method's defaults.
+# They are not the published rotated MNIST.
+dataset: {name: mnist-turned, classes: 3, pick: last, per_class: 200, choose: random}
+methods:
+  - {name: affinity-bdr}
+  - {name: ssc}
+  - {name: lsr}
+  - {name: knn}
+  - {name: kmeans}

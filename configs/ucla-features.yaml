@@ -1,0 +1,9 @@
+# Ready-made features of 200 clips of 50 dynamic textures, with each method's defaults.
+dataset: {name: ucla-features, grouping: 50}
+methods:
+  - {name: ssc}
+  - {name: lsr}
+  - {name: ensc}
+  - {name: dssc}
+  - {name: knn}
+  - {name: kmeans}

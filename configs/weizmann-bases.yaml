@@ -1,0 +1,8 @@
+# 93 bases that a third party made from the Weizmann videos, with each method's defaults.
+dataset: {name: weizmann-bases}
+methods:
+  - {name: lglrr}
+  - {name: lgssc}
+  - {name: glrr-f}
+  - {name: grassmann-knn}
+repeats: 3
