@@ -65,7 +65,7 @@ def parameters(owner: Any) -> dict[str, Parameter]:
     declared = {}
     for field in fields(owner):
         info = FieldInfo.from_annotation(hints[field.name])
-        key = _CONFIG_KEYS.get(field.name, field.name)
+        key = field.metadata.get("key") or _CONFIG_KEYS.get(field.name, field.name)
         declared[key] = Parameter(
             field.name,
             key,

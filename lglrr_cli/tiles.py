@@ -6,7 +6,7 @@ result is the same to the last bit on one core or many.
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -31,11 +31,21 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def allowed_threads() -> int:
+    """How many threads BLAS may use: every core, unless `OMP_NUM_THREADS` or the like says less."""
+    pools = _thread_pools()
+    blas = pools.select(user_api="blas").info() or pools.info()
+    return min((pool["num_threads"] for pool in blas), default=1)
+
+
+def limit_threads(count: int) -> AbstractContextManager[Any]:
+    """Hold BLAS and OpenMP to `count` threads from now on, or to the end of a `with` block."""
+    return _thread_pools().limit(limits=count)
+
+
 @contextmanager
 def thread_map() -> Iterator[Map]:
     """A map over as many threads as BLAS may use, with BLAS itself held to one meanwhile."""
-    pools = _thread_pools()
-    blas = pools.select(user_api="blas").info() or pools.info()
-    threads = min((pool["num_threads"] for pool in blas), default=1)
-    with pools.limit(limits=1), ThreadPoolExecutor(threads) as executor:
+    threads = allowed_threads()
+    with limit_threads(1), ThreadPoolExecutor(threads) as executor:
         yield executor.map if threads > 1 else map

@@ -62,6 +62,14 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             return checked
         return replace(checked, random_state=check_random_state(self.random_state).randint(2**31))
 
+    def check_sample_count(self, n_samples: int) -> None:
+        """Refuse settings that need more samples than there are."""
+        if self.n_clusters > n_samples:
+            raise InputError(
+                f"n_clusters={self.n_clusters} is more than the number of distinct samples "
+                f"(n_samples={n_samples}); ask for fewer clusters"
+            )
+
     def chain(self, features: Transform | None = None) -> list[Stage]:
         """All stages from the input on."""
         merging = {"merge_duplicates": self.merge_duplicates}
@@ -74,7 +82,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the samples along the first axis of `X`. `y` is ignored."""
         samples = self._as_samples(X)
-        needed = self.resolved().memory(len(samples), samples.data[0].size)
+        checked = self.resolved()
+        checked.check_sample_count(len(samples))
+        needed = checked.memory(len(samples), samples.data[0].size)
         require_memory(needed, type(self).__name__, samples.kind)
         return self.fit_stages(StageCache(samples))
 
@@ -85,11 +95,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         stages = self.chain(features)
         with thread_map() as threads:
             selection = cache.run(stages[:1], threads)[0]["selection"]
-            if self.n_clusters > len(selection.kept):
-                raise InputError(
-                    f"n_clusters={self.n_clusters} is more than the number of distinct samples "
-                    f"(n_samples={len(selection.kept)}); ask for fewer clusters"
-                )
+            self.resolved().check_sample_count(len(selection.kept))
             outputs, self.seconds_ = cache.run(stages, map or threads)
         self._publish(outputs)
         return self

@@ -44,10 +44,7 @@ class NeighbourClusterer(SetClusterer):
     ] = None
 
     def neighbour_stages(self) -> list[Stage]:
-        if self.C is None:
-            search = {"C": None, "n_clusters": self.n_clusters}
-        else:
-            search = {"C": self.C}
+        search = {"C": self.C} if self.C else {"C": None, "n_clusters": self.n_clusters}
         nested = "C" if self.C else None
         return [
             self.basis_stage(),
@@ -56,7 +53,11 @@ class NeighbourClusterer(SetClusterer):
         ]
 
     def neighbour_count(self, n_samples: int) -> int:
-        return min(self.C or default_neighbour_count(n_samples, self.n_clusters), n_samples)
+        return self.C or default_neighbour_count(n_samples, self.n_clusters)
+
+    def check_sample_count(self, n_samples: int) -> None:
+        super().check_sample_count(n_samples)
+        check_neighbour_count("C", self.neighbour_count(n_samples), n_samples)
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         shortlists = 50 * n_samples * min(4 * self.neighbour_count(n_samples) + 100, n_samples)
@@ -83,9 +84,7 @@ class TangentClusterer(NeighbourClusterer, SelfExpressiveClusterer):
 
 
 def _rank(bases: Floats, C: int | None, map: Map, n_clusters: int = 1) -> Ints:
-    count = C or default_neighbour_count(len(bases), n_clusters)
-    check_neighbour_count("C", count, len(bases))
-    return nearest_neighbours(bases, count, map)
+    return nearest_neighbours(bases, C or default_neighbour_count(len(bases), n_clusters), map)
 
 
 def _nearest(ranking: Ints, C: int | None) -> Ints:

@@ -1,0 +1,54 @@
+"""The `lglrr` command, and how its errors reach the user."""
+
+import errno
+import warnings
+from typing import Any
+
+import click
+
+from lglrr_cli import __version__
+from lglrr_cli.cli.cluster import cluster
+from lglrr_cli.cli.listing import listing
+from lglrr_cli.cli.run import run
+from lglrr_cli.cli.sweep import sweep
+from lglrr_cli.errors import InputError
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except InputError as error:
+            raise _Refusal(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(f"out of memory. {error}") from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise click.ClickException(
+                    "the disk is full. Earlier results and finished cells are kept: "
+                    "free some space and run the command again"
+                ) from error
+            place = f"{error.filename}: " if error.filename else ""
+            raise _Refusal(f"{place}{error.strerror or error}") from error
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="lglrr")
+def main() -> None:
+    """Subspace clustering of videos, image sets and vectors."""
+
+
+for command in (run, sweep, cluster, listing):
+    main.add_command(command)

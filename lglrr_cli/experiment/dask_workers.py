@@ -1,0 +1,95 @@
+"""Cells on a Dask cluster. Data and results travel over its connections, not through files."""
+
+import multiprocessing
+import threading
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from uuid import uuid4
+from weakref import WeakKeyDictionary
+
+from distributed import Client, KilledWorker, secede
+
+from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.isolation import (
+    ATTEMPTS,
+    Shipment,
+    release_idle_children,
+    run_isolated,
+    stop_children,
+)
+from lglrr_cli.experiment.outcome import Job, Outcome, failure
+from lglrr_cli.methods.memory import memory_limit
+
+_SECONDS_TO_CONNECT = 10
+
+
+class DaskWorkers:
+    """A lane for each thread of each worker. Workers may come and go during a run."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            self._client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        self._address, self._run = address, uuid4().hex
+        self._sent: WeakKeyDictionary[Shipment, Any] = WeakKeyDictionary()
+        self._running: dict[object, Any] = {}
+        self._lock = threading.Lock()
+        self._is_stopped = False
+
+    def lanes(self) -> list[object]:
+        threads = self._client.nthreads()
+        lanes = [(i, worker, self._run) for worker in threads for i in range(threads[worker])]
+        return sorted(lanes)
+
+    def memory_limit(self) -> int:
+        self._client.wait_for_workers(1)
+        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        return max(worker["memory_limit"] or memory_limit() for worker in workers)
+
+    def run(self, lane: Any, job: Job, shipment: Shipment, share: int) -> Outcome:
+        task = partial(_run, lane, replace(job, scheduler=self._address) if share > 1 else job)
+        for _ in range(ATTEMPTS):
+            # Dask itself moves the task when its worker dies, unless the data died with it.
+            with suppress(CancelledError, KilledWorker):
+                self._running[lane] = self._client.submit(
+                    task,
+                    self._send(shipment),
+                    workers=lane[1],
+                    allow_other_workers=True,
+                    pure=False,
+                )
+                return self._running[lane].result()
+            if self._is_stopped:
+                return failure("stopped")
+        return failure("its Dask worker kept dying: it ran out of memory or crashed")
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        with suppress(OSError):  # The scheduler may be gone.
+            self._client.cancel(list(self._running.values()))
+            self._client.run(_tidy, list(self._running), on_error="ignore")
+        self._client.close()
+
+    def _send(self, shipment: Shipment) -> Any:
+        with self._lock:
+            if shipment not in self._sent or self._sent[shipment].status != "finished":
+                self._client.wait_for_workers(1)
+                [self._sent[shipment]] = self._client.scatter([shipment], hash=False)
+            return self._sent[shipment]
+
+
+def _run(lane: object, job: Job, shipment: Shipment) -> Outcome:
+    # Dask marks its workers as daemons, which may have no children. Ours end with their parent.
+    multiprocessing.current_process().daemon = False
+    if job.scheduler:
+        secede()  # This thread only waits, so its place can take tiles.
+    return run_isolated(lane, job, shipment)
+
+
+def _tidy(lanes: list[object]) -> None:
+    stop_children(lanes)
+    release_idle_children()

@@ -1,0 +1,141 @@
+"""From a config to its cells, each checked and keyed before any of them runs."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lglrr_cli.datasets.dataset import Dataset
+from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.config import Config
+from lglrr_cli.experiment.entries import SET_BY_RUNNER, DataEntry, MethodEntry, blaming
+from lglrr_cli.experiment.yaml_text import MOST_CELLS
+from lglrr_cli.methods.base import Clusterer
+from lglrr_cli.parameters import settings_of
+from lglrr_cli.samples import Kind
+
+
+@dataclass(frozen=True)
+class DataDraw:
+    """One draw of the data. `load` makes it again, so that only the draws in use fill memory."""
+
+    load: Callable[[], Dataset]
+    digest: str
+    name: str
+    settings: dict[str, Any]
+    repeat: int
+    seed: int
+    part: str
+    group: str
+    notes: tuple[str, ...]
+    kind: Kind
+    n_samples: int
+    sample_shape: tuple[int, ...]
+    n_classes: int | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One draw, one method and one setting. Cells with the same `key` have the same result."""
+
+    key: str
+    draw: DataDraw
+    method: MethodEntry
+    estimator: Clusterer
+    memory: int
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The method's settings as tables show them."""
+        hidden = {*SET_BY_RUNNER, *({"n_clusters"} - set(self.method.settings))}
+        own = {k: v for k, v in settings_of(self.estimator).items() if k not in hidden}
+        return {"features": str(self.method.features) or None, **own}
+
+
+def plan_cells(config: Config, data_dir: Path | None) -> list[Cell]:
+    _require_few_cells(config.cell_count)
+    methods = [point for entry in config.methods for point in entry.points()]
+    for method in methods:  # Settings that contradict each other, before the data is read.
+        with blaming(method.label):
+            method.estimator(n_classes=1, seed=0)
+    cells: dict[tuple[Any, ...], Cell] = {}
+    for dataset in config.dataset.points():
+        for draw in _draws(config, dataset, data_dir):
+            for method in methods:
+                with blaming(method.label):
+                    cell = _cell(draw, method, config.options.save)
+                # Points that differ only in a setting without effect are one cell.
+                cells[cell.key, method.label, draw.part, repr(draw.settings)] = cell
+    return list(cells.values())
+
+
+def _require_few_cells(count: int) -> None:
+    if count > MOST_CELLS:
+        raise InputError(
+            f"this run has {count:,} cells and the limit is {MOST_CELLS:,}; "
+            "sweep fewer values or lower repeats"
+        )
+
+
+def _draws(config: Config, entry: DataEntry, data_dir: Path | None) -> Iterator[DataDraw]:
+    loader = entry.loader()
+    members = loader.open(data_dir)
+    _require_few_cells(config.cell_count * len(members))
+    for member in members:
+        for repeat, seed in config.repeats:
+            dataset = member(seed)
+            yield DataDraw(
+                load=partial(member, seed),
+                digest=content_digest(dataset),
+                name=entry.name,
+                settings=settings_of(loader),
+                repeat=repeat,
+                seed=seed,
+                part=dataset.part,
+                group=dataset.group,
+                notes=dataset.notes,
+                kind=dataset.samples.kind,
+                n_samples=len(dataset.samples),
+                sample_shape=max((one.shape for one in dataset.samples.data), default=()),
+                n_classes=None if dataset.labels is None else len(np.unique(dataset.labels)),
+            )
+
+
+def _cell(draw: DataDraw, method: MethodEntry, save: tuple[str, ...]) -> Cell:
+    estimator = method.estimator(draw.n_classes, draw.seed)
+    kind = method.features.kind_after(draw.kind)
+    if kind not in estimator.accepts:
+        if "vectors" in estimator.accepts:
+            cure = "give the entry `features: [flatten]` or `features: [mean]`"
+        else:
+            cure = "use a vector method, or cut labelled images into sets with dataset.set_size"
+        raise InputError(f"it clusters {estimator.accepts[0]}, and the data are {kind}; {cure}")
+    estimator.check_sample_count(draw.n_samples)
+    identity = {
+        "method": method.name,
+        "version": estimator.version,
+        "settings": settings_of(estimator),
+        "features": method.features.specs,
+        "data": draw.digest,
+        "save": sorted(set(save)),
+    }
+    key = hashlib.sha256(json.dumps(identity, sort_keys=True, default=repr).encode())
+    size = method.features.size_after(draw.sample_shape, draw.kind)
+    return Cell(
+        key.hexdigest()[:24], draw, method, estimator, estimator.memory(draw.n_samples, size)
+    )
+
+
+def content_digest(dataset: Dataset) -> str:
+    """A hash of the samples' values and shapes and of the true labels."""
+    digest = hashlib.sha256(dataset.samples.kind.encode())
+    for sample in dataset.samples.data:
+        digest.update(f"{sample.dtype.str}{sample.shape}".encode())
+        digest.update(np.ascontiguousarray(sample).data)
+    digest.update(repr(None if dataset.labels is None else dataset.labels.tolist()).encode())
+    return digest.hexdigest()[:24]
