@@ -1,8 +1,7 @@
 """Clustering a user's own files: read, choose a method, fit, score, write."""
 
-import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from math import isqrt
 from pathlib import Path
@@ -18,6 +17,7 @@ from lglrr_cli.datasets.files.settings import Purpose
 from lglrr_cli.errors import InputError, listing
 from lglrr_cli.experiment.entries import find_method
 from lglrr_cli.experiment.files import write_csv
+from lglrr_cli.experiment.own_output import check_writable, default_out, protect
 from lglrr_cli.features import Features
 from lglrr_cli.methods.base import Clusterer
 from lglrr_cli.methods.memory import require_memory
@@ -31,7 +31,6 @@ from lglrr_cli.tiles import thread_map
 
 DEFAULT_SET_METHOD = "lglrr"
 DEFAULT_VECTOR_METHOD = "ensc"
-DEFAULT_OUT = Path("labels.csv")
 
 
 @dataclass(frozen=True)
@@ -62,15 +61,15 @@ def cluster_files(
     files: Files, request: Request, out: Path | None, tell: Callable[[str], object]
 ) -> Clustering:
     """Write a label for each sample to `out`. `tell` hears how the input was read, early."""
-    out = out or _default_out()
-    _protect([files.path], out)
-    _check_writable(out)
+    out = out or default_out()
+    protect([files.path], out)
+    check_writable(out)
     kinds = get_args(Kind)
     if request.method:
         kinds = _estimator(request.method, request)[1].accepts
     takes = [kind for kind in get_args(Kind) if _kind_after(request.features, kind) in kinds]
     reading = files.read(Purpose(tuple(takes), request.n_clusters))
-    _protect(reading.sources, out)
+    protect(reading.sources, out)
     for note in reading.dataset().notes:
         tell(note)
 
@@ -86,32 +85,6 @@ def cluster_files(
     write_csv(pd.DataFrame({"sample": reading.names, "cluster": labels}), out)
     found = {} if dataset.labels is None else scores(dataset.labels, labels)
     return Clustering(dataset, method, estimator, labels, found, eigengap, out)
-
-
-def _protect(inputs: Sequence[Path], out: Path) -> None:
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is one of the inputs; name another file with --out")
-
-
-def _check_writable(out: Path) -> None:
-    if out.exists() and not out.is_file():
-        raise InputError(f"{out} exists and is no regular file; name another with --out")
-    if out.suffix.lower() not in (".csv", ".txt", ""):
-        raise InputError(f"the labels are written as CSV, so {out} should end in .csv")
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write into {folder}; name another place with --out")
-
-
-def _default_out() -> Path:
-    """People keep their own labels under this name, so only an earlier result is replaced."""
-    if DEFAULT_OUT.is_file():
-        with DEFAULT_OUT.open(encoding="utf-8-sig", errors="replace") as earlier:
-            if earlier.readline(100).replace('"', "").strip() != "sample,cluster":
-                raise InputError(
-                    f"{DEFAULT_OUT} exists and is no earlier result; name a file with --out"
-                )
-    return DEFAULT_OUT
 
 
 def _kind_after(features: Features, kind: Kind) -> Kind | None:
@@ -138,9 +111,11 @@ def _estimator(method: str, request: Request) -> tuple[str, Clusterer]:
 
 def _suits_eigengap(estimator: Clusterer) -> bool:
     """Whether there is an affinity, and it does not merely mirror the k that it was given."""
-    stages = {stage.name: stage for stage in estimator.chain()}
-    model = stages.get("coefficients")
-    return "affinity" in stages and not (model and "n_clusters" in model.parameters)
+    stages = estimator.chain()
+    using_k = {stage.name for stage in stages if "n_clusters" in stage.parameters}
+    # In these, k at most sets the size of a neighbourhood.
+    harmless = {"ranking", "affinity", "labels"}
+    return using_k <= harmless and any(stage.name == "affinity" for stage in stages)
 
 
 def _estimator_for(reading: Reading, request: Request) -> tuple[str, Clusterer]:
@@ -173,17 +148,13 @@ def _fit_usable(
         try:
             return _fit(estimator, reading.dataset().samples, request)
         except LowRankError as error:
-            short = _positions(reading.names, error.names)
+            names = set(error.names)
+            short = [i for i, name in enumerate(reading.names) if name in names]
             if len(reading.names) - len(reading.faults) - len(short) < estimator.n_clusters:
                 raise
             if not skip_bad:
                 raise InputError(f"{error}, or give --skip-bad to label them -1") from None
             reading.faults |= dict.fromkeys(short, "too few different frames: rank below p")
-
-
-def _positions(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    chosen = set(wanted)
-    return [i for i, name in enumerate(names) if name in chosen]
 
 
 def _fit(

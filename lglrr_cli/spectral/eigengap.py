@@ -17,7 +17,7 @@ from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
 MOST_CLUSTERS = 50
 _SMALLEST_CLUSTER = 3
 # Added to each eigenvalue, so that the step from zero to nearly zero is not a large ratio.
-_FLOOR = 0.01
+_FLOOR = 0.1
 # A best gap must be this many times the next to stand out.
 _CLEAR_LEAD = 1.5
 
@@ -30,7 +30,7 @@ class Eigengap:
 
     @property
     def gaps(self) -> Floats:
-        """At index k, the logarithm of the ratio between eigenvalues k + 1 and k."""
+        """At index k, the logarithm of the ratio between floored eigenvalues k + 1 and k."""
         return np.r_[0, 0, np.diff(np.log(self.eigenvalues[1:] + _FLOOR))]
 
     @property
@@ -51,10 +51,10 @@ class Eigengap:
         shown = self.eigenvalues[: max(self.n_clusters + 3, 8)]
         values = [f"{value:.3f}" for value in shown]
         values.insert(self.n_clusters, "|")
-        rivals = [f"k={k} (x{np.exp(self.gaps[k]):.2f})" for k in self.candidates[:3]]
+        rivals = [f"k={k} ({self.gaps[k]:.2f})" for k in self.candidates[:3]]
         return [
             f"smallest Laplacian eigenvalues: {' '.join(values)}",
-            f"largest eigengaps for k from 2 to {len(self.gaps) - 1}: {', '.join(rivals)}",
+            f"largest relative gaps for k from 2 to {len(self.gaps) - 1}: {', '.join(rivals)}",
         ]
 
 

@@ -99,30 +99,40 @@ def _is_blank_sample(row: list[str], header: list[str], numeric: list[int]) -> b
 
 
 def _heads(grid: Grid, rows: list[list[str]], start: int, numeric: list[int]) -> bool:
-    """Whether the first row with numbers is a header, such as 0, 1, 2 or wavelengths."""
+    """Whether the first row with numbers is a header, such as 0, 1, 2 or years or wavelengths."""
     first, below = rows[start], rows[start + 1 :][:_ROWS_TO_JUDGE_BY]
-    for j, cell in enumerate(first):
-        is_title = names_labels(cell) or names_samples(cell)
-        if is_title and all(_cell(row, j) != cell for row in below):
-            return True
-    columns = [j for j in numeric if is_number(_cell(first, j))]
-    try:
-        top, *rest = np.array([[row[j] for j in columns] for row in [first, *below]], dtype=float)
-    except (ValueError, IndexError):
-        top, rest = np.array([float(first[j]) for j in columns if first[j].isdecimal()]), []
-    steps = np.diff(top)
-    counts = len(top) == len(columns) > 1 and top[0] in (0, 1) and bool((steps == 1).all())
-    fractional = not rest or bool(np.mod(rest, 1).any())
-    if counts and (len(top) > 4 or (top[0] == 0 and fractional)):
+    has_title = any(
+        (names_labels(cell) or names_samples(cell)) and all(_cell(row, j) != cell for row in below)
+        for j, cell in enumerate(first)
+    )
+    if has_title or 2 * _count(first, numeric, _is_word) > len(numeric):
         return True
-    is_scale = len(top) > 4 and len(rest) > 1 and abs(np.sign(steps).sum()) == len(steps)
-    is_scale = is_scale and np.mean((top > np.max(rest, 0)) | (top < np.min(rest, 0))) > 0.8
-    if is_scale or (counts and (top[0] == 0 or fractional)):
+    columns = [j for j in numeric if is_number(_cell(first, j))]
+    if len(columns) < 2 or not below:
+        return False
+    values = np.array([[_roughly(_cell(row, j)) for j in columns] for row in [first, *below]])
+    top, rest, is_wide = values[0], values[1:], len(columns) > 4
+    steps, is_fractional = np.diff(top), bool(np.mod(rest, 1).any())
+    counts = top[0] in (0, 1) and bool((steps == 1).all())
+    if counts and (is_wide or (top[0] == 0 and is_fractional)):
+        return True
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    is_apart = np.mean((top > rest.max(axis=0)) | (top < rest.min(axis=0))) > 0.8
+    is_scale = is_ordered and is_apart and (is_wide or ((top >= 100) & (top % 1 == 0)).all())
+    if is_scale or (counts and (top[0] == 0 or is_fractional)):
         raise InputError(
             f"{grid.path}, {grid.words[0]} {grid.numbers[start]} may be a header or a sample; "
             "give --header or --no-header (in a config, 'header')"
         )
     return False
+
+
+def _roughly(cell: str) -> float:
+    """A cell's value before the decimal mark is known, or 0."""
+    try:
+        return float(np.nan_to_num(float(cell.replace(",", "."))))
+    except ValueError:
+        return 0
 
 
 def _aligned(header: list[str], width: int, rows: list[list[str]], numeric: list[int]) -> list[str]:

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from lglrr_cli.datasets.files.tables import TABLE_SUFFIXES, read_table
 from lglrr_cli.datasets.files.unreadable import UnreadableError
 from lglrr_cli.datasets.files.variables import read_arrays
 from lglrr_cli.errors import InputError, listing
+from lglrr_cli.features import Features
+from lglrr_cli.parameters import about
+from lglrr_cli.samples import Samples
 
 _CURES = {
     "unpack it and name the folder": (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"),
@@ -31,10 +35,15 @@ _MOST_NAMED = 100
 class Files(Settings, Loader):
     """Your own folder of images or videos, array file or table."""
 
+    features: Annotated[Any, about("features for all methods, before each method's own")] = None
+
     def open(self, data_dir: Path | None) -> list[Draw]:
+        features = Features.parse(self.features)
         reading = self.read(Purpose())
         warn_of_skipped(reading)
         dataset = reading.dataset()
+        if features:
+            dataset = replace(dataset, samples=_transformed(dataset.samples, features))
         return [lambda seed: dataset]
 
     def status(self, data_dir: Path | None) -> str:
@@ -71,6 +80,18 @@ class Files(Settings, Loader):
 def warn_of_skipped(reading: Reading) -> None:
     if reading.faults:
         warnings.warn(f"skipped, with the label -1: {_faults(reading)}", stacklevel=2)
+
+
+def _transformed(samples: Samples, features: Features) -> Samples:
+    """Zero samples take no part, and stay zero so that they keep the label -1."""
+    usable = np.flatnonzero([sample.any() for sample in samples.data])
+    if not len(usable):
+        raise InputError("every sample is all zeros, so features cannot be computed")
+    changed = features(samples.take(usable))
+    data = [np.zeros_like(changed.data[0])] * len(samples)
+    for position, sample in zip(usable, changed.data, strict=True):
+        data[position] = sample
+    return Samples(data if changed.kind == "sets" else np.stack(data), changed.kind, samples.names)
 
 
 def _read_path(settings: Settings, purpose: Purpose) -> Reading:

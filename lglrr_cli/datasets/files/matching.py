@@ -45,6 +45,11 @@ def match_names(names: Sequence[str], entries: Sequence[str]) -> list[list[int]]
     return matches
 
 
+def plain_text(text: str) -> str:
+    """One spelling for texts that look alike: accents composed, and spaces ordinary."""
+    return " ".join(normalize("NFKC", text).split())
+
+
 def _parts(name: str) -> tuple[str, ...]:
-    plain = _EXTENSION.sub("", normalize("NFC", name).casefold())
+    plain = _EXTENSION.sub("", plain_text(name).casefold())
     return tuple(part for part in re.split(r"[/\\]", plain) if part not in ("", "."))

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.files.containers import ARRAY_SUFFIXES, as_column, open_arrays
 from lglrr_cli.datasets.files.grid import read_grid, require_column
-from lglrr_cli.datasets.files.matching import count_matches, match_names
+from lglrr_cli.datasets.files.matching import count_matches, match_names, plain_text
 from lglrr_cli.datasets.files.numerals import is_number
 from lglrr_cli.datasets.files.reading import Reading
 from lglrr_cli.datasets.files.settings import Settings
@@ -123,10 +122,18 @@ def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
 
 def clean_labels(values: Sequence[Any] | Array, place: Callable[[int], str]) -> Array:
     """Numbers if all are, so that 1 and 1.0 are one class, or else text."""
-    text = [normalize("NFC", str(value).strip()) for value in values]
+    text = [plain_text(str(value)) for value in values]
+    spellings: dict[str, str] = {}
     for i, label in enumerate(text):
         if label.lower() in ("", "nan"):
             raise InputError(f"{place(i)} has no true class; fill it in or remove the sample")
+        # Single letters are exempt, as in a set of handwritten characters.
+        word = label.rstrip(".").casefold() if label[1:2].isalpha() else label
+        if spellings.setdefault(word, label) != label:
+            raise InputError(
+                f"{place(i)} has the class '{label}' and another sample '{spellings[word]}'; "
+                "spell them alike, or more distinctly if they are two classes"
+            )
     with suppress(ValueError):
         numbers = np.array([label.replace("_", " ") for label in text], dtype=np.float64)
         if np.abs(numbers).max() < 2**53 and (numbers % 1 == 0).all():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import io, sparse
 
+from lglrr_cli.datasets.files.loader import Files
 from lglrr_cli.datasets.files.matlab import read_mat
 from lglrr_cli.datasets.files.settings import Purpose
 from lglrr_cli.errors import InputError
@@ -156,3 +157,10 @@ def test_an_array_too_large_for_memory_is_refused_unread(read):
 def test_a_setting_without_effect_is_refused(read):
     with pytest.raises(InputError, match="size has no effect"):
         read(save("npz", X=X), size=8)
+
+
+def test_features_leave_skipped_samples_out():
+    np.save("a.npy", np.r_[X, np.full((1, 4), np.nan)])
+    with pytest.warns(UserWarning, match="sample 6"):
+        (draw,) = Files(path=Path("a.npy"), skip_bad=True, features=["ones"]).open(None)
+    assert np.array_equal(draw(0).samples.data, np.r_[np.c_[X, np.ones(6)], np.zeros((1, 5))])

@@ -39,6 +39,7 @@ def test_names_are_matched_in_any_order_and_spelling(classes, text):
         ("x\nx\ny\n", "does not name the samples"),
         ("b,x\nZoë,y\na.030,x\nb,y\n", "gives b.png several classes"),
         ("b,x\nZoë,\na.030,x\n", "Zoë.png has no true class"),
+        ("b,cat\nZoë,dog\na.030,Cat\n", "'cat' and another sample 'Cat'"),
         ("b,1,x\nZoë,1,y\na.030,2,x\n", "set truth_column"),
     ],
 )

@@ -1,0 +1,134 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from lglrr_cli.cli.cluster import cluster
+from lglrr_cli.errors import InputError
+
+CLASSES = np.repeat([0, 1, 2], 10)
+
+
+def run(*arguments):
+    result = CliRunner().invoke(cluster, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def written():
+    return pd.read_csv("labels.csv")["cluster"].tolist()
+
+
+@pytest.fixture
+def sets():
+    rng = np.random.default_rng(0)
+    sets = rng.random((30, 6, 3)) @ rng.standard_normal((3, 3, 36))[CLASSES]
+    sets = (sets + 0.01 * rng.standard_normal(sets.shape)).reshape(30, 6, 6, 6)
+    np.savez("sets.npz", X=sets, y=CLASSES)
+    return sets
+
+
+@pytest.fixture
+def table(sets):
+    frame = pd.DataFrame(sets[:, 0].reshape(30, -1)).add_prefix("x").assign(kind=CLASSES)
+    frame.insert(0, "name", ["=1+1", "<b>", *(f"s{i}" for i in range(28))])
+    frame.to_csv("data.csv", index=False)
+    return Path("data.csv")
+
+
+def test_a_table_gets_labels_scores_and_an_account_of_its_columns(table):
+    output = run(table, "-k", 3, "--truth", "kind")
+    assert "columns used: x0 to x35 (36)" in output
+    assert "accuracy 100.0%" in output
+    assert Path("labels.csv").read_text().startswith("sample,cluster\n'=1+1,0\n<b>,0\n")
+    assert written() == CLASSES.tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [
+        ([], "lglrr"),
+        (["--method", "LGLRR", "--set", "p=3", "--set", "C=5", "--set", "tol=1e-4"], "p=3, C=5"),
+        (["--method", "lsr", "--features", "mean, pca:9"], "lsr"),
+        (["--crop", "0,6,0,5", "--size", "6x5", "--frames", ":5"], "5 frames, each of 6 x 5"),
+    ],
+)
+def test_sets(sets, options, method):
+    assert method in run("sets.npz", "-k", 3, *options)
+    assert written() == CLASSES.tolist()
+
+
+def test_auto_prints_its_evidence(sets):
+    output = run("sets.npz", "-k", "auto", "--set", "p=3")
+    assert "eigenvalues: 0.000 0.000 0.000 |" in output
+    assert written() == CLASSES.tolist()
+
+
+def test_a_frozen_set_is_refused_or_skipped_with_its_cause(sets):
+    sets[4] = sets[4, 0]
+    np.save("sets.npy", sets)
+    with pytest.raises(InputError, match=r"4 \(rank 1\).*--skip-bad"):
+        run("sets.npy", "-k", 3)
+    with pytest.warns(UserWarning, match="sample 4 .*rank below p") as caught:
+        run("sets.npy", "-k", 3, "--skip-bad")
+    assert len(caught) == 1
+    assert written() == np.where(np.arange(30) == 4, -1, CLASSES).tolist()
+
+
+def test_no_input_is_overwritten(table, sets):
+    Path("photos").mkdir()
+    for i in range(3):
+        Image.fromarray(np.eye(4, k=i, dtype=np.uint8)).save(f"photos/{i}.png")
+    Path("labels.csv").write_text("0,a\n1,a\n2,b\n")
+    Path("link.csv").hardlink_to("photos/1.png")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    for arguments in (
+        [table, "--out", "photos/../data.csv"],
+        ["photos", "--truth", "labels.csv", "--out", "labels.csv"],
+        ["photos", "--out", "link.csv"],
+        ["photos", "--out", "photos/0.png"],
+        ["photos"],
+    ):
+        with pytest.raises(InputError, match=r"--out|should end in \.csv"):
+            run(*arguments, "-k", 2)
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_an_earlier_result_is_replaced(sets):
+    run("sets.npz", "-k", 2)
+    run("sets.npz", "-k", 3)
+    assert max(written()) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("set.npz -k 3", r"did you mean sets\.npz"),
+        ("sets.npz -k 31", "30 samples cannot make 31"),
+        ("sets.npz -k 3 --method ssc", "--features mean or flatten"),
+        ("sets.npz -k 3 --set lamda=1", "did you mean 'lambda'"),
+        ("sets.npz -k 3 --set n_clusters=4", "decided by -k"),
+        ("sets.npz -k auto --method bdr", "give -k a number"),
+        ("sets.npz -k 3 --truth gnd", r"nor among those in sets\.npz: y"),
+        ("sets.npz -k 3 --frames 5", "start:stop:step"),
+    ],
+)
+def test_a_wrong_call_names_its_cure(sets, arguments, message):
+    with pytest.raises(InputError, match=message):
+        run(*arguments.split())
+
+
+def test_weizmann_bases_with_defaults(data_dir):
+    path = data_dir / "weizmann-subspaces/Weizmann-10_Data.npy"
+    output = run(path, "-k", 10, "--truth", "Weizmann-10_Target.npy")
+    assert float(re.search(r"accuracy ([\d.]+)%", output)[1]) >= 92
+
+
+def test_yale_faces_are_found_in_columns(data_dir):
+    path = data_dir / "extended-yale-b/YaleB.mat"
+    output = run(path, "-k", 2, "--method", "kmeans", "--set", "n_init=1")
+    assert "2,414 vectors of 1024 numbers" in output
