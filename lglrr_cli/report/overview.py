@@ -1,5 +1,6 @@
 """The summary as people read it: scores in percent, and only the settings that vary."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -36,3 +37,12 @@ def percent_text(mean: Any, spread: Any = None) -> str:
     if pd.isna(mean):
         return ""
     return f"{100 * mean:.1f}" + ("" if pd.isna(spread) else f" ± {100 * spread:.1f}")
+
+
+def is_numeric(column: Iterable[str]) -> bool:
+    """Whether a column of text holds numbers, which are set right."""
+    return all(cell.lstrip("-")[:1].isdigit() for cell in column if cell)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

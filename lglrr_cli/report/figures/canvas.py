@@ -1,0 +1,140 @@
+"""The look of the figures, and their layout, which is fixed in inches as that costs no time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, log10
+from typing import Any
+
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+INK, SOFT, RULE = "#1c2430", "#566070", "#dde2e8"
+STYLE = {
+    "font.size": 9,
+    "text.parse_math": False,  # Names are users' text.
+    "text.color": INK,
+    "axes.titlesize": 9.5,
+    "axes.titley": 1.0,  # Or each drawing would measure the axes for it.
+    "axes.edgecolor": SOFT,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 5.5,
+    **{f"{axis}tick.color": SOFT for axis in "xy"},
+    **{f"{axis}tick.labelsize": 8 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+}
+# Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint on white.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_MARKERS = "os^DvPX*<>"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LEGEND_ROW = 0.2
+
+
+@dataclass(frozen=True)
+class Plot:
+    figure: Figure
+    title: str
+    caption: str
+
+
+class Grid:
+    """Panels of one size, row by row. Each has its own margins: left, bottom, right and top."""
+
+    def __init__(
+        self,
+        count: int,
+        columns: int,
+        size: tuple[float, float],
+        margins: tuple[float, float, float, float],
+        aside: float = 0,
+        least_height: float = 0,
+    ) -> None:
+        rows = ceil(count / columns)
+        self.columns, self._size, self._margins = ceil(count / rows), size, margins
+        left, bottom, right, top = margins
+        self._step = left + size[0] + right, bottom + size[1] + top
+        self._edge = self.columns * self._step[0]
+        self._extent = self._edge + aside, max(rows * self._step[1], least_height)
+        self.figure = Figure(self._extent)
+
+    def panel(self, index: int, **options: Any) -> Any:
+        row, column = divmod(index, self.columns)
+        x = column * self._step[0] + self._margins[0]
+        return self._axes(x, row * self._step[1] + self._margins[3], *self._size, **options)
+
+    def chart(self, index: int) -> Any:
+        axes = self.panel(index)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y")
+        return axes
+
+    def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
+        corner = self._edge / self._extent[0], 1 - self._margins[3] / self._extent[1]
+        legend = self.figure.legend(
+            handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=corner, borderpad=0
+        )
+        # Set afterwards, because some versions leave out a label that starts with `_`.
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set_text(label)
+
+    def colour_bar(self, colours: ScalarMappable, label: str, **options: Any) -> None:
+        axes = self._axes(self._edge + 0.05, self._margins[3], 0.12, self._size[1])
+        self.figure.colorbar(colours, axes, label=label, **options)
+
+    def _axes(self, x: float, y: float, width: float, height: float, **options: Any) -> Any:
+        """Placed by its upper left corner, from that of the figure."""
+        across, down = self._extent
+        box = x / across, 1 - (y + height) / down, width / across, height / down
+        return self.figure.add_axes(box, **options)
+
+
+def legend_room(labels: Sequence[str]) -> dict[str, float]:
+    """The arguments of `Grid` that leave room for this legend."""
+    return {
+        "aside": 0.6 + text_width(labels) * 9 / 8,
+        "least_height": 0.4 + _LEGEND_ROW * len(labels),
+    }
+
+
+def text_width(labels: Sequence[str]) -> float:
+    """Enough inches for the longest of these tick labels."""
+    narrow = (sum(letter.isascii() and not letter.isupper() for letter in text) for text in labels)
+    return max(0.068 * n + 0.095 * (len(t) - n) for n, t in zip(narrow, labels, strict=True))
+
+
+def mark(index: int) -> dict[str, str]:
+    """A colour and a marker. The pair is unique among the first 70."""
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def short(text: object, limit: int = 28) -> str:
+    """On one line, and without its middle if long: names tend to differ at an end."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= limit else f"{line[: limit // 2]}…{line[-((limit - 1) // 2) :]}"
+
+
+def log_ticks(axis: Axis) -> None:
+    """Ticks in plain text for a logarithmic axis whose limits are settled."""
+    low, high = axis.get_view_interval()
+    decades = log10(high / low)
+    steps = (1,) if decades > 2.5 else (1, 2, 5)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=7))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(lambda value, _: _number(value))
+
+
+def _number(value: float) -> str:
+    if 1e-3 <= value < 1e5:
+        return f"{value:.4g}" if value < 1000 else f"{value:.0f}"
+    digits, exponent = f"{value:.1e}".split("e")
+    factor = "" if digits == "1.0" else f"{float(digits):g}·"
+    return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"

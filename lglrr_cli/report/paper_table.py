@@ -1,0 +1,91 @@
+"""An experiment's reference table: each method's best setting, and its default beside it."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lglrr_cli.experiment.results import Results
+from lglrr_cli.report.overview import setting_text
+
+# Added to the label of a tuned entry's twin, which has the method's default parameters.
+DEFAULT_SUFFIX = " (default)"
+_TEXT_COLUMNS = ("data", "group", "method", "setting")
+
+
+def describe(settings: Mapping[str, Any], keys: Iterable[str]) -> str:
+    return "; ".join(f"{k.removeprefix('dataset.')}={setting_text(settings[k])}" for k in keys)
+
+
+def paper_table(results: Results) -> pd.DataFrame:
+    """A row for each setting of the data and each method. Accuracies are in percent.
+
+    `setting` is the point of the method's sweep with the best mean accuracy, which makes it tuned
+    on labels. A failed cell scores zero, so that failing on a hard draw is no advantage.
+    """
+    cells = results.table.fillna({"accuracy": 0.0})
+    swept = {method: results.swept(method) for method in cells["method"].unique()}
+
+    def column(of_data: bool) -> list[str]:
+        return [
+            describe(row, (k for k in swept[row["method"]] if k.startswith("dataset.") == of_data))
+            for row in cells.to_dict("records")
+        ]
+
+    cells = cells.assign(data=column(of_data=True), setting=column(of_data=False))
+    means = cells.groupby(["data", "method", "setting"], sort=False)["accuracy"].mean()
+    best = list(means.groupby(["data", "method"], sort=False).idxmax())
+    cells = cells[pd.MultiIndex.from_frame(cells[["data", "method", "setting"]]).isin(best)]
+    parts = [cells.assign(group="")]
+    if "group" in cells:
+        parts.append(cells.sort_values("group", kind="stable"))
+    groups = pd.concat(parts).groupby(list(_TEXT_COLUMNS), sort=False)
+    table = pd.DataFrame(
+        dict(zip(_TEXT_COLUMNS, keys, strict=True)) | _statistics(rows) for keys, rows in groups
+    )
+    scores = table.set_index(["data", "group", "method"])["accuracy"]
+    table = table[~table["method"].str.endswith(DEFAULT_SUFFIX)]
+    twins = zip(table["data"], table["group"], table["method"] + DEFAULT_SUFFIX, strict=True)
+    return table.assign(default_accuracy=scores.reindex(list(twins)).to_numpy()).round(2)
+
+
+def _statistics(rows: pd.DataFrame) -> dict[str, float]:
+    percent = 100 * rows["accuracy"].astype(float)
+    counts = rows.reindex(columns=["n_iter_", "blocks_"]).astype(float).mean()
+    return {
+        "accuracy": percent.mean(),
+        "std": percent.std(),
+        "median": percent.median(),
+        "cells": len(rows),
+        "failed": int((rows["status"] != "ok").sum()),
+        "unconverged": int((~rows["converged"].fillna(True)).sum()),
+        "iterations": counts["n_iter_"],
+        "blocks": counts["blocks_"],
+    }
+
+
+def read_paper_table(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str)).fillna(
+        dict.fromkeys(_TEXT_COLUMNS, "")
+    )
+
+
+def drifts(reference: pd.DataFrame, measured: pd.DataFrame, tolerance: float) -> list[str]:
+    """The rows of `reference` whose accuracy was not measured again within the tolerance.
+
+    Another BLAS rounds differently, which to a method with local minima is like another seed. So
+    the tolerance is widened to two standard errors of the recorded mean, where that is more.
+    """
+    keys = ["data", "group", "method"]
+    both = reference.merge(measured, "left", on=keys, suffixes=("", "_now"))
+    allowed = np.fmax(tolerance, 2 * both["std"] / np.sqrt(both["cells"]))
+    holds = ((both["accuracy_now"] - both["accuracy"]).abs() <= allowed) & (
+        both["failed_now"] <= both["failed"]
+    )
+    return [
+        f"{' '.join(filter(None, row[keys]))}: {row['accuracy_now']:.2f}% with "
+        f"{row['failed_now']:.0f} failed cells, recorded {row['accuracy']:.2f} ± {allowed[i]:.2f}"
+        for i, row in both[~holds].iterrows()
+    ]
