@@ -1,28 +1,41 @@
 """Doubly stochastic subspace clustering (Lim, Vidal and Haeffele, 2020)."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
 
-from lglrr_cli.methods.graph import SelfExpressiveClusterer
+from lglrr_cli.arrays import Matrix
+from lglrr_cli.methods.graph import SelfExpressiveClusterer, _affinity
 from lglrr_cli.methods.lsr import LSR, Ridge
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.lsr import smaller_gram, solve_truncated_lsr
+from lglrr_cli.solvers.solution import Solution
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DSSC(VectorClusterer, SelfExpressiveClusterer):
     """Maximises `<|C|, A> - eta/2 ||A||^2` over doubly stochastic A, where C is LSR1's.
 
-    C is kept only at its largest entries, which are the ones that A can use.
+    C is kept only at its largest entries, which are the ones that A can use. By default eta is
+    `1 / sqrt(samples a cluster)`, as a small cluster falls apart in a sparser A.
     """
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "doubly_stochastic", "eta": 0.05}
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "doubly_stochastic"}
     cure_for_zeros: ClassVar[str] = LSR.cure_for_zeros
 
-    lam: Ridge = 1.0
+    lam: Ridge = 0.5
     n_nonzero: Annotated[int, about("the largest coefficients kept for each sample", ge=1)] = 64
+
+    def resolved(self) -> Self:
+        checked = super().resolved()
+        return checked if self.eta else replace(checked, eta=None)
+
+    def graph_stages(self) -> list[Stage]:
+        if self.eta or self.affinity != "doubly_stochastic":
+            return super().graph_stages()
+        size = {"n_clusters": self.n_clusters}
+        return [Stage("affinity", _default_affinity, ("coefficients",), size), self.label_stage()]
 
     def stages(self) -> list[Stage]:
         model = {"lam": self.lam, "n_nonzero": self.n_nonzero}
@@ -36,3 +49,8 @@ class DSSC(VectorClusterer, SelfExpressiveClusterer):
     def memory(self, n_samples: int, sample_size: int) -> int:
         entries = 30 * min(self.n_nonzero, n_samples) + 10 * self.n_clusters + 1000
         return 8 * (n_samples * (3 * sample_size + entries) + 3 * min(n_samples, sample_size) ** 2)
+
+
+def _default_affinity(solution: Solution, n_clusters: int) -> Matrix:
+    eta = (n_clusters / solution.coef.shape[0]) ** 0.5
+    return _affinity(solution, DSSC.cure_for_zeros, kind="doubly_stochastic", eta=eta)

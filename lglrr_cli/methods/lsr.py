@@ -19,7 +19,7 @@ class LSR(VectorClusterer, SelfExpressiveClusterer):
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "symmetric"}
     cure_for_zeros: ClassVar[str] = "lower lambda, unless the samples are mutually orthogonal"
 
-    lam: Ridge = 0.5
+    lam: Ridge = 0.1
     variant: Annotated[
         Literal[1, 2], about("1 bars each sample from its own representation", grid=(1, 2))
     ] = 1

@@ -1,7 +1,9 @@
 """Spectral curvature clustering (Chen and Lerman, 2009)."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
+
+import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
@@ -9,8 +11,12 @@ from lglrr_cli.methods.base import MaxIter
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.parameters import about
+from lglrr_cli.solvers.lsr import smaller_gram
 from lglrr_cli.solvers.scc import solve_scc
 from lglrr_cli.solvers.solution import Solution
+
+# Past this, hardly any random tuple lies within one cluster.
+_HIGHEST_DEFAULT_D = 9
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -21,11 +27,21 @@ class SCC(VectorClusterer):
         int | None,
         about("the dimension of the flats; by default read from the data", ge=1, grid=(1, 3, 5, 9)),
     ] = None
+    affine: Annotated[
+        bool | None,
+        about("let the flats miss the origin; by default only if normalize is off"),
+    ] = None
     n_tuples: Annotated[int, about("the tuples drawn for each cluster in a round", ge=1)] = 100
     tol: Annotated[
         float, about("the relative fall in the fitting error that earns another round", ge=0, lt=1)
     ] = 0.01
     max_iter: MaxIter = 50
+
+    def resolved(self) -> Self:
+        checked = super().resolved()
+        return (
+            checked if self.affine is not None else replace(checked, affine=not checked.normalize)
+        )
 
     def stages(self) -> list[Stage]:
         size = {"n_clusters": self.n_clusters}
@@ -37,7 +53,7 @@ class SCC(VectorClusterer):
                 "flats",
                 solve_scc,
                 ("vectors", "dimension"),
-                {**size, **search, "seed": self.random_state},
+                {**size, **search, "affine": self.affine, "seed": self.random_state},
             ),
             Stage("coefficients", _solution, ("flats",)),
             Stage("labels", _labels, ("flats",)),
@@ -54,8 +70,16 @@ class SCC(VectorClusterer):
 def _flat_dimension(vectors: Floats, n_clusters: int, d: int | None) -> int:
     n, n_features = vectors.shape
     highest = min(n_features - 1, n - 2)
+    if highest < 1:
+        raise InputError(
+            "SCC needs two features and three distinct samples, but there are "
+            f"n_features={n_features} and n_samples={n}; use another method"
+        )
     if d is None:
-        return max(min(3, highest), 0)
+        # Independent subspaces share out the data's rank among them.
+        energy = np.linalg.eigvalsh(smaller_gram(vectors / np.abs(vectors).max()))[::-1].cumsum()
+        rank = int(np.searchsorted(energy, 0.99 * energy[-1])) + 1
+        return min(-(-rank // n_clusters), _HIGHEST_DEFAULT_D, highest)
     if d > highest:
         raise InputError(
             f"d={d} needs over {d} features and {d + 1} distinct samples, but there are "

@@ -19,8 +19,8 @@ class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
     cure_for_zeros: ClassVar[str] = "no sample is correlated with another; change the features"
 
     n_nonzero: Annotated[
-        int, about("the most samples that represent each one", ge=1, grid=(3, 5, 10, 20))
-    ] = 5
+        int, about("the most samples that represent each one", ge=1, grid=(2, 3, 5, 10))
+    ] = 3
     tol: Annotated[
         float, about("the residual, as a share of the sample's length, that is enough", gt=0, lt=1)
     ] = 1e-6

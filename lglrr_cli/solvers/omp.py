@@ -31,7 +31,8 @@ def solve_omp(atoms: Atoms, n_nonzero: int, tol: float, map: Map = map) -> Solut
 def _pursue(atoms: Atoms, steps: int, tol: float, tile: slice) -> tuple[Matrix, list[float]]:
     residual = atoms.exact[tile].copy()
     size, d = residual.shape
-    lengths = left = np.linalg.norm(residual, axis=1)
+    left = np.linalg.norm(residual, axis=1)
+    lengths = np.where(left > 0, left, 1)
     # Column 0 is the sample itself, which is barred like the atoms that it already has.
     taken = np.repeat(np.arange(tile.start, tile.stop)[:, None], steps + 1, axis=1)
     # The chosen atoms are `triangle^T basis`, and the sample's projection `parts basis`.

@@ -16,21 +16,29 @@ _LLOYD_ROUNDS = 100
 
 
 def solve_scc(
-    vectors: Floats, d: int, n_clusters: int, n_tuples: int, tol: float, max_iter: int, seed: int
+    vectors: Floats,
+    d: int,
+    affine: bool,
+    n_clusters: int,
+    n_tuples: int,
+    tol: float,
+    max_iter: int,
+    seed: int,
 ) -> tuple[Ints, Solution]:
     """Labels that minimise the squared distances from the samples to their cluster's d-flat.
 
     Each round draws `n_tuples` tuples of d + 1 samples a cluster, from within the best clusters
     so far, and cuts their curvatures at several scales. It stops once a round gains under `tol`.
+    Unless `affine`, the flats pass through the origin, which stands in for a sample of each tuple.
     """
-    points = _standardized(vectors)
+    points = _standardized(vectors, affine)
     rng = np.random.default_rng(seed)
     labels, errors = np.zeros(len(points), dtype=np.int64), [np.inf]
     converged = False
     while not converged and len(errors) <= max_iter:
-        tuples = _draw_tuples(labels, d + 1, n_tuples * n_clusters, rng)
-        cuts = list(_cuts(polar_curvatures(points, tuples), n_clusters, d))
-        fits = [_fitting_error(points, cut, d) for cut in cuts]
+        tuples = _draw_tuples(labels, d + affine, n_tuples * n_clusters, rng)
+        cuts = list(_cuts(polar_curvatures(points, tuples, affine), n_clusters, d))
+        fits = [_fitting_error(points, cut, d, affine) for cut in cuts]
         if min(fits) < errors[-1]:
             labels = cuts[np.argmin(fits)]
         converged = min(fits) >= (1 - tol) * errors[-1] or min(fits) < _TINY
@@ -38,22 +46,30 @@ def solve_scc(
     return labels, Solution(None, "scc", converged, {"fitting_error": errors[1:]})
 
 
-def polar_curvatures(points: Floats, tuples: Ints) -> Floats:
+def polar_curvatures(points: Floats, tuples: Ints, affine: bool) -> Floats:
     """The squared polar curvature of each tuple (row) with each point; infinite for its own."""
+    n = len(points)
+    if not affine:
+        points, tuples = np.pad(points, ((0, 1), (0, 0))), np.c_[np.full(len(tuples), n), tuples]
     tiles = slices(len(tuples), 2**17 // (tuples.shape[1] * max(points.shape)) + 16)
-    return np.vstack([_curvatures(points, tuples[tile]) for tile in tiles])
+    return np.vstack([_curvatures(points, tuples[tile], affine)[:, :n] for tile in tiles])
 
 
-def _curvatures(points: Floats, tuples: Ints) -> Floats:
+def _curvatures(points: Floats, tuples: Ints, affine: bool) -> Floats:
     size = tuples.shape[1]
     squares = np.vecdot(points, points)
     products = (points[tuples.ravel()] @ points.T).reshape(*tuples.shape, -1)
+    own = np.take_along_axis(products, tuples[:, None], axis=2)
+    if not affine:
+        # A point and its negative share their flat. The one far from the tuple is better
+        # conditioned: at unit length, half of a line's samples all but coincide.
+        products *= -np.copysign(1, products[:, 1:2])
     # Squared lengths from each vertex to every point, and to the other vertices.
     reach = np.maximum(squares[tuples, None] + squares - 2 * products, _TINY)
-    sides = np.take_along_axis(reach, tuples[:, None], axis=2)
-    # Inner products of the tuple's edges from vertex 0 with the edge to every point.
+    sides = np.maximum(squares[tuples, None] + squares[tuples][:, None] - 2 * own, _TINY)
+    # Inner products of the edges from vertex 0: among the tuple's, and with those to every point.
+    values, axes = np.linalg.eigh((sides[:, :1, 1:] + sides[:, 1:, :1] - sides[:, 1:, 1:]) / 2)
     along = (reach[:, :1] + sides[:, 1:, :1] - reach[:, 1:]) / 2
-    values, axes = np.linalg.eigh(np.take_along_axis(along, tuples[:, None, 1:], axis=2))
     values = np.maximum(values, _TINY)
     within = (axes / np.sqrt(values)[:, None]).mT @ along
     heights = np.maximum(reach[:, 0] - np.einsum("tan,tan->tn", within, within), _TINY)
@@ -67,10 +83,10 @@ def _curvatures(points: Floats, tuples: Ints) -> Floats:
     return curvatures
 
 
-def _standardized(vectors: Floats) -> Floats:
-    """Centred, at unit spread, and in no more coordinates than there are samples."""
+def _standardized(vectors: Floats, centre: bool) -> Floats:
+    """At unit spread, and in no more coordinates than there are samples."""
     points = vectors / np.abs(vectors).max()
-    points -= points.mean(axis=0)
+    points -= centre * points.mean(axis=0)
     if points.shape[1] > len(points):
         points = np.linalg.qr(points.T, mode="r").T
     return points * np.sqrt(len(points)) / (np.linalg.norm(points) or 1)
@@ -125,10 +141,10 @@ def _kmeans(points: Floats, k: int) -> Ints:
     return labels
 
 
-def _fitting_error(points: Floats, labels: Ints, d: int) -> float:
+def _fitting_error(points: Floats, labels: Ints, d: int, affine: bool) -> float:
     """The mean squared distance from the points to the best d-flat of their cluster."""
     error = 0.0
     for label in np.unique(labels):
         cluster = points[labels == label]
-        error += np.square(linalg.svdvals(cluster - cluster.mean(axis=0))[d:]).sum()
+        error += np.square(linalg.svdvals(cluster - affine * cluster.mean(axis=0))[d:]).sum()
     return float(error / len(points))

@@ -1,0 +1,231 @@
+"""What every estimator owes its user on awkward input, under default settings."""
+
+import warnings
+from functools import cache
+
+import numpy as np
+import pytest
+from pydantic import TypeAdapter
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
+
+from lglrr_cli.errors import InputError
+from lglrr_cli.methods import ESTIMATORS, estimator_class
+from lglrr_cli.parameters import parameters
+from lglrr_cli.spectral.scores import accuracy
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+K, SIZE = 3, 16
+TRUTH = np.repeat(np.arange(K), SIZE)
+ON_SETS = [name for name in ESTIMATORS if "sets" in estimator_class(name).accepts]
+ON_VECTORS = [name for name in ESTIMATORS if name not in ON_SETS]
+BY_DISTANCE = ("KMeans", "KNN")
+
+
+def having(key):
+    return [name for name in ESTIMATORS if key in parameters(estimator_class(name))]
+
+
+@cache
+def data(name, noise=0.01):
+    """Three groups that suit the method, as read-only whole numbers that uint8 can hold."""
+    rng = np.random.default_rng(0)
+    if name in ON_SETS:
+        spans = rng.random((K, 3, 30)) ** 4
+        weights = np.eye(3) + 0.3 * rng.random((K, SIZE, 3, 3))
+        samples = (weights @ spans[:, None]).reshape(-1, 3, 30)
+    else:
+        # Non-negative, so that only mostly separate coordinates can keep the subspaces apart.
+        spans = rng.random((K, 4, 60)) ** 8
+        weights = rng.random((K, SIZE, 4)) + (name in BY_DISTANCE)
+        samples = (weights @ spans).reshape(-1, 60)
+    samples += noise * rng.random(samples.shape)
+    samples = np.round(255 * samples / samples.max())
+    samples.flags.writeable = False
+    return samples
+
+
+def fit(name, samples, n_clusters=K, **settings):
+    return estimator_class(name)(n_clusters, **settings).fit(samples)
+
+
+@cache
+def clean_labels(name):
+    return fit(name, data(name)).labels_
+
+
+@cache
+def blurred(name):
+    """Data so noisy that the labels depend on every detail of the fit, and those labels."""
+    samples = data(name, noise=12.0)
+    return samples, fit(name, samples).labels_
+
+
+every = pytest.mark.parametrize("name", ESTIMATORS)
+
+
+@every
+def test_clean_groups_are_found_in_a_read_only_array(name):
+    assert np.array_equal(clean_labels(name), TRUTH)
+
+
+@every
+def test_every_sample_twice(name):
+    samples, labels = blurred(name)
+    assert accuracy(TRUTH, labels) < 1
+    assert np.array_equal(fit(name, np.repeat(samples, 2, axis=0)).labels_, np.repeat(labels, 2))
+
+
+@every
+@pytest.mark.parametrize("change", [1e-4, 1e4, np.uint8, np.float32])
+def test_scale_and_type_change_nothing(name, change):
+    samples, labels = blurred(name)
+    changed = samples * change if isinstance(change, float) else samples.astype(change)
+    before = changed.copy()
+    assert np.array_equal(fit(name, changed).labels_, labels)
+    assert np.array_equal(changed, before)
+
+
+@every
+def test_order_changes_nothing(name):
+    samples, labels = blurred(name)
+    order = np.random.default_rng(1).permutation(len(samples))
+    assert accuracy(labels[order], fit(name, samples[order]).labels_) == 1
+
+
+@pytest.mark.parametrize("name", ON_SETS)
+def test_the_choice_of_basis_changes_nothing(name):
+    bases = np.linalg.qr(blurred(name)[0].mT).Q
+    turns = np.linalg.qr(np.random.default_rng(2).normal(size=(len(bases), 3, 3))).Q
+    labels = [fit(name, given, input="bases").labels_ for given in (bases, bases @ turns)]
+    assert np.array_equal(*labels)
+
+
+@every
+def test_the_number_of_workers_changes_nothing(name):
+    # Enough samples for several tiles, where a method has them.
+    tiled = any(stage.tiled for stage in estimator_class(name)(K).chain())
+    samples = np.random.default_rng(3).normal(size=(300 if tiled else 40, *data(name).shape[1:]))
+    labels = []
+    for workers in (1, 3):
+        with threadpool_limits(workers), warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            labels.append(fit(name, samples, random_state=7).labels_)
+    assert np.array_equal(*labels)
+
+
+@every
+def test_a_zero_sample_is_named_and_left_out(name):
+    samples, labels = blurred(name)
+    with pytest.warns(UserWarning, match="label -1: 5$"):
+        found = fit(name, np.insert(samples, 5, 0, axis=0)).labels_
+    assert np.array_equal(found, np.insert(labels, 5, -1))
+
+
+@every
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_nan_and_infinity_are_refused_at_their_first_place(name, value):
+    samples = data(name).copy()
+    samples[7, ..., 2:] = samples[9] = value
+    with pytest.raises(InputError, match=r"sample 7 .*2\]"):
+        fit(name, samples)
+
+
+@every
+def test_more_clusters_than_distinct_samples_are_refused(name):
+    with pytest.raises(InputError, match="n_clusters=5"):
+        fit(name, np.repeat(data(name)[:4], 3, axis=0), 5)
+
+
+@every
+def test_one_cluster(name):
+    assert not fit(name, data(name), 1).labels_.any()
+
+
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "KMeans"])
+@pytest.mark.parametrize("overlap", [0, 0.02])
+def test_a_stray_takes_no_cluster(name, overlap):
+    """k-means is left out: it has no graph, and may rightly give a far point its own mean."""
+    samples = np.concatenate([data(name), np.zeros_like(data(name)[..., :3])], axis=-1)
+    stray = overlap * np.random.default_rng(4).random(samples.shape[1:])
+    stray[..., -3:] = np.eye(3) if name in ON_SETS else 1
+    labels = fit(name, np.concatenate([samples, 100 * stray[None]])).labels_
+    assert np.array_equal(labels[:-1], TRUTH)
+
+
+@pytest.mark.parametrize("name", ON_SETS)
+@pytest.mark.parametrize(("frames", "rank"), [([0, 1], 2), ([0, 0, 0, 0], 1)])
+def test_a_short_or_frozen_set_is_refused_with_its_rank(name, frames, rank):
+    sets = list(data(name))
+    sets[4] = sets[4][frames]
+    with pytest.raises(InputError, match=rf"4 \(rank {rank}\)"):
+        fit(name, sets)
+
+
+@pytest.mark.parametrize("name", having("C"))
+def test_as_many_neighbours_as_sets_are_refused(name):
+    with pytest.raises(InputError, match=f"C={len(TRUTH)}"):
+        fit(name, data(name), C=len(TRUTH))
+    assert len(TRUTH) - 1 == fit(name, data(name), C=len(TRUTH) - 1).C_
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "named"),
+    [
+        ("GLRRF", {"lam": 1e9}, "lambda"),
+        ("SparseAffinityBDR", {"alpha": 1e9}, "alpha"),
+        ("SSC", {"alpha": 0.5}, "alpha"),
+        ("LRR", {"lam": 1e-9}, "lambda"),
+        ("EnSC", {"gamma": 0.5}, "gamma"),
+    ],
+)
+def test_a_penalty_that_leaves_only_zeros_is_named(name, settings, named):
+    with pytest.raises(InputError, match=named):
+        fit(name, data(name), **settings)
+
+
+@pytest.mark.parametrize("name", having("max_iter"))
+def test_reaching_the_iteration_cap_is_reported(name):
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model = fit(name, blurred(name)[0], max_iter=1, tol=1e-12)
+    assert not model.converged_
+    assert model.n_iter_ == 1
+
+
+def range_ends():
+    """Each parameter at the ends of its range, where the range includes them."""
+    for name in ESTIMATORS:
+        for parameter in parameters(estimator_class(name)).values():
+            if parameter.key in ("n_clusters", "random_state", "max_iter"):
+                continue
+            schema = TypeAdapter(parameter.annotation).json_schema()
+            for option in schema.get("anyOf", [schema]):
+                for end in {"minimum", "maximum"} & option.keys():
+                    yield name, parameter.attribute, option[end]
+
+
+@pytest.mark.parametrize(("name", "attribute", "value"), sorted(range_ends()))
+def test_a_parameter_at_the_end_of_its_range(name, attribute, value):
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    cap = {"max_iter": 200} if name in having("max_iter") else {}
+    try:
+        labels = fit(name, data(name), **{attribute: value}, **cap).labels_
+    except InputError as error:
+        assert "all coefficients are zero" in str(error)
+        assert attribute in str(error)
+    else:
+        assert set(labels) == set(range(K))
+
+
+EXEMPTIONS = {}
+
+
+@pytest.mark.parametrize("name", ON_VECTORS)
+def test_scikit_learn_checks(name):
+    warnings.simplefilter("ignore")
+    cap = {"max_iter": 20} if name in having("max_iter") else {}
+    results = check_estimator(estimator_class(name)(3, **cap), on_fail=None)
+    failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert failures.keys() == EXEMPTIONS.get(name, {}).keys(), str(failures)
