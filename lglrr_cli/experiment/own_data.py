@@ -132,7 +132,7 @@ def _estimator_for(reading: Reading, request: Request) -> tuple[str, Clusterer]:
     if estimator.n_clusters > n:
         cure = "cut videos into sets with --window" if kind == "sets" else "check how it was read"
         raise InputError(
-            f"{n} samples cannot make {estimator.n_clusters} clusters; lower -k, or {cure}"
+            f"{estimator.n_clusters} clusters need more samples than {n}; lower -k, or {cure}"
         )
     typical = sorted(reading.data, key=len)[n // 2]
     size = request.features.size_after(typical.shape, reading.kind)

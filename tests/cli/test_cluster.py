@@ -108,7 +108,7 @@ def test_an_earlier_result_is_replaced(sets):
     ("arguments", "message"),
     [
         ("set.npz -k 3", r"did you mean sets\.npz"),
-        ("sets.npz -k 31", "30 samples cannot make 31"),
+        ("sets.npz -k 31", "31 clusters need more samples than 30"),
         ("sets.npz -k 3 --method ssc", "--features mean or flatten"),
         ("sets.npz -k 3 --set lamda=1", "did you mean 'lambda'"),
         ("sets.npz -k 3 --set n_clusters=4", "decided by -k"),

@@ -27,8 +27,9 @@ def reduce_arrays(reading: Reading, settings: Settings) -> Reading:
     size = settings.frame_size or (DEFAULT_SIZE if mixed else None)
     if not size and not settings.crop:
         return reading
-    require_room("the resized samples", sum(map(len, stacks)), *(size or ()))
-    stacks = [resized(stack, size) if len(stack) else stack for stack in stacks]
+    if size:
+        require_room("the resized samples", sum(map(len, stacks)), *size)
+        stacks = [resized(one, size) if len(one) else one.reshape(0, *size) for one in stacks]
     return replace(reading, data=stacks if is_sets else np.concatenate(stacks))
 
 

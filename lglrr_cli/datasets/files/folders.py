@@ -26,7 +26,7 @@ def read_folder(settings: Settings, purpose: Purpose) -> Reading:
     if settings.as_ == "bases":
         raise InputError(f"{path} holds pictures, not bases; read them as sets")
     root, files = (path, list(_walk(path, set()))) if path.is_dir() else (path.parent, [path])
-    visible = [file for file in files if not _is_hidden(file.relative_to(root)) or file == path]
+    visible = [file for file in files if not _is_hidden(file) or file == path]
     pictures = [file for file in visible if file.suffix.lower() in IMAGE_SUFFIXES + VIDEO_SUFFIXES]
     if not pictures:
         found = listing([file.name for file in visible], 3) or "no files"
@@ -45,32 +45,37 @@ def read_folder(settings: Settings, purpose: Purpose) -> Reading:
             f"{path} holds no {kind}, only {'videos' if clips else 'images'}; give {other}"
         )
 
-    reading = Reading([], kind, [place.relative_to(root).as_posix() for place in members])
-    classes = [place.parent.name for place in members if place.parent != root]
+    reading = Reading([], kind, [_name(place, root) for place in members])
+    classes = [name.split("/")[-2] for name in reading.names if "/" in name]
     if settings.truth is not None:
         read_truth(settings).attach(reading, named=True)
     elif len(classes) == len(members) and len(set(classes)) > 1:
         reading.labels = np.array(classes)
         reading.notes.append("true classes from the folders' names")
     decode(reading, list(members.values()), settings)
-    if strays := [file.relative_to(root) for file in _without(files, reading.sources)]:
+    if strays := [_name(file, root) for file in _without(files, reading.sources)]:
         reading.notes.append(f"other files skipped: {len(strays):,} ({listing(strays, 3)})")
     return reading
 
 
 def _walk(folder: Path, above: set[Path]) -> Iterator[Path]:
-    """Files in natural order, through links to folders unless they lead in a circle."""
+    """Files and hidden folders in natural order, through links unless they lead in a circle."""
     above = above | {folder.resolve()}
     entries = sorted(folder.iterdir())  # So that names which differ only in case have an order.
     for entry in natsorted(entries, key=lambda entry: entry.name, alg=ns.PATH | ns.IGNORECASE):
-        if not entry.is_dir():
+        if _is_hidden(entry) or not entry.is_dir():
             yield entry
         elif entry.resolve() not in above:
             yield from _walk(entry, above)
 
 
-def _is_hidden(relative: Path) -> bool:
-    return any(part[0] == "." or part in ("__MACOSX", "@eaDir") for part in relative.parts)
+def _is_hidden(entry: Path) -> bool:
+    return entry.name.startswith(".") or entry.name in ("__MACOSX", "@eaDir", "lost+found")
+
+
+def _name(place: Path, root: Path) -> str:
+    """The path below `root`. Bytes that are no text are escaped, or it could not be written."""
+    return place.relative_to(root).as_posix().encode(errors="backslashreplace").decode()
 
 
 def _without(files: list[Path], others: list[Path]) -> list[Path]:

@@ -40,7 +40,7 @@ class Reading:
         lengths = {len(one) for i, one in enumerate(self.data) if i not in self.faults}
         count = " to ".join(map(str, sorted({min(lengths), max(lengths)})))
         unit = "pixels" if len(shape) > 2 else "numbers"
-        return f"{n:,} sets of {count} frames, each of {dimensions(shape[1:])} {unit}"
+        return f"{n:,} set{'s' * (n > 1)} of {count} frames, each of {dimensions(shape[1:])} {unit}"
 
 
 def dimensions(shape: tuple[int, ...]) -> str:

@@ -84,6 +84,14 @@ def test_images_come_in_natural_order_without_strays(read, write_image):
     assert any("skipped: 6" in note for note in dataset.notes)
 
 
+def test_a_name_in_a_legacy_encoding_is_escaped(read, write_image):
+    try:
+        write_image("caf\udce9.png")
+    except OSError:
+        pytest.skip("this file system allows only Unicode names")
+    assert read(".").samples.names == [r"caf\udce9.png"]
+
+
 def test_many_small_folders_are_sets(read, write_image):
     for i in range(6):
         for frame in 1, 2, 10:
