@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
+import numpy as np
+
+from lglrr_cli.arrays import Floats
 from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.dense import MOST, DenseClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
+from lglrr_cli.solvers.row_space import RowSpace, row_space
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -22,13 +26,22 @@ class AffinityBDR(DenseClusterer):
 
     gamma: Annotated[
         float,
-        about("the weight of the block penalty", ge=0, grid=(1e-5, 1e-4, 1e-3, 0.01, 0.1, 1)),
-    ] = 0.1
+        about(
+            "the weight of the block penalty", ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 0.3, 1, 3, 10)
+        ),
+    ] = 1.0
     tol: Annotated[float, about("stop when B and its copy agree this closely", gt=0)] = 1e-4
     max_iter: MaxIter = 1000
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("n_clusters", "gamma", "tol", "max_iter")
         return self.stages_around(
-            Stage("coefficients", solve_affinity_bdr, ("row space",), settings)
+            Stage("coefficients", solve_affinity_bdr, ("row space",), settings),
+            decompose=_rounded_row_space,
         )
+
+
+def _rounded_row_space(vectors: Floats) -> RowSpace:
+    """The solver magnifies changes in the last bits, such as rescaling leaves, so drop those."""
+    fractions, exponents = np.frexp(vectors)
+    return row_space(np.ldexp(fractions.astype(np.float32), exponents, dtype=np.float64))

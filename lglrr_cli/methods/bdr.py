@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal
 
 from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.bdr import relaxed_coefficients, solve_bdr
@@ -25,9 +25,11 @@ class BDR(DenseClusterer):
     cure_for_zeros: ClassVar[str] = "lower gamma"
 
     variant: Annotated[Literal["B", "Z"], about("the matrix to cluster", grid=("B", "Z"))] = "B"
-    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(5, 10, 20, 50))] = 20.0
+    lam: Annotated[
+        float, about("how closely Z follows B", ge=LEAST, le=MOST, grid=(5, 10, 20, 50))
+    ] = 20.0
     gamma: Annotated[
-        float, about("the weight of the block penalty", ge=0, grid=(0.001, 0.01, 0.1, 1))
+        float, about("the weight of the block penalty", ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 1))
     ] = 0.1
     tol: Annotated[float, about("stop when no entry of Z or B moves this far", gt=0)] = 1e-3
     max_iter: MaxIter = 1000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.lrr import solve_lrr
@@ -21,7 +21,10 @@ class LRR(DenseClusterer):
     cure_for_zeros: ClassVar[str] = "raise lambda"
 
     lam: Annotated[
-        float, about("the weight of the errors", gt=0, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10))
+        float,
+        about(
+            "the weight of the errors", ge=LEAST, le=MOST, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10)
+        ),
     ] = 1.0
     tol: Annotated[float, about("stop at this relative duality gap", gt=0)] = 1e-4
     max_iter: MaxIter = 1000

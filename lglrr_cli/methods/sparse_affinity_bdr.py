@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.bdr import solve_sparse_affinity_bdr
@@ -21,15 +21,18 @@ class SparseAffinityBDR(DenseClusterer):
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
     cure_for_zeros: ClassVar[str] = "lower alpha or gamma"
 
-    lam: Annotated[float, about("how closely Z follows B", gt=0, grid=(10, 30, 50, 100))] = 30.0
-    gamma: Annotated[float, about("the weight of the block penalty", ge=0, grid=(0.01, 0.1, 1))] = (
-        0.1
-    )
+    lam: Annotated[
+        float, about("how closely Z follows B", ge=LEAST, le=MOST, grid=(10, 30, 50, 100))
+    ] = 30.0
+    gamma: Annotated[
+        float, about("the weight of the block penalty", ge=0, le=MOST, grid=(0.01, 0.1, 1))
+    ] = 0.1
     alpha: Annotated[
         float | None,
         about(
             "the weight of the l1 norm; by default 0.05, or less for crowded subspaces",
             ge=0,
+            le=MOST,
             grid=(0.01, 0.02, 0.05, 0.1),
         ),
     ] = None

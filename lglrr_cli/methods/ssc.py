@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.dense import DenseClusterer
+from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.ssc import solve_ssc
@@ -27,7 +27,7 @@ class SSC(DenseClusterer):
         about("small errors everywhere, or large ones in few entries", grid=("noise", "outlier")),
     ] = "noise"
     alpha: Annotated[
-        float, about("the weight of the loss", gt=0, grid=(3, 5, 10, 20, 50, 200, 800))
+        float, about("the weight of the loss", ge=LEAST, le=MOST, grid=(3, 5, 10, 20, 50, 200, 800))
     ] = 10.0
     affine: Annotated[bool, about("make each sample's coefficients sum to 1")] = False
     early_stop: Annotated[

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import eigh, qr
 
-from lglrr_cli.arrays import Floats
+from lglrr_cli.arrays import Array, Floats
 
 # Vectors followed beyond the k wanted: they speed convergence, and catch eigenvalues that cross.
 _SPARE = 3
@@ -21,13 +21,27 @@ class BlockPenalty:
         self._latest: list[Floats] = []
 
     def factors(self, graph: Floats, scale: float) -> tuple[Floats, Floats]:
-        """Thin L and R with `(L R^T)_ij = scale ||q_i - q_j||^2 / 2`; q are eigenvectors' rows."""
+        """Thin L and R with `(L R^T)_ij = scale ||q_i - q_j||^2 / 2` for `i != j`.
+
+        The q are the rows of the k eigenvectors. A graph with more than k components leaves a
+        choice among them, which rounding error would make; the mean over all choices is taken.
+        """
         degrees = graph @ np.ones(len(graph), graph.dtype)
-        values, vectors = self._follow(graph, degrees) or self._decompose(graph, degrees)
-        self._latest = [vectors, *self._latest[:1]]
-        self.value = max(float(values[: self.k].sum()), 0)
-        q = vectors[:, : self.k]
-        half, ones = np.einsum("ij,ij->i", q, q) / 2, np.ones_like(degrees)
+        members = _components(graph, degrees)
+        count = members.shape[1] + np.count_nonzero(degrees == 0)
+        if count >= self.k:
+            sizes = members.sum(axis=0)
+            q = (members * np.sqrt(self.k / count / sizes)).astype(graph.dtype)
+            squares = np.einsum("ij,ij->i", q, q)
+            squares[degrees == 0] = self.k / count
+            self.value, self._latest = 0.0, []
+        else:
+            values, vectors = self._follow(graph, degrees) or self._decompose(graph, degrees)
+            q = vectors[:, : self.k]
+            squares = np.einsum("ij,ij->i", q, q)
+            self.value = max(float(values[: self.k].sum()), 0)
+            self._latest = [vectors, *self._latest[:1]]
+        half, ones = squares / 2, np.ones_like(degrees)
         return np.column_stack([half, ones, -q]) * scale, np.column_stack([ones, half, q])
 
     def weights(self, coef: Floats, scale: float) -> Floats:
@@ -64,3 +78,17 @@ class BlockPenalty:
                 return values, vectors
             blocks = [vectors, blocks[0], residual / (degrees + values[-1] + rounding)[:, None]]
         return None
+
+
+def _components(graph: Floats, degrees: Floats) -> Array:
+    """A column of flags for each component of two or more. SciPy's search needs a sparse copy."""
+    linked, unseen = graph > 0, degrees > 0
+    members = []
+    while unseen.any():
+        before, frontier = unseen.copy(), np.flatnonzero(unseen)[:1]
+        unseen[frontier] = False
+        while len(frontier):
+            frontier = np.flatnonzero(linked[frontier].any(axis=0) & unseen)
+            unseen[frontier] = False
+        members.append(before & ~unseen)
+    return np.array(members, bool).reshape(-1, len(graph)).T

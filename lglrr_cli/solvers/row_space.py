@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import eigh, svd
 
 from lglrr_cli.arrays import Floats
+from lglrr_cli.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class RowSpace:
 
 
 def row_space(vectors: Floats) -> RowSpace:
+    if not 1e-30 < (peak := largest_magnitude(vectors)) < 1e30:
+        raise InputError(
+            f"the largest value is {peak:.3g}, which is too far from 1 to compute with; "
+            "rescale the samples or set normalize"
+        )
     n, d = vectors.shape
     noise = max(n, d) * np.finfo(np.float64).eps
     if d < n:
