@@ -22,7 +22,7 @@ class BDR(DenseClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
-    cure_for_zeros: ClassVar[str] = "lower gamma"
+    cure_for_zeros: ClassVar[str] = "lower gamma or raise lambda"
 
     variant: Annotated[Literal["B", "Z"], about("the matrix to cluster", grid=("B", "Z"))] = "B"
     lam: Annotated[

@@ -19,7 +19,7 @@ class SparseAffinityBDR(DenseClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
-    cure_for_zeros: ClassVar[str] = "lower alpha or gamma"
+    cure_for_zeros: ClassVar[str] = "lower alpha or gamma, or raise lambda"
 
     lam: Annotated[
         float, about("how closely Z follows B", ge=LEAST, le=MOST, grid=(10, 30, 50, 100))

@@ -32,12 +32,17 @@ def solve_affinity_bdr(
         soft_threshold(target, threshold, out=coef)
         np.fill_diagonal(coef, 0)
         target -= coef
-        residuals.append(largest_magnitude(np.subtract(target, dual, out=dual)))
+        difference = np.subtract(target, dual, out=dual)
+        residuals.append(largest_magnitude(difference))
         last_mu, mu = mu, min(mu * _MU_GROWTH, _LAST_MU)
-        np.multiply(target, last_mu / mu, out=dual)
+        dual = np.multiply(target, last_mu / mu, out=target)
         threshold = penalty.weights(coef, gamma / mu)
         penalties.append(penalty.value)
         if residuals[-1] < tol:
             break
+    converged = residuals[-1] < tol
+    if not converged:  # The first rounds can leave B all zero, so give its copy Z.
+        coef += difference
+        np.fill_diagonal(coef, 0)
     history = {"residual": residuals, "block penalty": penalties}
-    return Solution(coef.astype(float), "alm", residuals[-1] < tol, history)
+    return Solution(coef.astype(float), "alm", converged, history)
