@@ -19,18 +19,18 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
     `a_i` is `gamma` times the largest weight at which c would be zero.
     """
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.75}
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.7}
     cure_for_zeros: ClassVar[str] = "raise gamma above 1"
 
     gamma: Annotated[
         float,
         about(
-            "the weight of the fit; up to 1 gives only zeros", gt=0, grid=(5.0, 20.0, 50.0, 200.0)
+            "the weight of the fit; up to 1 gives only zeros", gt=0, grid=(5.0, 20.0, 40.0, 200.0)
         ),
-    ] = 20.0
+    ] = 40.0
     tau: Annotated[
         float, about("the l1 norm's share of the penalty", gt=0, lt=1, grid=(0.5, 0.7, 0.9, 0.99))
-    ] = 0.7
+    ] = 0.5
     tol: Annotated[float, about("the relative duality gap at which a sample stops", gt=0)] = 1e-6
     max_iter: MaxIter = 100
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,19 @@ class Atoms:
         return len(self.exact)
 
 
+def compacted(vectors: Floats) -> Floats:
+    """A copy with the same inner products up to one factor, without needless coordinates."""
+    if not vectors.any():
+        raise InputError("the features turn every sample into zeros; change the features")
+    used = vectors[:, vectors.any(axis=0)] / np.abs(vectors).max()
+    if used.shape[1] > 2 * len(used):
+        used = linalg.qr(used.T, mode="raw", check_finite=False)[1].T
+    return np.ascontiguousarray(used)
+
+
 def as_atoms(vectors: Floats) -> Atoms:
-    """`vectors` without unused coordinates, scaled so that the longest has unit length."""
-    exact = np.ascontiguousarray(vectors[:, vectors.any(axis=0)]) / np.abs(vectors).max()
-    if exact.shape[1] > 2 * len(exact):
-        exact = np.ascontiguousarray(np.linalg.qr(exact.T, mode="r").T)
+    """`vectors` in few coordinates, scaled so that the longest has unit length."""
+    exact = compacted(vectors)
     exact /= np.linalg.norm(exact, axis=1).max()
     return Atoms(exact, exact.astype(np.float32))
 

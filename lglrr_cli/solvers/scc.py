@@ -7,6 +7,7 @@ from scipy import linalg
 from scipy.spatial.distance import cdist
 
 from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.solvers.atoms import compacted
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import slices
 
@@ -84,11 +85,9 @@ def _curvatures(points: Floats, tuples: Ints, affine: bool) -> Floats:
 
 
 def _standardized(vectors: Floats, centre: bool) -> Floats:
-    """At unit spread, and in no more coordinates than there are samples."""
-    points = vectors / np.abs(vectors).max()
+    """`vectors` in few coordinates, at unit spread."""
+    points = compacted(vectors)
     points -= centre * points.mean(axis=0)
-    if points.shape[1] > len(points):
-        points = np.linalg.qr(points.T, mode="r").T
     return points * np.sqrt(len(points)) / (np.linalg.norm(points) or 1)
 
 

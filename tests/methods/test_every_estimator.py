@@ -219,13 +219,17 @@ def test_a_parameter_at_the_end_of_its_range(name, attribute, value):
         assert set(labels) == set(range(K))
 
 
-EXEMPTIONS = {}
+EXEMPTIONS = {
+    "SSCOMP": {
+        "check_clustering": "It asks for blobs in a plane. There two samples represent any other "
+        "exactly, and pursuit takes its second one at right angles, so from another blob."
+    },
+}
 
 
 @pytest.mark.parametrize("name", ON_VECTORS)
 def test_scikit_learn_checks(name):
     warnings.simplefilter("ignore")
-    cap = {"max_iter": 20} if name in having("max_iter") else {}
-    results = check_estimator(estimator_class(name)(3, **cap), on_fail=None)
+    results = check_estimator(estimator_class(name)(3), on_fail=None)
     failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert failures.keys() == EXEMPTIONS.get(name, {}).keys(), str(failures)

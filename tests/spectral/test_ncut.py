@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from scipy import linalg, sparse
+from sklearn.cluster import spectral_clustering
+
+from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
+from lglrr_cli.spectral.ncut import normalized_cut
+from lglrr_cli.spectral.scores import accuracy
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture(params=["unit", "degree", "discretize"])
+def rounding(request):
+    return request.param
+
+
+@pytest.fixture(params=[np.asarray, sparse.csr_array])
+def cut(request, rounding):
+    return lambda affinity, k: normalized_cut(request.param(affinity), k, rounding, 0)
+
+
+def blocks(sizes, leak=0.0):
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    weights = np.random.default_rng(0).random((len(truth), len(truth)))
+    weights *= np.where(truth[:, None] == truth, 1, leak)
+    np.fill_diagonal(weights, 0)
+    return weights + weights.T, truth
+
+
+@pytest.mark.parametrize("sizes", [(20, 20, 20), (80, 80, 3), (2, 2, 2, 2), (60, 9, 2)])
+def test_exact_blocks_are_the_clusters(cut, sizes):
+    affinity, truth = blocks(sizes)
+    assert accuracy(truth, cut(affinity, len(sizes))) == 1
+
+
+def test_leaky_blocks_agree_with_scikit_learn(cut):
+    affinity, _ = blocks((30, 20, 25, 15), leak=0.4)
+    assert (
+        accuracy(spectral_clustering(affinity, n_clusters=4, random_state=0), cut(affinity, 4)) == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [np.zeros((1, 1)), np.ones((1, 1)), 1 - np.eye(2), 1 - np.eye(3), np.zeros((5, 5))],
+    ids=["isolated", "self-loop", "pair", "triple", "five isolated"],
+)
+@pytest.mark.parametrize("tie", [0, 1e-4])
+@pytest.mark.parametrize("k", [2, 3])
+def test_strays_take_no_cluster(cut, stray, tie, k):
+    groups, truth = blocks((30,) * k, leak=0.1)
+    affinity, n = linalg.block_diag(groups, stray), len(truth)
+    affinity[n:, n - 10 : n] = affinity[n - 10 : n, n:] = tie
+    labels = cut(affinity, k)
+    assert accuracy(truth, labels[:n]) == 1
+    if tie:
+        assert (labels[n:] == labels[n - 1]).all()
+
+
+def test_surplus_components_stay_whole_and_the_largest_stay_apart(cut):
+    affinity, truth = blocks((8, 30, 9, 25, 20))
+    labels = cut(affinity, 3)
+    assert all(len(set(labels[truth == block])) == 1 for block in range(5))
+    assert {labels[truth == block][0] for block in (1, 3, 4)} == {0, 1, 2}
+
+
+@pytest.mark.parametrize("k", range(1, 8))
+@pytest.mark.parametrize("sizes", [(7,), (1,) * 7, (4, 1, 2), (6, 1)])
+def test_every_label_is_used(cut, sizes, k):
+    assert set(cut(blocks(sizes)[0], k)) == set(range(k))
+
+
+def ring_of_cliques(count, size, tie):
+    """Symmetric under rotation, so that its eigenvalues come in exactly equal pairs."""
+    ring = np.roll(np.eye(count), 1, axis=0)
+    links = np.zeros((size, size))
+    links[0, 0] = tie
+    cliques = sparse.kron(np.eye(count), np.ones((size, size)))
+    return sparse.csr_array(cliques + sparse.kron(ring + ring.T, links))
+
+
+def test_the_iterative_solver_finds_repeated_eigenvalues():
+    affinity = ring_of_cliques(12, 70, tie=5.0)
+    scale = affinity.sum(axis=1) ** -0.5
+    graph = sparse.csr_array(affinity * scale * scale[:, None])
+    values, vectors = leading_eigenpairs(graph, 12, seed=0)
+    assert values == pytest.approx(np.linalg.eigvalsh(graph.toarray())[::-1][:12], abs=1e-9)
+    assert np.allclose(vectors.T @ vectors, np.eye(12))
+    assert np.allclose(graph @ vectors, vectors * values, atol=1e-6)
+
+
+def test_a_large_graph_of_barely_tied_groups_in_several_components(rounding):
+    affinity = sparse.block_diag([ring_of_cliques(20, 40, 1e-6), ring_of_cliques(5, 40, 1.0)])
+    labels = normalized_cut(sparse.csr_array(affinity), 25, rounding, 0)
+    assert accuracy(np.repeat(np.arange(25), 40), labels) == 1
