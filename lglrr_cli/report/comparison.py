@@ -37,6 +37,11 @@ class Comparison:
         return list(self.rows["method"].unique())
 
     @cached_property
+    def finished_methods(self) -> list[str]:
+        finished = set(self.rows["method"][self.rows["count"] > 0])
+        return [method for method in self.methods if method in finished]
+
+    @cached_property
     def has_labels(self) -> bool:
         return bool(self.rows["accuracy_mean"].notna().any())
 
@@ -79,15 +84,18 @@ class Comparison:
         """What `best` did with the swept settings of these methods that are not in `along`."""
         others = [key for method in methods for key in self.own_axes(method) if key not in along]
         sentences = []
-        if names := ", ".join(dict.fromkeys(others)):
+        if names := " and ".join(dict.fromkeys(others)):
             sentences.append(
-                f"The best value of {names} is shown, so it is tuned on labels."
+                f"Shown at the best {names}: tuned on labels."
                 if self.has_labels
-                else f"The first value of {names} that ran is shown."
+                else f"Shown at the first {names} that ran."
             )
-        if held := self._held_data(along):
-            sentences.append(f"The data is that of {_assignments(held)}.")
+        if held := self.held_data(along):
+            sentences.append(f"The data has {held}.")
         return " ".join(sentences)
+
+    def held_data(self, along: Sequence[str] = ()) -> str:
+        return _assignments(self._held_data(along))
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -139,7 +147,7 @@ class Comparison:
 
 def value_text(value: Any) -> str:
     """A swept value. In a figure, a blank would look like a fault."""
-    return setting_text(value) or "unset"
+    return setting_text(value) or "auto"
 
 
 def _assignments(settings: dict[str, Any]) -> str:

@@ -26,6 +26,13 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(values)
 
 
+def is_own_page(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b'<meta name="generator" content="lglrr">' in file.read(200)
+
+
 def png_uri(png: bytes) -> str:
     return f"data:image/png;base64,{b64encode(png).decode()}"
 

@@ -31,6 +31,7 @@ def run_page(comparison: Comparison, table: pd.DataFrame, figures: Sequence[Draw
         unfinished=_unfinished(comparison),
         table=table,
         best=table.loc[best.index] if comparison.is_tuned else None,
+        tuned=[i for i, method in best["method"].items() if comparison.own_axes(method)],
         most_rows=_MOST_ROWS,
         bars=results.summary["accuracy_mean"].dropna().to_dict(),
         figures=figures,

@@ -9,9 +9,23 @@ from matplotlib import style
 
 from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures.canvas import STYLE, Plot
+from lglrr_cli.report.figures.convergence import convergence
+from lglrr_cli.report.figures.curves import curves
+from lglrr_cli.report.figures.heat_maps import heat_maps
+from lglrr_cli.report.figures.matrices import affinities, confusions
+from lglrr_cli.report.figures.points import points
+from lglrr_cli.report.figures.timing import accuracy_against_time
 from lglrr_cli.report.pages import write_bytes
 
-_FIGURES: dict = {}
+_FIGURES = {
+    "points": points,
+    "sweeps": curves,
+    "heat-maps": heat_maps,
+    "time": accuracy_against_time,
+    "affinity": affinities,
+    "confusion": confusions,
+    "convergence": convergence,
+}
 _DPI, _PAGE_DPI = 150, 100
 # Without dates and versions, so that the same results give the same bytes.
 _METADATA = {"png": {"Software": None}, "pdf": {"CreationDate": None}}

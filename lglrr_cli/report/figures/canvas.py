@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, log10
+from math import ceil
 from typing import Any
 
-from matplotlib.axis import Axis
+import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+
+from lglrr_cli.report.comparison import Example
+from lglrr_cli.report.figures.labels import short, text_width
+from lglrr_cli.report.overview import percent_text
 
 INK, SOFT, RULE = "#1c2430", "#566070", "#dde2e8"
 STYLE = {
@@ -35,7 +38,6 @@ STYLE = {
 # Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint on white.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "os^DvPX*<>"
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LEGEND_ROW = 0.2
 
 
@@ -100,15 +102,9 @@ class Grid:
 def legend_room(labels: Sequence[str]) -> dict[str, float]:
     """The arguments of `Grid` that leave room for this legend."""
     return {
-        "aside": 0.6 + text_width(labels) * 9 / 8,
+        "aside": 0.75 + text_width(labels) * 9 / 8,
         "least_height": 0.4 + _LEGEND_ROW * len(labels),
     }
-
-
-def text_width(labels: Sequence[str]) -> float:
-    """Enough inches for the longest of these tick labels."""
-    narrow = (sum(letter.isascii() and not letter.isupper() for letter in text) for text in labels)
-    return max(0.068 * n + 0.095 * (len(t) - n) for n, t in zip(narrow, labels, strict=True))
 
 
 def mark(index: int) -> dict[str, str]:
@@ -116,25 +112,25 @@ def mark(index: int) -> dict[str, str]:
     return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
 
 
-def short(text: object, limit: int = 28) -> str:
-    """On one line, and without its middle if long: names tend to differ at an end."""
-    line = " ".join(str(text).split())
-    return line if len(line) <= limit else f"{line[: limit // 2]}…{line[-((limit - 1) // 2) :]}"
+def fit_percent(axes: Any) -> None:
+    """End the vertical axis near 0 and 100, and keep it from magnifying a tie."""
+    low, high = axes.get_ylim()
+    low = max(min(low, min(high, 100) - 5), -2)
+    axes.set_ylim(low, min(high, 100 + 0.05 * (100 - low)))
 
 
-def log_ticks(axis: Axis) -> None:
-    """Ticks in plain text for a logarithmic axis whose limits are settled."""
-    low, high = axis.get_view_interval()
-    decades = log10(high / low)
-    steps = (1,) if decades > 2.5 else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(lambda value, _: _number(value))
+def multiples(count: int) -> tuple[int, float]:
+    """The columns for this many square panels, and their side."""
+    return (3, 2.3) if count in (1, 2, 3, 5, 6, 9) else (4, 1.7)
 
 
-def _number(value: float) -> str:
-    if 1e-3 <= value < 1e5:
-        return f"{value:.4g}" if value < 1000 else f"{value:.0f}"
-    digits, exponent = f"{value:.1e}".split("e")
-    factor = "" if digits == "1.0" else f"{float(digits):g}·"
-    return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+def title(axes: Any, example: Example, length: float) -> None:
+    """The method above a panel of `length` inches, and below its name the swept settings."""
+    letters = int(length / 0.075)
+    axes.set_title(short(example.row["method"], letters), pad=17).set_y(1)  # 3D axes lower it.
+    details = [example.setting]
+    if pd.notna(accuracy := example.row["accuracy"]):
+        details.insert(0, f"{percent_text(accuracy)}%" + ("" if example.setting else " accuracy"))
+    text = short(" · ".join(filter(None, details)), int(length / 0.058))
+    place = {"xycoords": "axes fraction", "xytext": (0, 5), "textcoords": "offset points"}
+    axes.annotate(text, (0.5, 1), **place, ha="center", size=7.5, color=SOFT)

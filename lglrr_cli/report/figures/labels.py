@@ -1,0 +1,68 @@
+"""Labels and ticks that do not overlap, sized without a layout pass."""
+
+from collections.abc import Sequence
+from math import ceil, log10
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import LogLocator, NullLocator, SymmetricalLogLocator
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LINE_INCHES = 0.15
+_MOST_TICKS = 12
+
+
+class Ticks:
+    """Names along an axis of `length` inches: as many as fit, and turned if they have to be."""
+
+    def __init__(self, names: Any, length: float) -> None:
+        self._step = ceil(len(names) / min(int(length / _LINE_INCHES), _MOST_TICKS))
+        self._texts, self._length = [short(name, 18) for name in names[:: self._step]], length
+        self.width = text_width(self._texts)
+        self._is_turned = self.width + 0.02 > length * self._step / len(names)
+        # What a horizontal axis needs below it, beyond one line.
+        self.room = max(self.width - _LINE_INCHES, 0) if self._is_turned else 0
+
+    def put(self, axis: Any, positions: Any) -> None:
+        """Of positions that crowd each other, as those of small classes do, the first is kept."""
+        is_across = axis.axis_name == "x"
+        inches = self.width + 0.02 if is_across and not self._is_turned else 0.12
+        least_gap = inches / self._length * np.ptp(axis.get_view_interval())
+        kept: dict[float, str] = {}
+        for position, text in zip(positions[:: self._step], self._texts, strict=True):
+            if not kept or position - max(kept) >= least_gap:
+                kept[position] = text
+        axis.set_ticks([*kept], [*kept.values()], rotation=90 * (is_across and self._is_turned))
+
+
+def text_width(labels: Sequence[str]) -> float:
+    """Enough inches for the longest of these tick labels."""
+    narrow = (sum(letter.isascii() and not letter.isupper() for letter in text) for text in labels)
+    return max(0.068 * n + 0.095 * (len(t) - n) for n, t in zip(narrow, labels, strict=True))
+
+
+def short(text: object, limit: int = 28) -> str:
+    """On one line, and without its middle if long: names tend to differ at an end."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= limit else f"{line[: limit // 2]}…{line[-((limit - 1) // 2) :]}"
+
+
+def log_ticks(axis: Any) -> None:
+    """Ticks in plain text for a logarithmic axis whose limits are settled."""
+    low, high = axis.get_view_interval()
+    if axis.get_scale() == "symlog":
+        locator: Any = SymmetricalLogLocator(axis.get_transform())
+        locator.set_params(numticks=7)
+    else:
+        locator = LogLocator(subs=(1,) if log10(high / low) > 2.2 else (1, 2, 5), numticks=7)
+    axis.set_major_locator(locator)
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(lambda value, _: _number(value))
+
+
+def _number(value: float) -> str:
+    if value <= 0 or 1e-3 <= value < 1e5:
+        return f"{value:.4g}" if value < 1000 else f"{value:.0f}"
+    digits, exponent = f"{value:.1e}".split("e")
+    factor = "" if digits == "1.0" else f"{float(digits):g}·"
+    return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"

@@ -1,0 +1,116 @@
+"""Affinity and confusion matrices, a panel for each method."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import ListedColormap
+from scipy.optimize import linear_sum_assignment
+
+from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.report.comparison import Comparison, Example
+from lglrr_cli.report.figures.canvas import INK, Grid, Plot, multiples, title
+from lglrr_cli.report.figures.labels import Ticks
+
+_BLUES = ListedColormap([(1, 1, 1, 1), *colormaps["Blues"](np.linspace(0.04, 1, 255))])
+_MOST_BORDERS = 30
+_MOST_COUNTS = 400  # Each written count costs a millisecond in each format.
+
+
+def affinities(comparison: Comparison) -> Plot | None:
+    examples = with_affinity(comparison)
+    if not examples:
+        return None
+    columns, side = multiples(len(examples))
+    truth = comparison.example_data.get("truth")
+    grid = Grid(len(examples), columns, (side, side), affinity_margins(examples, truth, side), 0.75)
+    for index, example in enumerate(examples):
+        image = draw_affinity(grid.panel(index), example, truth, side)
+    grid.colour_bar(image, "affinity", ticks=[0, 255], format=lambda v, _: "high" if v else "0")
+    caption = (
+        f"Samples are ordered by {'cluster' if truth is None else 'true class'} and then by "
+        "connected part, and averaged in blocks where there are many. Each panel has its own scale."
+    )
+    return Plot(grid.figure, "Affinities", f"{caption} {comparison.example_note(examples)}")
+
+
+def with_affinity(comparison: Comparison) -> list[Example]:
+    return [example for example in comparison.examples if "affinity_preview" in example.arrays]
+
+
+def affinity_margins(
+    examples: list[Example], truth: Array | None, side: float
+) -> tuple[float, float, float, float]:
+    return _margins([Ticks(np.unique(_classes(example, truth)), side) for example in examples])
+
+
+def draw_affinity(axes: Any, example: Example, truth: Array | None, side: float) -> Any:
+    names, sizes = np.unique(_classes(example, truth), return_counts=True)
+    ends, n = sizes.cumsum(), sizes.sum()
+    image = axes.imshow(
+        example.arrays["affinity_preview"],
+        _BLUES,
+        vmin=0,
+        vmax=255,
+        extent=(0, n, n, 0),
+        interpolation="none",
+    )
+    if len(names) <= _MOST_BORDERS:
+        for draw in (axes.hlines, axes.vlines):
+            draw(ends[:-1], 0, n, color="#d55e00", linewidth=0.4, alpha=0.45)
+    for axis in (axes.xaxis, axes.yaxis):
+        Ticks(names, side).put(axis, ends - sizes / 2)
+    label = "samples by " + ("cluster" if truth is None else "class")
+    axes.set(xlabel=label, ylabel=label)
+    axes.tick_params(length=0)
+    title(axes, example, side)
+    return image
+
+
+def confusions(comparison: Comparison) -> Plot | None:
+    examples, truth = comparison.examples, comparison.example_data.get("truth")
+    if not examples or truth is None:
+        return None
+    columns, side = multiples(len(examples))
+    names, classes = np.unique(truth, return_inverse=True)
+    tables = [confusion(classes, example.arrays["labels"]) for example in examples]
+    down, across = Ticks(names, side), [Ticks(clusters, side) for _, clusters in tables]
+    margins = _margins([down])[0], *_margins(across)[1:]
+    grid = Grid(len(examples), columns, (side, side), margins, 0.75)
+    has_room = sum(np.count_nonzero(counts) for counts, _ in tables) <= _MOST_COUNTS
+    for index, (example, (counts, clusters)) in enumerate(zip(examples, tables, strict=True)):
+        axes, shares = grid.panel(index), 100 * counts / counts.sum(axis=1, keepdims=True)
+        image = axes.imshow(shares, _BLUES, vmin=0, vmax=100, aspect="auto", interpolation="none")
+        if has_room and side / max(counts.shape) > 0.04 + 0.06 * max(len(str(counts.max())), 2):
+            for y, x in np.argwhere(counts):
+                colour = "white" if shares[y, x] > 55 else INK
+                axes.text(
+                    x, y, counts[y, x], color=colour, size=7, ha="center", va="center_baseline"
+                )
+        across[index].put(axes.xaxis, np.arange(len(clusters)))
+        down.put(axes.yaxis, np.arange(len(names)))
+        axes.set(xlabel="cluster", ylabel="true class")
+        axes.tick_params(length=0)
+        title(axes, example, side)
+    grid.colour_bar(image, "share of the class (%)")
+    caption = "Clusters are in the order of the classes that they match. Numbers count samples."
+    return Plot(grid.figure, "Confusion", f"{caption} {comparison.example_note(examples)}")
+
+
+def confusion(classes: Ints, labels: Ints) -> tuple[Ints, list[str]]:
+    """Counts by class and cluster, and the clusters' names: matched ones first, no cluster last."""
+    clusters, columns = np.unique(labels, return_inverse=True)
+    counts = np.zeros((classes.max() + 1, len(clusters)), int)
+    np.add.at(counts, (classes, columns), 1)
+    assigned = np.flatnonzero(clusters >= 0)
+    matched = assigned[linear_sum_assignment(counts[:, assigned], maximize=True)[1]]
+    order = [*matched, *np.setdiff1d(assigned, matched), *np.flatnonzero(clusters < 0)]
+    return counts[:, order], [str(label) for label in clusters[order]]
+
+
+def _classes(example: Example, truth: Array | None) -> Array:
+    return example.arrays["labels"] if truth is None else truth
+
+
+def _margins(ticks: list[Ticks]) -> tuple[float, float, float, float]:
+    return 0.4 + max(one.width for one in ticks), 0.5 + max(one.room for one in ticks), 0.15, 0.5
