@@ -2,11 +2,11 @@
 
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
+# These two are for the reader: NumPy's own types lose the kind of number in most operations.
+Floats: TypeAlias = NDArray[Any]
+Ints: TypeAlias = NDArray[Any]
 # A dense array or a SciPy CSR array. SciPy ships no types that could say so.
 Matrix: TypeAlias = Any

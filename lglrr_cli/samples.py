@@ -1,6 +1,6 @@
 """The samples that data sets give, features change and methods cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
@@ -22,7 +22,7 @@ class Samples:
 
     data: Array | list[Array]
     kind: Kind
-    names: Sequence[str]
+    names: list[str]
 
     def __len__(self) -> int:
         return len(self.data)

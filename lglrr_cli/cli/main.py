@@ -9,6 +9,8 @@ import click
 from lglrr_cli import __version__
 from lglrr_cli.cli.cluster import cluster
 from lglrr_cli.cli.listing import listing
+from lglrr_cli.cli.report import report
+from lglrr_cli.cli.reproduce import reproduce
 from lglrr_cli.cli.run import run
 from lglrr_cli.cli.sweep import sweep
 from lglrr_cli.errors import InputError
@@ -50,5 +52,5 @@ def main() -> None:
     """Subspace clustering of videos, image sets and vectors."""
 
 
-for command in (run, sweep, cluster, listing):
+for command in (run, sweep, cluster, reproduce, report, listing):
     main.add_command(command)

@@ -17,6 +17,7 @@ from lglrr_cli.experiment.runner import RunOptions, run_cells, stored_facts
 from lglrr_cli.experiment.yaml_text import parse_assignment
 from lglrr_cli.methods.memory import memory_limit, readable_bytes
 from lglrr_cli.report.overview import overview
+from lglrr_cli.report.run_report import write_report
 
 INTERRUPTED = 130
 
@@ -43,12 +44,12 @@ def run_and_print(
     folder = out or Path("results", "runs", config.name + suffix)
 
     cells = plan_cells(config, data_dir)
-    for note in dict.fromkeys(note for cell in cells for note in cell.draw.notes):
-        click.echo(note)
+    if notes := dict.fromkeys(note for cell in cells for note in cell.draw.notes):
+        click.echo("; ".join(notes))
     if dry_run:
         _print_plan(config, cells, set() if options.force else set(stored_facts(cells, folder)))
         return
-    run = run_cells(config, cells, folder, options)
+    run = run_cells(config, cells, folder, options, write_report)
     if run.results:
         print_results(run.results)
         click.echo(f"\n{run.computed} cells computed, {run.reused} reused. Results are in {folder}")

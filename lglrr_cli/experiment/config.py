@@ -13,7 +13,9 @@ from lglrr_cli.parameters import about, build, parameters, settings_of
 
 # These mean different things in different methods, so one value cannot serve several.
 _METHOD_SPECIFIC = ("lambda", "gamma", "alpha")
-_SECTIONS = ("dataset", "methods", "sweep", "n_clusters", "paper")
+# Every method has these, so the top level may set them for all.
+_SHARED = ("n_clusters", "merge_duplicates")
+_SECTIONS = ("dataset", "methods", "sweep", "paper", *_SHARED)
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,8 @@ def load_config(path_or_name: str) -> Config:
                 raise InputError(f"the key '{key}' is required")
         folder = path.resolve().parent
         dataset = _named(document["dataset"], "dataset")
-        methods = _method_entries(document["methods"], folder, document.get("n_clusters"))
+        shared = {key: document[key] for key in _SHARED if key in document}
+        methods = _method_entries(document["methods"], folder, shared)
         config = Config(
             name,
             path,
@@ -126,7 +129,7 @@ def load_config(path_or_name: str) -> Config:
         )
 
 
-def _method_entries(listed: Any, folder: Path, n_clusters: Any) -> tuple[MethodEntry, ...]:
+def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[MethodEntry, ...]:
     entries: dict[str, MethodEntry] = {}
     for item in listed if isinstance(listed, list) else [listed]:
         given = _named(item, "a method")
@@ -134,7 +137,6 @@ def _method_entries(listed: Any, folder: Path, n_clusters: Any) -> tuple[MethodE
         entry = MethodEntry.named(given.pop("name"), label, folder)
         if entry.label.lower() in (*entries, "dataset"):
             raise InputError(f"the label '{entry.label}' is taken; give the entry its own `label`")
-        shared = {} if n_clusters is None else {"n_clusters": n_clusters}
         entries[entry.label.lower()] = _filled(entry, shared | given)
     return tuple(entries.values())
 

@@ -40,10 +40,9 @@ class DaskWorkers:
         self._lock = threading.Lock()
         self._is_stopped = False
 
-    def lanes(self) -> list[object]:
+    def lanes(self) -> list[Any]:
         threads = self._client.nthreads()
-        lanes = [(i, worker, self._run) for worker in threads for i in range(threads[worker])]
-        return sorted(lanes)
+        return sorted((i, worker, self._run) for worker in threads for i in range(threads[worker]))
 
     def memory_limit(self) -> int:
         self._client.wait_for_workers(1)

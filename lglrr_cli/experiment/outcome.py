@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
@@ -76,11 +77,12 @@ def _describe(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: li
     }
     arrays = {f"history/{name}": np.asarray(values) for name, values in fitted.history_.items()}
     arrays["labels"] = fitted.labels_
-    matrices = {
+    matrices: dict[str, Matrix] = {
         "coef": getattr(fitted, "coef_", None),
         "affinity": getattr(fitted, "affinity_matrix_", None),
     }
     if matrices["affinity"] is not None:
+        facts["blocks_"] = int(connected_components(matrices["affinity"] > 0, directed=False)[0])
         classes = fitted.labels_ if truth is None else truth
         arrays["affinity_preview"] = affinity_preview(matrices["affinity"], classes)
     arrays |= {name: matrices[name] for name in save if matrices[name] is not None}

@@ -37,7 +37,7 @@ def plugin_method(name: str, folder: Path) -> Any:
     if not hasattr(target, "fit_predict"):
         raise InputError(f"{name} is not a clusterer: it has no fit_predict")
     namespace = {
-        "accepts": getattr(target, "accepts", ("vectors", "images")),
+        "accepts": getattr(target, "accepts", Clusterer.accepts),
         "version": _source_version(target),
     }
     return _wrap(target, _PluginClusterer, {"n_clusters", "random_state"}, namespace)

@@ -11,7 +11,17 @@ from lglrr_cli.experiment.plan import Cell
 SCORES = ("accuracy", "nmi", "ari")
 _LEADING = ("dataset", "method", "repeat", "seed", "n_samples", "status")
 _MEASURES = (*SCORES, "seconds", "converged")
-_DETAILS = ("part", "group", "n_clusters_", "p_", "C_", "solver_", "n_iter_", "dual_gap_")
+_DETAILS = (
+    "part",
+    "group",
+    "n_clusters_",
+    "p_",
+    "C_",
+    "blocks_",
+    "solver_",
+    "n_iter_",
+    "dual_gap_",
+)
 _TRAILING = ("warning", "error", "cell", "data")
 _NOT_SETTINGS = (*_LEADING, *_MEASURES, *_DETAILS, *_TRAILING)
 _SUMMARY_TYPES = {"count": "Int64", "failed": "Int64", "unconverged": "Int64"}

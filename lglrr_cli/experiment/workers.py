@@ -1,7 +1,7 @@
 """Where cells run. A lane computes one cell at a time, and keeps what its next cell can reuse."""
 
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from lglrr_cli.experiment.isolation import Shipment, run_isolated, stop_children
 from lglrr_cli.experiment.outcome import Job, Outcome
@@ -10,14 +10,14 @@ from lglrr_cli.tiles import allowed_threads
 
 
 class Workers(Protocol):
-    def lanes(self) -> list[object]:
+    def lanes(self) -> list[Any]:
         """The lanes that exist now."""
 
     def memory_limit(self) -> int:
         """The bytes that one cell may use."""
 
     def run(self, lane: object, job: Job, shipment: Shipment, share: int) -> Outcome:
-        """Compute a cell, whose tiles may use `share` lanes. Each lane calls from its own thread."""
+        """Compute a cell, whose tiles may use `share` lanes. Called from a thread a lane."""
 
     def stop(self) -> None:
         """Abandon the cells that are running."""
@@ -30,7 +30,7 @@ class LocalWorkers:
         self._lanes: list[object] = list(range(jobs))
         self._threads = allowed_threads()
 
-    def lanes(self) -> list[object]:
+    def lanes(self) -> list[Any]:
         return self._lanes
 
     def memory_limit(self) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 
 
 def on_neighbours(neighbours: Ints, weights: Floats) -> Matrix:
@@ -36,7 +36,7 @@ def compact_groups(graph: Matrix, nodes: Ints, size: int) -> list[Ints]:
     return [*groups, np.flatnonzero(free)]
 
 
-def _grow_group(graph: Matrix, free: Ints, size: int) -> Ints:
+def _grow_group(graph: Matrix, free: Array, size: int) -> Ints:
     """Add the free node most tied to the group, again and again; stop where the cut is least."""
     free_degree = graph @ free
     degree = graph.sum(axis=1)

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.geometry.bounds import squared_distance_bounds
 from lglrr_cli.geometry.grassmann import distance
 from lglrr_cli.geometry.overlaps import triangle_tiles
@@ -26,7 +26,7 @@ def nearest_neighbours(bases: Floats, count: int, map: Map = map) -> Ints:
     shortlist, bounds = _screen(vectors, min(4 * count + 100, n - 1), map)
     squared = np.full(shortlist.shape, np.inf)
 
-    def measure(wanted: Floats) -> Floats:
+    def measure(wanted: Array) -> Floats:
         """Measure these entries of the shortlist; give each row's `count`-th distance so far."""
         rows, places = np.nonzero(wanted & np.isinf(squared))
         squared[rows, places] = _measure_once(vectors, rows, shortlist[rows, places], map)

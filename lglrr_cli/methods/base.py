@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
 
 from lglrr_cli.errors import InputError, listing
 from lglrr_cli.methods.distinct import Selection, keep_selected, select_distinct
@@ -33,7 +34,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     # Raised with every change that alters the method's results, so that stored cells run again.
     version: ClassVar[int] = 1
-    accepts: ClassVar[tuple[Kind, ...]]
+    accepts: ClassVar[tuple[Kind, ...]] = ("vectors", "images")
 
     n_clusters: Annotated[int, about("the number of clusters", ge=1)] = field(
         default=8, kw_only=False
@@ -51,9 +52,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def memory(self, n_samples: int, sample_size: int) -> int:
         """About how many bytes a fit needs for samples of `sample_size` numbers each."""
 
-    @abstractmethod
     def _as_samples(self, X: Any) -> Samples:
-        """What the caller gave to `fit`, checked."""
+        """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
+        # The first stage finds NaN and infinity, and names the place.
+        data = validate_data(self, X, ensure_all_finite=False)
+        return Samples(data, "vectors", [str(i) for i in range(len(data))])
 
     def resolved(self) -> Self:
         """A checked copy, with an integer seed and the defaults that need no data filled in."""

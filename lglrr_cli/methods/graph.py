@@ -65,7 +65,7 @@ class SelfExpressiveClusterer(GraphClusterer):
         if checked.keep_mass and checked.eta and not checked.affinity:
             raise InputError("keep_mass and eta belong to different affinities; set affinity too")
         implied = "keep_mass" if checked.keep_mass else "doubly_stochastic" if checked.eta else None
-        affinity = checked.affinity or implied or own["affinity"]
+        affinity: Any = checked.affinity or implied or own["affinity"]
         return replace(
             checked,
             affinity=affinity,

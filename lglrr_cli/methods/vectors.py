@@ -1,34 +1,26 @@
 """The base of the methods that cluster vectors."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.errors import InputError, listing
 from lglrr_cli.methods.base import Clusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.samples import Samples
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class VectorClusterer(Clusterer):
     """Takes `(n_samples, n_features)`. Its stages start with `vector_stage`."""
 
-    accepts: ClassVar[tuple[Kind, ...]] = ("vectors", "images")
-
     normalize: Annotated[bool, about("scale each sample to unit length")] = True
 
     def vector_stage(self) -> Stage:
         return Stage("vectors", as_vectors, ("samples",), {"normalize": self.normalize})
-
-    def _as_samples(self, X: Any) -> Samples:
-        # The first stage finds NaN and infinity, and names the place.
-        data = validate_data(self, X, ensure_all_finite=False)
-        return Samples(data, "vectors", [str(i) for i in range(len(data))])
 
 
 def as_vectors(samples: Samples, normalize: bool) -> Floats:
