@@ -2,7 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from lglrr_cli.cli.main import main
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -24,3 +27,21 @@ def data_dir():
     if not REAL_DATA:
         pytest.skip("needs the benchmark data: set LGLRR_DATA")
     return REAL_DATA
+
+
+@pytest.fixture
+def lglrr():
+    """Calls the command in this process; an uncaught exception fails the test."""
+    return lambda *arguments: CliRunner().invoke(
+        main, [*map(str, arguments)], catch_exceptions=False
+    )
+
+
+@pytest.fixture
+def without_report(monkeypatch):
+    """Spares the tests that read only tables the seconds that figures take."""
+    for module in ("running", "reproducing"):
+        monkeypatch.setattr(
+            f"lglrr_cli.cli.{module}.write_report",
+            lambda results, folder: (folder / "report.html").touch(),
+        )

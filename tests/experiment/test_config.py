@@ -1,0 +1,148 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.bundled import bundled_configs
+from lglrr_cli.experiment.config import load_config
+from lglrr_cli.experiment.plan import plan_cells
+from lglrr_cli.experiment.results import resolved_config
+from lglrr_cli.experiment.yaml_text import parse_values
+
+CLEAN = """\
+dataset: {name: "guests:sets", as: sets}
+methods:
+  - {name: lglrr, p: 2, C: 5, tol: 1e-4}
+  - {name: glrr-f, label: né}
+  - {name: lsr, features: [flatten], sweep: {lambda: [1, 2]}}
+repeats: 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("10,30, 50", [10, 30, 50]),
+        ("10:60:10", [10, 20, 30, 40, 50, 60]),
+        ("0.1:0.3:0.1", [0.1, 0.2, 0.3]),
+        ("5:1:-2", [5, 3, 1]),
+        ("log:1e-3:10:5", [0.001, 0.01, 0.1, 1, 10]),
+        ("admm,blocks", ["admm", "blocks"]),
+        ("1e-4,010,no", [1e-4, 10, "no"]),
+        ("[flatten, {pca: 5}],[mean]", [["flatten", {"pca": 5}], ["mean"]]),
+    ],
+)
+def test_lists_of_values(text, values):
+    assert parse_values(text) == values
+
+
+@pytest.mark.parametrize("text", ["", "5:1:1", "1:5:0", "log:0:1:3", "1:1e12:1", "[1"])
+def test_bad_lists_of_values(text):
+    with pytest.raises(InputError):
+        parse_values(text)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("lglrr", "LGLRR").replace("glrr-f", "GLRR_F").encode(),
+        CLEAN.replace("[1, 2]", "1:2:1").replace("1e-4", "0.0001").encode(),
+    ],
+)
+def test_other_ways_to_save_a_config(write_config, saved):
+    path = write_config(CLEAN)
+    clean = resolved_config(load_config(str(path)))
+    other = path.with_name("café 1.yaml")
+    other.write_bytes(saved)
+    assert resolved_config(load_config(str(other))) == clean
+    assert clean["methods"][0]["tol"] == 1e-4
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("C: 5", "C: 5, C: 6", "line 3: the key 'C' is repeated"),
+        ("repeats", "repeets", "unknown key 'repeets'; did you mean 'repeats'"),
+        ("tol", "lamda", "lglrr: unknown setting 'lamda'; did you mean 'lambda'"),
+        ("name: lglrr", "name: lglr", "did you mean 'lglrr'"),
+        ('"guests:sets"', "mnsit", "did you mean 'mnist'"),
+        ("guests:sets", "ghosts:sets", "cannot import ghosts:sets"),
+        ("C: 5", "C: true", "C is true, but should be a number"),
+        ("C: 5", "C: 2.5", "C is 2.5"),
+        ("tol: 1e-4", "lambda: .nan", "lambda is nan, but should be a finite number"),
+        ("tol: 1e-4", "lambda: 1,5", "unknown setting '5'"),
+        ("label: né", "label: LGLRR", "the label 'LGLRR' is taken"),
+        ("repeats: 2", "sweep: {gamma: [1]}", "unknown key 'gamma'"),
+        ("repeats: 2", "sweep: {lambda: [1]}", "name the entry: lglrr.lambda, né.lambda"),
+        ("repeats: 2", "sweep: {C: 5}", "a sweep takes a list"),
+        ("  - {name: glrr-f", "\t- {name: glrr-f", "indent with spaces"),
+        (CLEAN, "", "is empty"),
+    ],
+)
+def test_faults_name_the_file_and_the_cause(write_config, old, new, message):
+    with pytest.raises(InputError, match=rf"trial\.yaml: .*{re.escape(message)}"):
+        load_config(str(write_config(CLEAN.replace(old, new))))
+
+
+def test_set_replaces_a_sweep_and_a_sweep_a_setting(write_config):
+    config = load_config(str(write_config(CLEAN)))
+    config = config.setting("lsr.lambda", 3).sweeping("p", "2,3,3").setting("repeats", 1)
+    assert [method.sweep for method in config.methods] == [{"p": [2, 3]}, {"p": [2, 3]}, {}]
+    assert config.methods[2].settings["lambda"] == 3
+    assert len(plan_cells(config, None)) == 5
+    assert [seed for _, seed in config.sweeping("seed", "4,9").repeats] == [4, 9]
+
+
+def test_a_sweep_without_values_takes_the_configs_grid_or_else_its_own(write_config):
+    config = load_config(str(write_config(CLEAN))).sweeping("lsr.lambda").sweeping("C")
+    assert config.methods[2].sweep == {"lambda": [1, 2]}
+    assert config.methods[0].sweep == {"C": [10, 20, 30, 40, 50, 60]}
+
+
+def test_paths_are_relative_to_the_config(write_config):
+    path = write_config("dataset: {name: files, path: café/x.csv}\nmethods: [kmeans]")
+    assert load_config(str(path)).dataset.loader().path == path.parent / "café" / "x.csv"
+
+
+def test_keys_follow_the_meaning_and_not_the_spelling(write_config):
+    def keys(text):
+        return {cell.key for cell in plan_cells(load_config(str(write_config(text))), None)}
+
+    respelt = CLEAN.replace("p: 2, C: 5, tol: 1e-4", "C: 5, lambda: 1, p: 2, label: mine")
+    assert keys(respelt.replace("[1, 2]", "[2.0, 1]")) == keys(CLEAN)
+    assert len(keys(CLEAN.replace("C: 5", "C: 6")) - keys(CLEAN)) == 2
+    assert not keys(CLEAN.replace("as: sets", "as: sets, n: 33")) & keys(CLEAN)
+
+
+def test_a_new_version_of_a_method_has_new_keys(write_config, monkeypatch):
+    config = load_config(str(write_config(CLEAN)))
+    before = plan_cells(config, None)
+    monkeypatch.setattr("lglrr_cli.methods.lglrr.LGLRR.version", 99)
+    pairs = zip(before, plan_cells(config, None), strict=True)
+    assert {old.method.label for old, new in pairs if old.key != new.key} == {"lglrr"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("repeats: 2", "repeats: 1000000000", "4,000,000,000 cells"),
+        ("C: 5", "C: 30", "lglrr: C=30 must be below"),
+        ("features: [flatten], ", "", "lsr: it clusters vectors, and the data are sets"),
+        ('sets", as: sets', 'unlabelled"', "n_clusters is required"),
+    ],
+)
+def test_refusals_before_any_work(write_config, old, new, message):
+    with pytest.raises(InputError, match=message):
+        plan_cells(load_config(str(write_config(CLEAN.replace(old, new)))), None)
+
+
+@pytest.mark.parametrize("name", bundled_configs())
+def test_bundled_configs_load_and_their_resolved_form_reads_back(name):
+    resolved = resolved_config(load_config(name))
+    Path("again.yaml").write_text(json.dumps(resolved))
+    assert resolved_config(load_config("again.yaml")) == resolved

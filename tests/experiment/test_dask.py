@@ -1,0 +1,101 @@
+"""A real scheduler and two workers on loopback, each worker in a folder of its own."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from distributed import Client
+
+from lglrr_cli.experiment.results import Results
+
+SWEEP = """\
+dataset: {name: "guests:sets", as: sets}
+methods:
+  - {name: lglrr, p: 2, sweep: {C: [4, 8], lambda: [0.1, 1]}}
+  - {name: bdr, features: [flatten]}
+  - {name: ensc, features: [flatten]}
+repeats: 2
+"""
+MOODY = """\
+dataset: {name: lines, per_class: 5}
+methods:
+  - {name: "guests:Moody", log: LOG, nap: 0.2, sweep: {number: "1:12:1"}}
+  - {name: "guests:Moody", log: LOG, mood: hang, label: hanging}
+timeout: 2
+"""
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    address, processes = free_address(), []
+    scheduler = ["scheduler", "--port", address.rpartition(":")[2]]
+    worker = ["worker", address, "--nthreads", "1"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    for arguments in (scheduler, worker, worker):
+        command = [sys.executable, "-m", "dask", *arguments, *local]
+        folder, quiet = tmp_path_factory.mktemp("node"), subprocess.DEVNULL
+        processes.append(
+            subprocess.Popen(command, cwd=folder, stderr=quiet, start_new_session=True)
+        )
+    try:
+        with Client(address, timeout=90, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=90)
+            yield client
+    finally:
+        for process in processes:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def labels(folder):
+    results = Results.load(Path(folder))
+    return [results.cell(key)["labels"].tolist() for key in results.table["cell"]]
+
+
+# One test, because a cluster takes seconds to start.
+def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_report):
+    on_dask = ["--scheduler", cluster.scheduler.address]
+    path = write_config(SWEEP)
+    for out, options in {"one": [], "two": ["--jobs", 2], "dask": on_dask}.items():
+        assert lglrr("run", path, "--out", out, *options).exit_code == 0
+    assert labels("one") == labels("two") == labels("dask")
+
+    # A lone fit sends its tiles to both workers.
+    path = write_config(SWEEP[: SWEEP.index("  - ")] + "  - {name: lglrr, p: 2, solver: blocks}")
+    large = ["--set", "dataset.n=600", "--set", "C=10", "--set", "block_size=50"]
+    cluster.get_task_stream()
+    assert lglrr("run", path, "--out", "spread", *large, *on_dask).exit_code == 0
+    assert len({task["worker"] for task in cluster.get_task_stream() if "tile" in task["key"]}) == 2
+    lglrr("run", path, "--out", "local", *large)
+    assert labels("spread") == labels("local")
+
+    # A worker is killed, and a cell hangs.
+    def kill_a_worker():
+        wait_until(lambda: sum(call[0] == "fine" for call in calls()) >= 3)
+        os.kill(int(next(call[2] for call in calls() if call[0] == "fine")), signal.SIGKILL)
+
+    with ThreadPoolExecutor() as threads:
+        killing = threads.submit(kill_a_worker)
+        assert lglrr("run", write_config(MOODY), "--out", "killed", *on_dask).exit_code == 1
+        killing.result()
+    table = Results.load(Path("killed")).table
+    assert table["status"].tolist() == ["ok"] * 12 + ["failed"]
+    assert table["error"].iloc[-1] == "timed out after 2 s"
+    assert sum(call[0] == "fine" for call in calls()) <= 12 + 1
+
+
+def test_an_absent_scheduler(lglrr, monkeypatch):
+    monkeypatch.setattr("lglrr_cli.experiment.dask_workers._SECONDS_TO_CONNECT", 0.2)
+    result = lglrr("run", "lines", "--scheduler", free_address())
+    assert result.exit_code == 2
+    assert "cannot reach a Dask scheduler" in result.stderr

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from lglrr_cli import GLRRF, LGLRR, LGSSC, GrassmannKNN
+from lglrr_cli.datasets.mnist import Mnist
+from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.grassmann import distance
+from lglrr_cli.methods import lglrr, local
+from lglrr_cli.methods.stages import StageCache
+from lglrr_cli.samples import Samples
+from lglrr_cli.spectral.scores import accuracy
+
+TRUTH = np.arange(45) % 3
+
+
+def make_sets(frames=12, noise=0.6):
+    rng = np.random.default_rng(0)
+    spans = rng.normal(size=(3, 4, 36))[TRUTH]
+    sets = rng.normal(size=(45, frames, 4)) @ spans + noise * rng.normal(size=(45, frames, 36))
+    return sets.reshape(45, frames, 6, 6)
+
+
+@pytest.mark.parametrize("method", [LGLRR, LGSSC, GLRRF, GrassmannKNN])
+@pytest.mark.parametrize("noise", [0, 1e-3, 0.6])
+def test_the_number_of_clusters_is_enough(method, noise):
+    model = method(3).fit(make_sets(noise=noise))
+    assert_array_equal(model.labels_, TRUTH)
+    assert model.p_ == (10 if noise else 4)
+    assert model.converged_
+
+
+def test_rows_of_coef_are_affine_weights_on_the_nearest_sets():
+    bases = np.linalg.svd(make_sets().reshape(45, 12, 36).mT)[0][:, :, :4]
+    model = LGLRR(3, C=6, input="bases").fit(bases)
+    assert isinstance(model.coef_, sparse.csr_array)
+    assert_allclose(model.coef_.sum(axis=1), 1)
+    nearest = np.argsort(distance(bases[:, None], bases))[:, 1:7]
+    assert_array_equal(model.coef_.toarray().nonzero()[1].reshape(45, 6), np.sort(nearest))
+    from_frames = LGLRR(3, p=4, C=6).fit(make_sets())
+    assert_allclose(from_frames.coef_.toarray(), model.coef_.toarray(), atol=1e-6)
+    assert (model.C_, model.p_, model.solver_) == (6, 4, "admm")
+    assert 0 <= model.dual_gap_ <= 1e-4
+
+
+def test_one_short_set_is_named_and_does_not_lower_p():
+    sets = list(make_sets())
+    sets[7] = sets[7][:3]
+    with pytest.raises(InputError, match=r"p=10: 7 \(rank 3\)"):
+        LGLRR(3).fit(sets)
+    assert LGLRR(3, p=3).fit(sets).p_ == 3
+    assert LGLRR(3).fit(make_sets(frames=5)).p_ == 5
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "message"),
+    [
+        (np.ones((5, 8)), {}, "vector method"),
+        ([], {}, "no sets"),
+        ([np.eye(4), np.eye(5)], {}, "one size"),
+        ([np.eye(4) * 1j] * 3, {}, "real numbers"),
+        (make_sets(), {"p": 36}, "same space"),
+        (make_sets(), {"C": 45}, "C=45 must be below"),
+        (make_sets()[:, 0, :, :3], {"input": "bases", "p": 2}, "3 columns"),
+    ],
+)
+def test_refusals(data, settings, message):
+    with pytest.raises(InputError, match=message):
+        LGLRR(2, **settings).fit(data)
+
+
+def test_auto_turns_to_blocks_above_its_limit(monkeypatch):
+    monkeypatch.setitem(lglrr._LARGEST_EXACT, "auto", 30)
+    model = LGLRR(3, C=20, block_size=20).fit(make_sets())
+    assert (model.solver_, model.dual_gap_) == ("blocks", None)
+    assert_array_equal(model.labels_, TRUTH)
+    assert LGLRR(3, C=20, block_size=20, solver="admm").fit(make_sets()).solver_ == "admm"
+
+
+def test_threads_change_no_bit():
+    fits = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            fits.append(LGLRR(3, C=20).fit(make_sets()).coef_.toarray())
+    assert_array_equal(*fits)
+
+
+def test_a_sweep_shares_stages_and_is_still_charged_for_them(monkeypatch):
+    calls = []
+    for name in ("nearest_neighbours", "tangent_grams"):
+        real = getattr(local, name)
+        monkeypatch.setattr(local, name, lambda *a, n=name, f=real: calls.append(n) or f(*a))
+    monkeypatch.setattr("lglrr_cli.methods.stages.perf_counter", iter(range(999)).__next__)
+    cache = StageCache(Samples(make_sets(), "sets", list(map(str, range(45)))))
+    fits = [LGLRR(3, C=C, lam=lam).fit_stages(cache) for C in (20, 8) for lam in (0.1, 1)]
+    assert calls == ["nearest_neighbours", "tangent_grams", "tangent_grams"]
+    assert {fit.seconds_ for fit in fits} == {len(fits[0].chain())}
+    alone = LGLRR(3, C=8, lam=1).fit(make_sets())
+    assert_array_equal(fits[-1].coef_.toarray(), alone.coef_.toarray())
+
+
+def test_the_papers_mnist_sets(data_dir):
+    digits = Mnist(split="test", set_size=20).open(data_dir)[0](0)
+    model = LGLRR(10, p=10, C=50, lam=1).fit(digits.samples.data)
+    assert len(model.labels_) == 495
+    assert accuracy(digits.labels, model.labels_) >= 0.99

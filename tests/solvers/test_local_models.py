@@ -1,0 +1,96 @@
+from functools import cache
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from lglrr_cli.geometry.grassmann import log
+from lglrr_cli.geometry.neighbours import nearest_neighbours
+from lglrr_cli.solvers.affine_rows import diagonalise
+from lglrr_cli.solvers.kernel_lrr import kernel_lrr
+from lglrr_cli.solvers.ladm import ladm
+from lglrr_cli.solvers.local_models import local_low_rank, local_sparse
+
+# d, p, C, and how many sets occur twice
+CASES = {
+    "regular": (10, 2, 5, 0),
+    "two components": (30, 2, 3, 0),
+    "more neighbours than dimensions": (4, 1, 7, 0),
+    "twins": (10, 2, 6, 4),
+}
+
+
+@cache
+def problem(case):
+    d, p, count, twins = CASES[case]
+    rng = np.random.default_rng(0)
+    centres = rng.normal(size=(2, d, p))[np.arange(14 - twins) % 2]
+    bases = np.linalg.qr(centres + 0.5 * rng.normal(size=centres.shape)).Q
+    bases = np.concatenate([bases, bases[:twins]])
+    neighbours = nearest_neighbours(bases, count)
+    logs = log(bases[:, None], bases[neighbours]).reshape(14, count, -1)
+    return logs, logs @ logs.mT, neighbours
+
+
+@cache
+def optimum(case, lam, norm):
+    logs, _, neighbours = problem(case)
+    w = cp.Variable(neighbours.shape)
+    full = cp.vstack([w[i] @ np.eye(14)[near] for i, near in enumerate(neighbours)])
+    fit = sum(cp.sum_squares(w[i] @ logs[i]) for i in range(14)) / 2
+    penalty = cp.normNuc(full) if norm == "nuclear" else cp.sum(cp.abs(w))
+    return cp.Problem(cp.Minimize(fit + lam * penalty), [cp.sum(w, axis=1) == 1]).solve("CLARABEL")
+
+
+def objective(case, solution, lam, norm):
+    logs, _, neighbours = problem(case)
+    full = solution.coef.toarray()
+    residuals = np.take_along_axis(full, neighbours, axis=1)[:, None] @ logs
+    penalty = np.linalg.norm(full, "nuc") if norm == "nuclear" else np.abs(full).sum()
+    return np.sum(residuals**2) / 2 + lam * penalty
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("lam", [0.02, 1.0])
+@pytest.mark.parametrize(("solver", "norm"), [(local_low_rank, "nuclear"), (local_sparse, "l1")])
+def test_admm_reaches_the_optimum_and_its_gap_bounds_the_error(case, lam, solver, norm):
+    _, grams, neighbours = problem(case)
+    rows, best = diagonalise(grams), optimum(case, lam, norm)
+    assert rows.is_singular == (case in ("twins", "more neighbours than dimensions"))
+    for max_iter in (1, 3, 12, 1000):
+        solution = solver(rows, neighbours, lam, 1e-4, max_iter)
+        value = objective(case, solution, lam, norm)
+        assert_allclose(solution.coef.sum(axis=1), 1)
+        assert -1e-6 <= (value - best) / value <= solution.gap + 1e-6
+        assert solution.converged == (solution.gap <= 1e-4)
+    assert solution.converged
+    assert value == pytest.approx(best, rel=1e-4)
+
+
+@pytest.mark.parametrize("case", ["regular", "more neighbours than dimensions", "twins"])
+def test_ladm_reaches_the_optimum(case):
+    _, grams, neighbours = problem(case)
+    solution = ladm(grams, neighbours, 1.0, 1e-4, 100_000)
+    assert solution.converged
+    assert solution.gap is None
+    best = optimum(case, 1.0, "nuclear")
+    assert objective(case, solution, 1.0, "nuclear") == pytest.approx(best, rel=1e-3)
+
+
+def test_blocks_are_feasible_and_claim_no_gap():
+    _, grams, neighbours = problem("regular")
+    solution = local_low_rank(diagonalise(grams), neighbours, 1.0, 1e-4, 1000, 0, block_size=4)
+    assert (solution.solver, solution.gap, solution.converged) == ("blocks", None, True)
+    assert_allclose(solution.coef.sum(axis=1), 1)
+    value = objective("regular", solution, 1.0, "nuclear")
+    assert optimum("regular", 1.0, "nuclear") < value <= solution.history["objective"][-1]
+
+
+def test_kernel_lrr_is_the_minimiser():
+    points = np.random.default_rng(0).normal(size=(9, 6))
+    z = cp.Variable((9, 9))
+    cost = cp.sum_squares(points - z @ points) / 2 + 2 * cp.normNuc(z)
+    cp.Problem(cp.Minimize(cost)).solve("CLARABEL")
+    assert np.abs(z.value).max() > 0.1
+    assert_allclose(kernel_lrr(*np.linalg.eigh(points @ points.T), 2).coef, z.value, atol=1e-3)
