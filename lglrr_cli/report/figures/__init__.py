@@ -17,7 +17,7 @@ from lglrr_cli.report.figures.points import points
 from lglrr_cli.report.figures.timing import accuracy_against_time
 from lglrr_cli.report.pages import write_bytes
 
-_FIGURES = {
+FIGURES = {
     "points": points,
     "sweeps": curves,
     "heat-maps": heat_maps,
@@ -49,7 +49,7 @@ def write_figures(comparison: Comparison, folder: Path) -> list[Drawn]:
     with style.context(["default", STYLE]), warnings.catch_warnings():
         # A letter that the font lacks becomes a box, and the page's tables have the name whole.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for name, draw in _FIGURES.items():
+        for name, draw in FIGURES.items():
             if plot := draw(comparison):
                 drawn.append(_save(plot, name, folder))
             else:

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures.canvas import Grid, Plot, fit_percent, legend_room, mark
 from lglrr_cli.report.figures.labels import Ticks, log_ticks, short
-from lglrr_cli.report.figures.scales import Measure, SweptValues
+from lglrr_cli.report.figures.scales import Measure, SweptValues, measure_of
 
 _MOST_MARKERS = 25
 
@@ -19,7 +19,7 @@ def curves(comparison: Comparison) -> Plot | None:
     keys = list(dict.fromkeys(key for method in finished for key in comparison.axes[method]))
     if not keys:
         return None
-    measure, width = Measure.of(comparison), 5.6 if len(keys) == 1 else 3.3
+    measure, width = measure_of(comparison), 5.6 if len(keys) == 1 else 3.3
     tables = [comparison.best([key]) for key in keys]
     tables = [
         rows[[key in comparison.axes[method] for method in rows["method"]]]
@@ -29,7 +29,7 @@ def curves(comparison: Comparison) -> Plot | None:
     ticks = [Ticks(one.texts, width) for one in values]
     below = max(t.room if v.numbers is None else 0 for t, v in zip(ticks, values, strict=True))
     labels = [short(method) for method in finished]
-    margins = (0.65, 0.55 + below, 0.2, 0.2)
+    margins = (0.65 if comparison.has_labels else 0.85, 0.55 + below, 0.2, 0.2)
     grid = Grid(len(keys), 2, (width, 2.7), margins, **legend_room(labels))
     best, handles = comparison.best(), {}
     for index, (key, rows, axis) in enumerate(zip(keys, tables, values, strict=True)):
@@ -48,6 +48,8 @@ def curves(comparison: Comparison) -> Plot | None:
         axes.set(xlabel=short(key, 45), ylabel=measure.label)
         if comparison.has_labels:
             fit_percent(axes)
+        else:
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     shown = [method for method in finished if method in handles]
     grid.legend([handles[method] for method in shown], [short(method) for method in shown])
     return Plot(grid.figure, "Sweeps", _curves_caption(comparison, finished, keys))
@@ -62,12 +64,12 @@ def _curve(
     look: dict[str, str],
 ) -> Any:
     rows = rows.iloc[axis.ranks(rows[key]).argsort()]
-    x, mean, spread = axis.positions(rows[key]), measure.read(rows), measure.read(rows, "std")
+    x, mean, band = axis.positions(rows[key]), measure.read(rows), measure.band(rows)
     axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # Failed values stay in view.
     if axis.numbers is None:
-        axes.vlines(x, mean - spread, mean + spread, color=look["color"], alpha=0.3, linewidth=3)
+        axes.vlines(x, *band, color=look["color"], alpha=0.3, linewidth=3)
     else:
-        axes.fill_between(x, mean - spread, mean + spread, color=look["color"], alpha=0.13, lw=0)
+        axes.fill_between(x, *band, color=look["color"], alpha=0.13, lw=0)
     stroke = ":" if axis.numbers is None else "-"
     return axes.plot(x, mean, linestyle=stroke, markevery=1 + len(x) // _MOST_MARKERS, **look)[0]
 
@@ -92,7 +94,8 @@ def _label_x(axes: Any, axis: SweptValues, ticks: Ticks) -> None:
 
 
 def _curves_caption(comparison: Comparison, methods: list[str], keys: list[str]) -> str:
-    sentences = ["The mean at each value, shaded to one standard deviation."]
+    is_repeated = comparison.rows["count"].max() > 1
+    sentences = ["Means, shaded to one standard deviation." if is_repeated else "Single cells."]
     if any(key not in comparison.axes[method] for method in methods for key in keys):
         sentences.append("A dashed line is a method in which that setting is not swept.")
     if any(set(comparison.own_axes(method)) - {key} for method in methods for key in keys):

@@ -10,7 +10,7 @@ from matplotlib.colors import Normalize
 from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures.canvas import INK, Grid, Plot
 from lglrr_cli.report.figures.labels import Ticks, short
-from lglrr_cli.report.figures.scales import Measure, SweptValues
+from lglrr_cli.report.figures.scales import Measure, SweptValues, measure_of
 
 _LEAST_SQUARE_FOR_TEXT = 0.36, 0.2  # Inches across and down.
 
@@ -24,7 +24,7 @@ def heat_maps(comparison: Comparison) -> Plot | None:
                 tables[method] = rows, pair
     if not tables:
         return None
-    measure, size = Measure.of(comparison), (4.8, 3.2) if len(tables) == 1 else (3.5, 2.4)
+    measure, size = measure_of(comparison), (4.8, 3.2) if len(tables) == 1 else (3.5, 2.4)
     values = [[SweptValues(rows[key]) for key in pair] for rows, pair in tables.values()]
     ticks = [(Ticks(x.texts, size[0]), Ticks(y.texts, size[1])) for x, y in values]
     left, below = max(y.width for _, y in ticks), max(x.room for x, _ in ticks)

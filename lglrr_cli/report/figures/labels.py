@@ -9,14 +9,15 @@ from matplotlib.ticker import LogLocator, NullLocator, SymmetricalLogLocator
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LINE_INCHES = 0.15
-_MOST_TICKS = 12
+_MOST_TICKS = 15
 
 
 class Ticks:
-    """Names along an axis of `length` inches: as many as fit, and turned if they have to be."""
+    """Names along an axis of `length` inches: all if they fit, and turned if they have to be."""
 
     def __init__(self, names: Any, length: float) -> None:
-        self._step = ceil(len(names) / min(int(length / _LINE_INCHES), _MOST_TICKS))
+        fitting = min(int(length / _LINE_INCHES), _MOST_TICKS)
+        self._step = 1 if len(names) <= fitting else ceil(len(names) / (fitting // 2))
         self._texts, self._length = [short(name, 18) for name in names[:: self._step]], length
         self.width = text_width(self._texts)
         self._is_turned = self.width + 0.02 > length * self._step / len(names)

@@ -55,14 +55,13 @@ def _scatter(grid: Grid, index: int, coordinates: Array, labels: Ints) -> Any:
     coordinates, labels = coordinates[shown].astype(float), labels[shown]
     if coordinates.shape[1] == 3:
         axes = grid.panel(index, projection="3d", elev=_ELEVATION, azim=_azimuth(coordinates))
-        axes.set_box_aspect((1, 1, 1), zoom=0.95)
+        axes.set_box_aspect((1, 1, 1), zoom=0.9)
         for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), "xyz", strict=True):
-            axis.set(major_locator=MaxNLocator(4), pane_color="#f7f8fa", rotate_label=False)
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set(pane_color="#f7f8fa", rotate_label=False)
             axis.set_label_text(name)
-            axis.labelpad = -3
-        axes.tick_params(pad=-1)
-        axes.tick_params("z", pad=2)
-        axes.zaxis.labelpad = 0
+            axis.labelpad = 1
+        axes.tick_params(pad=2)
     else:
         axes = grid.panel(index, xlabel="x", ylabel="y")
         if coordinates.shape[1] == 1:

@@ -1,7 +1,7 @@
 """What the figures of a sweep have along their axes."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,15 +16,23 @@ class Measure:
     label: str
     factor: float
     format: str
+    ceiling: float = np.inf
 
-    @classmethod
-    def of(cls, comparison: Comparison) -> Self:
-        if comparison.has_labels:
-            return cls("accuracy", "accuracy (%)", 100, ".1f")
-        return cls("seconds", "seconds", 1, ".3g")
+    def band(self, rows: pd.DataFrame) -> Floats:
+        """One standard deviation below and above the means, within what is possible."""
+        mean, spread = self.read(rows), self.read(rows, "std")
+        return np.clip([mean - spread, mean + spread], 0, self.ceiling)
 
     def read(self, rows: pd.DataFrame, statistic: str = "mean") -> Floats:
         return self.factor * rows[f"{self.column}_{statistic}"].to_numpy(float, na_value=np.nan)
+
+
+ACCURACY = Measure("accuracy", "accuracy (%)", 100, ".1f", 100)
+SECONDS = Measure("seconds", "seconds for one cell", 1, ".2g")
+
+
+def measure_of(comparison: Comparison) -> Measure:
+    return ACCURACY if comparison.has_labels else SECONDS
 
 
 class SweptValues:

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+import yaml
+from scipy.io import savemat
+
+from lglrr_cli.experiment.config import load_config
+from lglrr_cli.experiment.plan import plan_cells
+from lglrr_cli.experiment.runner import run_cells
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """From a config's keys, and arrays to save beside it, to its results."""
+
+    def run(files=None, kept=slice(None), data_dir=None, **document):
+        folder = tmp_path_factory.mktemp("run")
+        for name, arrays in (files or {}).items():
+            np.savez(folder / name, **arrays)
+        (folder / "tiny.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
+        config = load_config(str(folder / "tiny.yaml"))
+        return run_cells(config, plan_cells(config, data_dir)[kept], folder / "out").results
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def awkward():
+    return "_<b>$x^$|5%"
+
+
+@pytest.fixture(scope="session")
+def swept(run, awkward):
+    """Three of a method's settings and one of the data's, and a method that has none."""
+    sweep = {"lambda": [100, 0.01, 1], "ncut": ["degree", "unit"], "variant": [1, 2]}
+    return run(
+        dataset={"name": "subspaces", "classes": 3, "per_class": 12, "dimension": 3, "ambient": 8},
+        methods=[
+            {"name": "lsr", "label": awkward, "sweep": sweep},
+            {"name": "knn", "label": "=1+1"},
+        ],
+        sweep={"dataset.noise": [0.5, 0]},
+        repeats=2,
+    )
+
+
+@pytest.fixture(scope="session")
+def pictures(run, awkward):
+    """Sets of four frames with classes in words, on which p=9 fails and LGSSC stops early."""
+    rng = np.random.default_rng(0)
+    classes = np.repeat([awkward, "a class with a very long name", "c"], [8, 2, 8])
+    frames = np.repeat(rng.random((3, 1, 6, 6)), [8, 2, 8], axis=0) + rng.random((18, 4, 6, 6)) / 9
+    return run(
+        {"sets.npz": {"frames": frames, "classes": classes}},
+        dataset={"name": "files", "path": "sets.npz", "key": "frames", "truth": "classes"},
+        methods=[{"name": "lgssc", "C": 4, "max_iter": 2, "sweep": {"p": [1, 2, 9]}}],
+    )
+
+
+@pytest.fixture(scope="session")
+def unlabelled(run):
+    points = np.random.default_rng(0).normal(size=(30, 2))
+    return run(
+        {"points.npz": {"points": points}},
+        dataset={"name": "files", "path": "points.npz"},
+        methods=[{"name": "knn", "sweep": {"n_neighbors": [None, 4], "ncut": ["unit", "degree"]}}],
+        n_clusters=2,
+    )
+
+
+@pytest.fixture(scope="session")
+def lines(run):
+    methods = ["lsr", "affinity-bdr", "bdr-b"]
+    return run(dataset={"name": "lines", "classes": 3, "per_class": 30}, methods=methods)
+
+
+@pytest.fixture(scope="session")
+def suite(run, tmp_path_factory):
+    """Random tracks in the layout of Hopkins 155."""
+    folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
+    motions = {"first": 2, "second": 2, "third": 3}
+    (folder / "hopkins155").mkdir()
+    for name, k in motions.items():
+        arrays = {"x": rng.normal(size=(3, 18, 4)), "s": np.arange(18)[:, None] % k + 1}
+        savemat(folder / "hopkins155" / f"{name}_truth.mat", arrays)
+    dataset = {"name": "hopkins155", "sequences": [*motions]}
+    return run(data_dir=folder, dataset=dataset, methods=["kmeans"])

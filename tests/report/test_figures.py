@@ -1,0 +1,119 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib import style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+from scipy.sparse.csgraph import connected_components
+
+from lglrr_cli.experiment.previews import affinity_preview
+from lglrr_cli.report.comparison import Comparison
+from lglrr_cli.report.figures import FIGURES
+from lglrr_cli.report.figures.canvas import STYLE
+from lglrr_cli.report.figures.matrices import confusion
+
+
+@pytest.fixture(autouse=True)
+def styled():
+    with style.context(["default", STYLE]):
+        yield
+
+
+def draw(name, results):
+    return FIGURES[name](Comparison(results))
+
+
+def mean_percent(results, method, keys):
+    """From the cells, by a route of its own."""
+    cells = results.table[results.table["method"] == method]
+    return 100 * cells.groupby(keys, dropna=False)["accuracy"].mean().astype(float)
+
+
+def test_a_curve_has_the_best_of_other_settings_on_the_first_data(swept, awkward):
+    plot = draw("sweeps", swept)
+    by_lambda, by_ncut, _, by_noise = plot.figure.axes
+    means = mean_percent(swept, awkward, ["dataset.noise", "lambda", "ncut", "variant"])
+    curve, reference = by_lambda.lines
+    assert by_lambda.get_xscale() == "log"
+    assert list(curve.get_xdata()) == [0.01, 1, 100]
+    np.testing.assert_allclose(curve.get_ydata(), means[0.5].groupby("lambda").max())
+    level = mean_percent(swept, "=1+1", "dataset.noise")[0.5]
+    np.testing.assert_allclose(reference.get_ydata(), level)
+    np.testing.assert_allclose(by_noise.lines[0].get_ydata(), means.groupby("dataset.noise").max())
+    assert [text.get_text() for text in by_ncut.get_xticklabels()] == ["degree", "unit"]
+    assert [text.get_text() for text in plot.figure.legends[0].texts] == [awkward, "=1+1"]
+    assert "tuned on labels" in plot.caption and "dataset.noise=0.5" in plot.caption
+
+
+def test_a_failed_value_is_a_gap_on_a_linear_axis(pictures):
+    [axes] = draw("sweeps", pictures).figure.axes
+    assert list(np.isnan(axes.lines[0].get_ydata())) == [False, False, True]
+    assert axes.get_xscale() == "linear" and axes.get_xlim()[1] > 9
+
+
+def test_a_heat_map_has_the_best_over_a_third_setting(swept, awkward):
+    plot = draw("heat-maps", swept)
+    means = mean_percent(swept, awkward, ["dataset.noise", "ncut", "lambda", "variant"])[0.5]
+    expected = means.groupby(["ncut", "lambda"]).max().unstack()
+    np.testing.assert_allclose(plot.figure.axes[0].images[0].get_array(), expected)
+    assert "best variant: tuned on labels" in plot.caption
+
+
+def test_examples_are_of_the_best_setting_and_of_one_draw(swept, awkward):
+    tuned, plain = (example.row for example in Comparison(swept).examples)
+    keys = ["dataset.noise", "lambda", "ncut", "variant"]
+    means = mean_percent(swept, awkward, keys)
+    assert means[tuple(tuned[keys])] == means[0.5].max() < means[0].max()
+    assert tuned["data"] == plain["data"]
+
+
+def test_confusion_puts_matches_first_and_the_unassigned_last():
+    counts, clusters = confusion(np.array([0, 0, 0, 1, 1, 1, 1]), np.array([2, 2, -1, 1, 1, 0, 2]))
+    assert clusters == ["2", "1", "0", "-1"]
+    assert counts.tolist() == [[2, 0, 0, 1], [1, 2, 1, 0]]
+
+
+def test_the_lines_have_six_blocks_under_bdr_and_three_under_affinity_bdr(lines):
+    panels = draw("points", lines).figure.axes
+    assert [axes.get_title() for axes in panels] == ["bdr-b"] * 2 + ["affinity-bdr"] * 2
+    for axes, count in ((panels[1], 6), (panels[3], 3)):
+        blocks = connected_components(np.asarray(axes.images[0].get_array()))[1]
+        assert np.count_nonzero(np.diff(blocks)) == count - 1
+    assert [len(line.get_xdata()) for line in panels[2].lines] == [30, 30, 30]
+
+
+def test_a_preview_gathers_the_parts_of_each_class():
+    parts = np.array([0, 1, 2, 0, 1, 2])
+    preview = affinity_preview(1.0 * (parts[:, None] == parts), np.array([*"bbabba"]))
+    np.testing.assert_array_equal(preview, 255 * np.kron(np.eye(3), np.ones((2, 2))))
+
+
+def test_convergence_shows_what_the_solver_stops_on(lines, pictures):
+    panels = draw("convergence", lines).figure.axes
+    assert [axes.get_ylabel() for axes in panels] == ["residual", "change"]
+    history = lines.cell(lines.table["cell"].iloc[-1])["history"]
+    np.testing.assert_array_equal(panels[1].lines[0].get_ydata(), history["change"])
+    assert "did not converge" in draw("convergence", pictures).figure.axes[0].get_xlabel()
+
+
+@pytest.mark.parametrize("name", ["swept", "pictures", "unlabelled", "lines"])
+def test_axes_are_labelled_and_no_text_overlaps_or_is_cut_off(name, request, monkeypatch):
+    boxes, draw_text = {}, Text.draw
+
+    def record(text, renderer):
+        draw_text(text, renderer)
+        if text.get_visible() and text.get_text():
+            boxes[text] = text.get_window_extent(renderer).padded(-1)
+
+    monkeypatch.setattr(Text, "draw", record)
+    comparison = Comparison(request.getfixturevalue(name))
+    for plot in filter(None, (figure(comparison) for figure in FIGURES.values())):
+        boxes.clear()
+        FigureCanvasAgg(plot.figure).draw()
+        panels = [axes for axes in plot.figure.axes if axes.lines or axes.images]
+        assert boxes and all(axes.get_xlabel() and axes.get_ylabel() for axes in panels)
+        for text, box in boxes.items():
+            assert plot.figure.bbox.count_contains(box.corners()) == 4, (plot.title, text)
+        for one, other in combinations(boxes, 2):
+            assert not boxes[one].overlaps(boxes[other]), (plot.title, one, other)

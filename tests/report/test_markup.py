@@ -1,0 +1,42 @@
+import pandas as pd
+import pytest
+
+from lglrr_cli.report.markup import latex_table, latex_text, markdown_table, markdown_text
+
+TABLE = pd.DataFrame({"method": ["a_b|c", "[d]"], "accuracy %": ["91.0 ± 2.5", ""]})
+
+
+def test_markdown_table():
+    assert markdown_table(TABLE).splitlines() == [
+        "| method | accuracy % |",
+        "| --- | ---: |",
+        r"| a\_b\|c | 91.0 ± 2.5 |",
+        r"| \[d\] |  |",
+    ]
+
+
+def test_latex_table():
+    assert latex_table(TABLE).splitlines()[1:] == [
+        r"\begin{tabular}{lr}",
+        r"\toprule",
+        r"method & accuracy \% \\",
+        r"\midrule",
+        r"a\_b\textbar{}c & 91.0 $\pm$ 2.5 \\",
+        r"{[}d{]} &  \\",
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "markdown", "latex"),
+    [
+        ("<b>", r"\<b\>", r"\textless{}b\textgreater{}"),
+        ("$x^2$", r"\$x^2\$", r"\$x\textasciicircum{}2\$"),
+        (r"\input{a}", r"\\input{a}", r"\textbackslash{}input\{a\}"),
+        ("*a* & #b", r"\*a\* \& #b", r"{*}a{*} \& \#b"),
+        ("two\n\nlines", "two lines", "two lines"),
+    ],
+)
+def test_text_stays_text(text, markdown, latex):
+    assert (markdown_text(text), latex_text(text)) == (markdown, latex)

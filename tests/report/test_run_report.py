@@ -1,0 +1,106 @@
+import html
+import re
+import shutil
+import subprocess
+import sys
+from base64 import b64encode
+
+import yaml
+
+from lglrr_cli.report.comparison import Comparison
+from lglrr_cli.report.overview import overview
+from lglrr_cli.report.run_page import run_page
+from lglrr_cli.report.run_report import write_report
+
+
+def page_of(results):
+    return run_page(Comparison(results), overview(results), [])
+
+
+def figures_in(folder):
+    return {path.name for path in (folder / "figures").iterdir()}
+
+
+def test_a_report_is_whole_and_needs_no_network(pictures, awkward, tmp_path):
+    write_report(pictures, tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    names = ("sweeps", "time", "affinity", "confusion", "convergence")
+    assert figures_in(tmp_path) == {f"{n}.{suffix}" for n in names for suffix in ("png", "pdf")}
+    for name in names:
+        assert b64encode((tmp_path / "figures" / f"{name}.png").read_bytes()).decode() in page
+    assert set(re.findall(r'(?:src|href)="(#|\w+)', page)) == {"#", "data"}
+    assert page.count("<figure title=") == 18
+    assert html.escape(awkward) in page and "<b>" not in page
+    assert "1 of 3 cells failed" in page and "too few different frames for p=9" in page
+    assert "p 9; seed 0" in page and "One cell of each method: seed 0" in page
+    assert pictures.provenance["created"] in page
+    config = html.unescape(re.search("<pre>(.*)</pre>", page, re.DOTALL)[1])
+    assert yaml.safe_load(config) == pictures.config
+    accuracy = f"{100 * pictures.table['accuracy'][0]:.1f}"
+    assert f"| lgssc | 1 | {accuracy} |" in (tmp_path / "summary.md").read_text("utf-8")
+    assert f"lgssc & 1 & {accuracy} &" in (tmp_path / "summary.tex").read_text("utf-8")
+
+
+def test_only_a_choice_among_settings_is_called_tuned(swept, lines, unlabelled, awkward):
+    page = page_of(swept)
+    assert "Best settings, tuned on labels" in page and "<b>" not in page
+    # One for each of the data's settings, in each of the two tables.
+    assert page.count(f'<tr class="best"><td class="text">{html.escape(awkward)}<') == 4
+    assert page.count('<tr class="best">') == 4
+    assert "tuned" not in page_of(lines) + page_of(unlabelled)
+    assert "missing" not in page
+
+
+def test_without_labels_there_are_no_scores(unlabelled, tmp_path):
+    write_report(unlabelled, tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "no true classes" in page and "accuracy %" not in page
+    assert {"points.png", "sweeps.png", "affinity.png"} < figures_in(tmp_path)
+    assert not {"confusion.png", "time.png"} & figures_in(tmp_path)
+
+
+def test_a_suite_is_compared_over_all_its_parts(suite):
+    comparison = Comparison(suite)
+    assert comparison.best()[["group", "count"]].to_numpy().tolist() == [["all", 3]]
+    assert comparison.example_draw == "first, seed 0"
+    assert all(text in page_of(suite) for text in ("3 parts", ">2 motions<", ">3 motions<"))
+
+
+def test_when_all_cells_fail_old_figures_go_and_other_files_stay(run, tmp_path):
+    dataset = {"name": "mnist", "split": "sample", "classes": 2, "per_class": 12, "set_size": 3}
+    results = run(dataset=dataset, methods=["glrr-f"], sweep={"p": [8, 9], "lambda": [1, 2]})
+    (tmp_path / "figures").mkdir()
+    for name in ("sweeps.png", "mine.png"):
+        (tmp_path / "figures" / name).touch()
+    write_report(results, tmp_path)
+    assert figures_in(tmp_path) == {"mine.png"}
+    assert "4 of 4 cells failed" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_an_interrupted_run_says_what_it_lacks(run):
+    dataset = {"name": "lines", "per_class": 8}
+    results = run(dataset=dataset, methods=["lsr", "knn", "kmeans"], repeats=2, kept=slice(4))
+    assert "Cells are missing for knn, kmeans," in page_of(results)
+
+
+def test_the_command_draws_the_same_bytes_from_the_stored_results(suite, lglrr, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    write_report(suite, first)
+    second.mkdir()
+    shutil.copy(suite.path, second)
+    assert lglrr("report", second).output == f"Wrote {second / 'report.html'}\n"
+    for name in ("report.html", "summary.tex", "figures/time.png", "figures/confusion.pdf"):
+        assert (first / name).read_bytes() == (second / name).read_bytes()
+
+
+def test_the_command_refuses_a_folder_without_results(lglrr, tmp_path):
+    result = lglrr("report", tmp_path)
+    assert result.exit_code == 2 and "give the folder that `lglrr run` wrote" in result.output
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_import_loads_no_drawing_library():
+    code = (
+        "import sys, lglrr_cli.report.run_report; print({'matplotlib', 'jinja2'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
