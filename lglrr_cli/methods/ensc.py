@@ -20,7 +20,9 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.7}
-    cure_for_zeros: ClassVar[str] = "raise gamma above 1"
+    cure_for_zeros: ClassVar[str] = (
+        "raise gamma above 1, unless the samples are mutually orthogonal"
+    )
 
     gamma: Annotated[
         float,

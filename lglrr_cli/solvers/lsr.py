@@ -10,13 +10,20 @@ import numpy as np
 from scipy import linalg, sparse
 
 from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.errors import InputError
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, slices
 
 
 def smaller_gram(vectors: Floats) -> Floats:
     """The Gram matrix of the rows or of the columns, whichever are fewer."""
-    return vectors @ vectors.T if len(vectors) <= vectors.shape[1] else vectors.T @ vectors
+    if max(vectors.max(), -vectors.min()) > 1e140:
+        raise InputError("the squares of these values overflow; scale the data, or set normalize")
+    rows = vectors if len(vectors) <= vectors.shape[1] else vectors.T
+    gram, lengths = rows @ rows.T, np.linalg.norm(rows, axis=1)
+    # Else orthogonal samples would be clustered by their rounding errors.
+    gram[np.abs(gram) < 1e-14 * np.outer(lengths, lengths)] = 0
+    return gram
 
 
 def solve_lsr(vectors: Floats, gram: Floats, lam: float, variant: int) -> Solution:

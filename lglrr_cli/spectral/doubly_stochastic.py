@@ -24,6 +24,9 @@ def doubly_stochastic(magnitudes: Matrix, eta: float) -> Matrix:
     """
     n = magnitudes.shape[0]
     rows, columns, values = _candidates(magnitudes)
+    too_small = InputError(f"eta={eta:g} is too small for coefficients of this size; raise eta")
+    if eta < 1e-12 * values.max():
+        raise too_small
     dual = _Dual(values / eta, rows, n + columns)
     options = {"gtol": _TOLERANCE, "ftol": 0, "maxcor": 5, "maxls": 100}
     prices = minimize(dual, np.zeros(2 * n), jac=True, method="L-BFGS-B", options=options).x
@@ -31,7 +34,7 @@ def doubly_stochastic(magnitudes: Matrix, eta: float) -> Matrix:
     kept = weights > 0
     matrix = sparse.csr_array((weights[kept], (rows[kept], columns[kept])), shape=(n, n))
     if max(np.abs(matrix.sum(axis=axis) - 1).max() for axis in (0, 1)) > _WORST_ERROR:
-        raise InputError(f"eta={eta:g} is lost in the coefficients' rounding error; raise eta")
+        raise too_small
     return matrix
 
 

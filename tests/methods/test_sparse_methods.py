@@ -9,6 +9,7 @@ from scipy.io import loadmat
 from sklearn.linear_model import orthogonal_mp
 from threadpoolctl import threadpool_limits
 
+from lglrr_cli.errors import InputError
 from lglrr_cli.methods.dssc import DSSC
 from lglrr_cli.methods.ensc import EnSC
 from lglrr_cli.methods.lsr import LSR
@@ -118,6 +119,17 @@ def test_memory_stays_below_one_dense_matrix(method):
     tracemalloc.stop()
     assert peak < 8 * n * n
     assert method.coef_.format == method.affinity_matrix_.format == "csr"
+
+
+@pytest.mark.parametrize("method", [LSR, DSSC, EnSC, SSCOMP])
+def test_orthogonal_samples_are_refused_in_any_basis(method):
+    for X in (
+        np.eye(8),
+        np.linalg.qr(unit_vectors((8, 8))).Q,
+        np.linalg.qr(unit_vectors((30, 8))).Q.T,
+    ):
+        with pytest.raises(InputError, match="all coefficients are zero"):
+            method(2).fit(X)
 
 
 def test_dssc_separates_ten_faces_by_default(data_dir):

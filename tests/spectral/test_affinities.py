@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from lglrr_cli.errors import InputError
 from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.doubly_stochastic import doubly_stochastic
 
@@ -68,3 +69,8 @@ def test_doubly_stochastic_is_feasible_where_the_stored_entries_are_not():
     star[1:, 0] = 1
     matrix = doubly_stochastic(sparse.csr_array(star), 0.1)
     assert np.allclose([matrix.sum(axis=0), matrix.sum(axis=1)], 1, atol=1e-3)
+
+
+def test_an_eta_that_cannot_be_solved_for_is_refused(coef):
+    with pytest.raises(InputError, match="raise eta"):
+        doubly_stochastic(abs(coef), 1e-300)
