@@ -1,6 +1,8 @@
 """`lglrr cluster`: labels for the user's own files."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -87,29 +89,34 @@ def cluster(
     from lglrr_cli.experiment.yaml_text import parse_assignment, parse_value
     from lglrr_cli.features import Features
     from lglrr_cli.parameters import build
+    from lglrr_cli.report.cluster_page import write_cluster_page
 
     steps = re.sub(r"[:=]\s*", ": ", (features or "").strip("[] "))
     chain = Features.parse(parse_value(f"[{steps}]"))
     request = Request(n_clusters, method, dict(map(parse_assignment, assignments)), chain, seed)
-    result = cluster_files(build(Files, settings), request, out, _print_note)
-    _print_result(result)
+    files = build(Files, settings)
+    result = cluster_files(files, request, out, partial(_print, "read"))
+    facts = list(_facts(result))
+    for fact in (*facts, ("wrote", result.out)):
+        _print(*fact)
+    if page := write_cluster_page(result, files.path, facts):
+        _print("wrote", page)
 
 
-def _print_note(note: str) -> None:
-    click.echo(f"read     {note}")
+def _print(topic: str, text: object) -> None:
+    click.echo(f"{topic:<9}{text}")
 
 
-def _print_result(result: "Clustering") -> None:
+def _facts(result: "Clustering") -> Iterator[tuple[str, str]]:
     from lglrr_cli.errors import listing
 
     estimator, labels = result.estimator, result.labels
     for line in result.eigengap.evidence() if result.eigengap else ():
-        click.echo(f"k        {line}")
+        yield "k", line
     chosen = [f"{key}={vars(estimator)[key + '_']}" for key in "pC" if key + "_" in vars(estimator)]
-    click.echo(f"method   {', '.join([result.method, *chosen])} ({estimator.seconds_:.1f} s)")
+    yield "method", f"{', '.join([result.method, *chosen])} ({estimator.seconds_:.1f} s)"
     sizes = [int((labels == label).sum()) for label in range(labels.max() + 1)]
-    click.echo(f"found    {len(sizes)} clusters, of {listing(sizes, 20)} samples")
+    yield "found", f"{len(sizes)} clusters, of {listing(sizes, 20)} samples"
     if result.scores:
         line = "accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}".format(**result.scores)
-        click.echo(f"scores   {line}")
-    click.echo(f"wrote    {result.out}")
+        yield "scores", line

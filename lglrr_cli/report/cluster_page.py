@@ -1,5 +1,6 @@
 """The page of `lglrr cluster`: what went into each cluster."""
 
+import re
 import warnings
 from collections import Counter
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from lglrr_cli.samples import Samples
 _MOST_CLUSTERS = 200
 _MOST_SHOWN, _MOST_SHOWN_EACH = 1200, 36
 _MOST_DOTS, _MOST_DOTS_EACH = 4000, 300
+_MOST_NUMBERS_MAPPED = 10**7
 
 
 @dataclass(frozen=True)
@@ -79,18 +81,25 @@ def _cluster(clustering: Clustering, label: int, index: Ints, count: int, dots: 
         listing([f"{name} ({number:,})" for name, number in tally], 4),
         names,
         [
-            (pixels, name if len(name) <= 11 else f"…{name[-10:]}", name)
+            (pixels, _caption(name), name)
             for pixels, name in zip(() if pictures is None else pictures, names, strict=False)
         ],
         dots,
     )
 
 
+def _caption(name: str) -> str:
+    """The end of the name without folders and suffix, which is where names differ."""
+    stem = re.sub(r".*/|\.[A-Za-z]\w{2,3}$", "", name)
+    return stem if len(stem) <= 10 else f"…{stem[-9:]}"
+
+
 def _dots(samples: Samples, members: dict[int, Ints]) -> dict[int, str]:
     """For vectors, each cluster's dots on a map of 100 by 100 that all of them share."""
     if samples.kind != "vectors":
         return {}
-    count = min(_MOST_DOTS_EACH, _MOST_DOTS // len(members))
+    total = min(_MOST_DOTS, _MOST_NUMBERS_MAPPED // samples.data[0].size)
+    count = min(_MOST_DOTS_EACH, total // len(members) + 1)
     shown = {label: _spread(index, count) for label, index in members.items() if label >= 0}
     rows = np.concatenate(list(shown.values()))
     places = iter(_map(np.asarray(samples.data)[rows]))

@@ -1,5 +1,6 @@
 """The summary as people read it: scores in percent, and only the settings that vary."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from lglrr_cli.experiment.results import Results
 
+_NUMBER = re.compile(r"-?\d[\d.e+-]*( ± [\d.]+)?%?")
 _SCORE_TITLES = {"accuracy": "accuracy %", "nmi": "NMI %", "ari": "ARI %"}
 
 
@@ -41,7 +43,7 @@ def percent_text(mean: Any, spread: Any = None) -> str:
 
 def is_numeric(column: Iterable[str]) -> bool:
     """Whether a column of text holds numbers, which are set right."""
-    return all(cell.lstrip("-")[:1].isdigit() for cell in column if cell)
+    return all(_NUMBER.fullmatch(cell) for cell in column if cell)
 
 
 def counted(count: int, noun: str) -> str:

@@ -15,6 +15,11 @@ def test_markdown_table():
     ]
 
 
+def test_words_that_start_with_a_digit_are_set_left():
+    table = pd.DataFrame({"group": ["2 motions"], "lambda": ["1e-05"]})
+    assert markdown_table(table).splitlines()[1] == "| --- | ---: |"
+
+
 def test_latex_table():
     assert latex_table(TABLE).splitlines()[1:] == [
         r"\begin{tabular}{lr}",

@@ -1,0 +1,73 @@
+import io
+import re
+from base64 import b64decode
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+
+def sections(path="labels.html"):
+    page = Path(path).read_text("utf-8")
+    return dict(re.findall(r'id="cluster-(-?\d+)">(.*?)</section>', page, re.DOTALL))
+
+
+@pytest.fixture
+def vectors():
+    """Two tight groups, of 50 and of 10."""
+    rows = np.repeat([[1, 0, 0], [0, 1, 0]], [50, 10], axis=0)
+    np.save("vectors.npy", rows + np.random.default_rng(0).normal(0, 0.01, rows.shape))
+    return "vectors.npy", "-k", 2, "--method", "kmeans"
+
+
+def test_each_cluster_shows_its_own_pictures(lglrr):
+    for side, half in (("left", np.s_[:, :16]), ("top", np.s_[:16])):
+        Path("in", side).mkdir(parents=True)
+        for i in range(3):
+            pixels = np.zeros((32, 32), np.uint8)
+            pixels[half], pixels[31, 31] = 200, i
+            Image.fromarray(pixels).save(f"in/{side}/&lt=1+{i}'.png")
+    Path("in/top/broken.png").write_text("no picture")
+    result = lglrr("cluster", "in", "-k", 2, "--method", "kmeans", "--skip-bad")
+    assert "wrote    labels.html" in result.output
+    page, shown = Path("labels.html").read_text("utf-8"), sections()
+    assert "7 images of 32 x 32 pixels" in page and "accuracy 85.7%" in page
+    assert "top/broken.png" in shown.pop("-1")
+    labels = pd.read_csv("labels.csv", index_col="sample")["cluster"]
+    for side, corner in (("left", (31, 0)), ("top", (0, 31))):
+        section = shown[str(labels[f"{side}/&lt=1+0'.png"])]
+        assert f"3 samples · true classes: {side} (3)" in section
+        assert f'alt="{side}/&amp;lt=1+2&#39;.png"' in section
+        pictures = [io.BytesIO(b64decode(text)) for text in re.findall('base64,(.*?)"', section)]
+        assert [np.array(Image.open(picture))[corner] for picture in pictures] == [255] * 3
+
+
+def test_vectors_get_some_names_and_a_map_on_which_groups_lie_apart(lglrr, vectors):
+    lglrr("cluster", *vectors, "--out", "sub/mine.csv")
+    large, small = sorted(sections("sub/mine.html").values(), key=len, reverse=True)
+    assert "50 samples, 36 shown" in large and large.count("<li>") == 36
+    assert re.findall(r"<li>(\d+)", small) == [str(row) for row in range(50, 60)]
+    paths = re.findall(' d="(.*?)"', Path("sub/mine.html").read_text("utf-8"))
+    one, other = (np.array(re.findall(r"M([\d.]+)", path), float) for path in paths)
+    assert {len(one), len(other)} == {50, 10}
+    assert np.abs(one[:, None] - other).min() > 80
+
+
+def test_the_page_is_bounded(lglrr):
+    np.save("many.npy", np.random.default_rng(0).normal(size=(2000, 3)))
+    lglrr("cluster", "many.npy", "-k", 205, "--method", "kmeans", "--set", "n_init=1")
+    page = Path("labels.html").read_text("utf-8")
+    assert len(sections()) == 200 and page.count("<li>") <= 1200
+    assert "2,000 samples in 205 clusters" in page and "smallest clusters, 5 of them" in page
+
+
+def test_only_an_earlier_page_is_replaced(lglrr, vectors):
+    lglrr("cluster", *vectors)
+    lglrr("cluster", *vectors, "-k", 3)
+    assert len(sections()) == 3
+    Path("labels.html").write_text("<h1>My notes</h1>")
+    result = lglrr("cluster", *vectors)
+    assert result.exit_code == 0 and "no page was written" in result.output
+    assert Path("labels.html").read_text() == "<h1>My notes</h1>"
