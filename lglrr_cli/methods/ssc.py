@@ -36,6 +36,10 @@ class SSC(DenseClusterer):
     tol: Annotated[float, about("stop when no entry moves this far", gt=0)] = 2e-4
     max_iter: MaxIter = 5000
 
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        errors = 8 * 10 * n_samples * sample_size if self.model == "outlier" else 0
+        return super().memory(n_samples, sample_size) + errors
+
     def stages(self) -> list[Stage]:
         settings = self.values_of("model", "alpha", "affine", "early_stop", "tol", "max_iter")
         return self.stages_around(

@@ -5,12 +5,18 @@ import numpy as np
 from lglrr_cli.arrays import Floats
 from lglrr_cli.solvers.block_penalty import BlockPenalty
 from lglrr_cli.solvers.proximal import soft_threshold
-from lglrr_cli.solvers.row_space import Hat, RowSpace, largest_magnitude, precision_for
+from lglrr_cli.solvers.row_space import (
+    Hat,
+    RowSpace,
+    largest_magnitude,
+    precision_for,
+    split_by_speed,
+)
 from lglrr_cli.solvers.solution import Solution
 
 # The slow parts of a round are computed once in this many.
 _PERIOD = 10
-# A direction in which a round closes less than this share of the misfit is slow.
+# Low enough that the rounds, whose early end is part of the method, stay the authors'.
 _SLOW = 0.003
 
 
@@ -24,8 +30,8 @@ def solve_bdr(
     `Z - B = (I - B) H` and V have thin factors, which one product turns into the step of B.
     """
     root = space.root(lam, precision_for(tol))
-    hat, (fast, slow, period) = Hat(root), _split_by_speed(root)
-    penalty = BlockPenalty(n_clusters)
+    fast, slow, period = split_by_speed(root, _SLOW, _PERIOD)
+    hat, penalty = Hat(root), BlockPenalty(n_clusters)
     coef = np.zeros((len(root), len(root)), root.dtype)
     last_step, left, right = np.zeros_like(coef), root[:, :0], root[:, :0]
     changes, penalties = [], []
@@ -76,7 +82,7 @@ def solve_sparse_affinity_bdr(
     root = space.root(lam, precision_for(tol))
     if alpha is None:
         alpha = default_alpha(space, lam)
-    fast, slow, period = _split_by_speed(root)
+    fast, slow, period = split_by_speed(root, _SLOW, _PERIOD)
     penalty = BlockPenalty(n_clusters)
     coef = np.zeros((len(root), len(root)), root.dtype)
     threshold: float | Floats = alpha / lam
@@ -105,15 +111,3 @@ def default_alpha(space: RowSpace, lam: float) -> float:
     size of the diagonal, which falls as more samples share a subspace.
     """
     return min(0.05, lam * float(np.median(np.square(space.root(lam)).sum(axis=1))) / 2)
-
-
-def _split_by_speed(root: Floats) -> tuple[Floats, Hat, int]:
-    """The fast columns of `root`, the hat matrix of the others, and how long its pull is kept.
-
-    Most directions of real data are slow. Their pull hardly changes within a period, and holding
-    it leaves the fixed points as they are. Where many are fast, one full product a round is best.
-    """
-    is_fast = np.einsum("ij,ij->j", root, root) > _SLOW
-    if 3 * is_fast.sum() > len(root):
-        return root[:, :0], Hat(root), 1
-    return root[:, is_fast], Hat(root[:, ~is_fast]), _PERIOD

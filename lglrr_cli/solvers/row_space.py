@@ -60,6 +60,19 @@ class Hat:
         return np.subtract(self._full, product, out=product)
 
 
+def split_by_speed(root: Floats, slow: float, period: int) -> tuple[Floats, Hat, int]:
+    """The fast columns of `root`, the hat matrix of the others, and how long to hold its product.
+
+    A direction is slow if a round closes less than the share `slow` of the misfit along it, as
+    for most directions of real data. Their pull hardly changes in `period` rounds, and holding it
+    leaves the fixed points as they are. Where many are fast, one full product a round is best.
+    """
+    is_fast = np.einsum("ij,ij->j", root, root) > slow
+    if 3 * is_fast.sum() > len(root):
+        return root[:, :0], Hat(root), 1
+    return root[:, is_fast], Hat(root[:, ~is_fast]), period
+
+
 def precision_for(tol: float) -> type:
     """float32, which halves the time, unless its rounding could be felt at `tol`."""
     return np.float32 if tol >= 5e-5 else np.float64

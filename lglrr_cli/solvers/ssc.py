@@ -1,14 +1,12 @@
 """Sparse subspace clustering (Elhamifar and Vidal, 2013), by ADMM on tiles of samples."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import zip_longest
 
 import numpy as np
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.solvers.row_space import Hat, RowSpace, precision_for
+from lglrr_cli.solvers.row_space import Hat, RowSpace, precision_for, split_by_speed
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, slices
 
@@ -16,6 +14,8 @@ _TILE = 700
 # A penalty that does not grow with alpha keeps the meaning of `tol` the same for every alpha.
 _PENALTY = {"noise": 30.0, "outlier": 80.0}
 _RELAXATION = 1.8
+# The product of these and the relaxation must stay well below 2, or the held step would overshoot.
+_SLOW, _PERIOD = 0.1, 5
 
 
 def solve_ssc(
@@ -40,19 +40,23 @@ def solve_ssc(
     """
     n, dtype = len(vectors), precision_for(tol)
     penalty = alpha if early_stop else _PENALTY[model]
-    fit: Callable[[type], Hat | _OutlierProjection]
+    exact: Hat | _OutlierProjection
     if model == "noise":
-        width, root = n, space.root(coherence(vectors) * penalty / alpha)
-        fit = partial(_noise_fit, root)
+        root = space.root(coherence(vectors) * penalty / alpha)
+        exact, root = Hat(root), root.astype(dtype)
+        fast, slow, period = split_by_speed(root, _SLOW, _PERIOD)
+        whole = early_stop or period == 1
+        fit = _Fit(n, Hat(root)) if whole else _Fit(n, slow, period, Hat(fast))
     else:
-        width, weight = sum(vectors.shape), alpha / np.abs(vectors).sum(axis=1).max()
-        fit = partial(_OutlierProjection, vectors, space, weight)
+        weight = alpha / np.abs(vectors).sum(axis=1).max()
+        exact = _OutlierProjection(vectors, space, weight, np.float64)
+        fit = _Fit(sum(vectors.shape), _OutlierProjection(vectors, space, weight, dtype))
     to_unit_sum = None
     if affine:  # This direction is a small difference of large terms, hence float64.
-        ones = (np.arange(width) < n).astype(float)[None]
-        direction = ones - fit(np.float64).times(ones)
+        ones = (np.arange(fit.width) < n).astype(float)[None]
+        direction = ones - exact.times(ones)
         to_unit_sum = (direction / direction[0, :n].sum()).astype(dtype)
-    admm = _Admm(fit(dtype), to_unit_sum, n, width, 1 / penalty, early_stop, tol, max_iter)
+    admm = _Admm(fit, to_unit_sum, n, 1 / penalty, early_stop, tol, max_iter)
     tiles = slices(n, n if early_stop else _TILE)
     rows, histories = zip(*map(admm.solve, tiles), strict=True)
     residuals = [max(round_) for round_ in zip_longest(*histories, fillvalue=0)]
@@ -71,10 +75,6 @@ def coherence(vectors: Floats) -> float:
         np.fill_diagonal(products[:, tile], 0)
         best[tile] = products.max(axis=1)
     return float(best[best > 1e-12 * best.max()].min()) if best.any() else 1.0
-
-
-def _noise_fit(root: Floats, dtype: type) -> Hat:
-    return Hat(root.astype(dtype))
 
 
 class _OutlierProjection:
@@ -96,13 +96,22 @@ class _OutlierProjection:
 
 
 @dataclass(frozen=True)
+class _Fit:
+    """The loss's step on rows of `width` unknowns: `fast`, plus `held` renewed every `period`."""
+
+    width: int
+    held: Hat | _OutlierProjection
+    period: int = 1
+    fast: Hat | None = None
+
+
+@dataclass(frozen=True)
 class _Admm:
     """ADMM on the one array `state = C + U`: the scaled multiplier U is its clipped part."""
 
-    fit: Hat | _OutlierProjection
+    fit: _Fit
     to_unit_sum: Floats | None
     n: int
-    width: int
     threshold: float
     early_stop: bool
     tol: float
@@ -110,17 +119,20 @@ class _Admm:
 
     def solve(self, tile: slice) -> tuple[Floats, list[float]]:
         """The tile's rows of C, and the largest residual of each round."""
-        n, samples = self.n, np.arange(tile.start, tile.stop)
+        fit, n, samples = self.fit, self.n, np.arange(tile.start, tile.stop)
         result = np.empty((len(samples), n))
-        state: Floats = np.zeros((len(samples), self.width), precision_for(self.tol))
+        state: Floats = np.zeros((len(samples), fit.width), precision_for(self.tol))
         dual, coef = np.zeros_like(state), np.zeros_like(state)
         history = []
-        for _ in range(self.max_iter):
+        for count in range(self.max_iter):
             own = np.arange(len(samples)), samples
             excess = dual - coef
             excess[own] += 1
-            move = self.fit.times(excess)
-            move -= dual
+            if renewed := count % fit.period == 0:
+                held = fit.held.times(excess)
+            move = held - dual
+            if fit.fast:
+                move += fit.fast.times(excess)
             if self.to_unit_sum is not None:
                 sums = coef[:, :n].sum(axis=1) + move[:, :n].sum(axis=1)
                 move += np.multiply((1 - sums)[:, None], self.to_unit_sum, out=excess)
@@ -130,15 +142,17 @@ class _Admm:
             last_dual, dual = dual, np.clip(state, -self.threshold, self.threshold, out=excess)
             dual[own] = state[own]
             np.subtract(state, dual, out=coef)
-            if self.early_stop:
+            if self.early_stop:  # The multiplier moves by the difference of the two copies.
                 residuals = np.full(len(samples), np.abs(dual - last_dual).max())
             else:
                 residuals = np.abs(move, out=move).max(axis=1) / _RELAXATION
             history.append(float(residuals.max()))
-            if (done := residuals < self.tol).all():
+            if (done := renewed & (residuals < self.tol)).all():
                 break
             if done.any():
                 result[samples[done] - tile.start] = coef[done, :n]
-                samples, state, dual, coef = (a[~done] for a in (samples, state, dual, coef))
+                samples, state, dual, coef, held = (
+                    rows[~done] for rows in (samples, state, dual, coef, held)
+                )
         result[samples - tile.start] = coef[:, :n]
         return result, history

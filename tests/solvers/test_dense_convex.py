@@ -53,6 +53,17 @@ def test_ssc_does_not_stop_short_under_a_large_alpha():
     assert np.abs(sparse_coefficients(X, alpha=1e7).coef).sum() == pytest.approx(exact, rel=0.01)
 
 
+@pytest.mark.parametrize("affine", [False, True])
+def test_holding_the_slow_directions_leaves_the_minimum_of_ssc(affine, monkeypatch):
+    X = samples((40, 400))
+    held = sparse_coefficients(X, alpha=20, affine=affine, tol=1e-7)
+    monkeypatch.setattr(ssc, "_PERIOD", 1)
+    fresh = sparse_coefficients(X, alpha=20, affine=affine, tol=1e-7)
+    assert held.converged
+    assert held.history != fresh.history
+    assert_allclose(held.coef, fresh.coef, atol=1e-4)
+
+
 def test_ssc_gives_the_same_rows_in_tiles(monkeypatch):
     X = samples((25, 6))
     whole = sparse_coefficients(X, affine=True, tol=1e-6)
