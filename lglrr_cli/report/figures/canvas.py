@@ -115,8 +115,9 @@ def mark(index: int) -> dict[str, str]:
 def fit_percent(axes: Any) -> None:
     """End the vertical axis near 0 and 100, and keep it from magnifying a tie."""
     low, high = axes.get_ylim()
-    low = max(min(low, min(high, 100) - 5), -2)
-    axes.set_ylim(low, min(high, 100 + 0.05 * (100 - low)))
+    high = min(high, 100)
+    low = max(min(low, high - 5), -2)
+    axes.set_ylim(low, high + 0.05 * (high - low))
 
 
 def multiples(count: int) -> tuple[int, float]:

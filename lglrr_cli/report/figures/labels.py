@@ -55,7 +55,7 @@ def log_ticks(axis: Any) -> None:
         locator: Any = SymmetricalLogLocator(axis.get_transform())
         locator.set_params(numticks=7)
     else:
-        locator = LogLocator(subs=(1,) if log10(high / low) > 2.2 else (1, 2, 5), numticks=7)
+        locator = LogLocator(subs=(1,) if log10(high / low) > 2.6 else (1, 2, 5), numticks=7)
     axis.set_major_locator(locator)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(lambda value, _: _number(value))
