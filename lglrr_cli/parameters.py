@@ -45,6 +45,8 @@ class Parameter:
         try:
             checked = _adapter(self.annotation).validate_python(value)
         except ValidationError as error:
+            if self.default is None and str(value) == "auto":  # As `lglrr list` shows it.
+                return None
             rules = dict.fromkeys(problem["msg"] for problem in error.errors())
             reason = " or ".join(rule.removeprefix("Input ") for rule in rules)
             raise InputError(f"{self.key} is {value!r}, but {reason}") from None

@@ -10,7 +10,7 @@ methods:
 merge_duplicates: false
 paper:
   title: Ballet
-  note: The copy of the paper at hand lacks its protocol for this data, so this one is ours.
+  note: The paper's protocol for this data was not available to us, so this one is ours.
   claims:
     - id: A4
       says: SSC and LRR are poor on Ballet (10 points behind).

@@ -8,8 +8,8 @@ merge_duplicates: false
 paper:
   title: Convergence on MNIST
   note: >-
-    The copy of the paper at hand lacks its algorithm box, so the constants of ladm are those of
-    a co-author's public solver.
+    The paper's algorithm box was not available to us, so the constants of ladm are those of a
+    co-author's public solver.
   figures: [convergence]
   claims:
     - id: A5

@@ -10,4 +10,4 @@ methods:
 merge_duplicates: false
 paper:
   title: SKIG
-  note: The copy of the paper at hand lacks its protocol for this data, so this one is ours.
+  note: The paper's protocol for this data was not available to us, so this one is ours.

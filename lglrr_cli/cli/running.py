@@ -18,6 +18,7 @@ from lglrr_cli.experiment.yaml_text import parse_assignment
 from lglrr_cli.methods.memory import memory_limit, readable_bytes
 from lglrr_cli.report.overview import overview
 from lglrr_cli.report.run_report import write_report
+from lglrr_cli.report.words import counted
 
 INTERRUPTED = 130
 
@@ -52,7 +53,9 @@ def run_and_print(
     run = run_cells(config, cells, folder, options, write_report)
     if run.results:
         print_results(run.results)
-        click.echo(f"\n{run.computed} cells computed, {run.reused} reused. Results are in {folder}")
+        click.echo(
+            f"\n{counted(run.computed, 'cell')} computed, {run.reused} reused. Results are in {folder}"
+        )
     if run.is_interrupted:
         click.echo("Interrupted. Run the same command again to go on.", err=True)
         sys.exit(INTERRUPTED)
@@ -69,8 +72,7 @@ def print_results(results: Results) -> None:
     for column, title in (("warning", "Warning"), ("error", "Failed")):
         counts = results.table.groupby(["method", column], sort=False).size()
         for (method, message), number in counts.items():
-            cells = "1 cell" if number == 1 else f"{number} cells"
-            click.echo(f"{title}: {method} ({cells}): {message}", err=True)
+            click.echo(f"{title}: {method} ({counted(number, 'cell')}): {message}", err=True)
 
 
 def _print_plan(config: Config, cells: list[Cell], stored: set[str]) -> None:
@@ -91,4 +93,6 @@ def _print_plan(config: Config, cells: list[Cell], stored: set[str]) -> None:
             ]
         )
     print_table(["data", "samples", "seed", "method", "swept", "memory", "state"], rows)
-    click.echo(f"\n{len(cells)} cells, {sum(cell.key in stored for cell in cells)} cached")
+    click.echo(
+        f"\n{counted(len(cells), 'cell')}, {sum(cell.key in stored for cell in cells)} cached"
+    )

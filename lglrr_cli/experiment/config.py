@@ -153,7 +153,8 @@ def _filled(entry: Entry, given: dict[str, Any]) -> Any:
 def _named(item: Any, what: str) -> dict[str, Any]:
     given = {"name": item} if isinstance(item, str) else _mapping(item, what)
     if not isinstance(given.get("name"), str):
-        raise InputError(f"{what} needs a `name`, and has {listing(list(given)) or 'no keys'}")
+        found = [f"{key}: {value}" for key, value in given.items() if value is not None]
+        raise InputError(f"{what} needs a `name`, and has only {{{listing(found)}}}")
     return given
 
 

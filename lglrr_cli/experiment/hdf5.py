@@ -1,5 +1,6 @@
 """Arrays, sparse matrices and tables in HDF5, in forms that plain h5py reads."""
 
+import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,20 +17,47 @@ from lglrr_cli.experiment.files import atomic_path
 _COMPRESS_FROM_BYTES = 4096
 
 
+class _QuietFile(io.FileIO):
+    """Keeps a failed write to itself: HDF5 cannot recover from one, and crashes the process."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        remaining = memoryview(data)
+        with self._keeping_errors():
+            while remaining:
+                remaining = remaining[super().write(remaining) :]
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        with self._keeping_errors():
+            super().truncate(size)
+        return size or 0
+
+    @contextmanager
+    def _keeping_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.error = error
+
+
 @contextmanager
 def new_file(path: Path) -> Iterator[Any]:
-    # Built in memory, because HDF5 does not recover from a full disk, even to close the file.
-    with atomic_path(path) as temporary:
-        with h5py.File(temporary, "w", driver="core", backing_store=False) as file:
-            yield file
-            file.flush()
-            image = file.id.get_file_image()
-        temporary.write_bytes(image)
+    with atomic_path(path) as temporary, _QuietFile(temporary, "w+") as target:
+        try:
+            with h5py.File(target, "w") as file:
+                yield file
+        finally:
+            if target.error:
+                raise target.error
 
 
 def write_arrays(group: Any, arrays: Mapping[str, Matrix]) -> None:
     for name, array in arrays.items():
-        if sparse.issparse(array):
+        if isinstance(array, dict):
+            write_arrays(group.create_group(name, track_order=True), array)
+        elif sparse.issparse(array):
             parts = {part: getattr(array, part) for part in ("data", "indices", "indptr")}
             write_arrays(group.create_group(name), parts)
             group[name].attrs["shape"] = array.shape
@@ -42,7 +70,6 @@ def write_arrays(group: Any, arrays: Mapping[str, Matrix]) -> None:
 
 
 def read_arrays(group: Any) -> dict[str, Any]:
-    """What `write_arrays` wrote, with a group such as `history` as a dictionary of its own."""
     arrays = {}
     for name, item in group.items():
         if isinstance(item, h5py.Dataset):

@@ -75,8 +75,8 @@ def _describe(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: li
         "C_": getattr(fitted, "C_", None),
         "warning": "; ".join(dict.fromkeys(notes)) or None,
     }
-    arrays = {f"history/{name}": np.asarray(values) for name, values in fitted.history_.items()}
-    arrays["labels"] = fitted.labels_
+    history = {name: np.asarray(values) for name, values in fitted.history_.items()}
+    arrays = {"labels": fitted.labels_, "history": history}
     matrices: dict[str, Matrix] = {
         "coef": getattr(fitted, "coef_", None),
         "affinity": getattr(fitted, "affinity_matrix_", None),

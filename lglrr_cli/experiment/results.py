@@ -39,6 +39,7 @@ class Results:
     name: str
     config: dict[str, Any]
     provenance: dict[str, str]
+    planned_cells: int
     table: pd.DataFrame
 
     @classmethod
@@ -49,7 +50,8 @@ class Results:
                 if (found := file.attrs["format_version"]) > FORMAT_VERSION:
                     raise InputError(f"{path} has format {found}, so it needs a newer lglrr")
                 config, provenance = (json.loads(file.attrs[k]) for k in ("config", "provenance"))
-                return cls(path, file.attrs["name"], config, provenance, read_table(file["table"]))
+                name, planned = file.attrs["name"], int(file.attrs["planned_cells"])
+                return cls(path, name, config, provenance, planned, read_table(file["table"]))
         except (OSError, KeyError):
             raise InputError(
                 f"{path} is missing or damaged; give the folder that `lglrr run` wrote"
@@ -67,7 +69,7 @@ class Results:
         return [key for key in keys if key in self.table]
 
     def cell(self, key: str) -> dict[str, Any]:
-        """`labels`, and where they exist `history`, `affinity_preview`, `coef` and `affinity`."""
+        """`labels`, `history`, and where they exist `affinity_preview`, `coef` and `affinity`."""
         return self._group(f"cells/{key}")
 
     def data(self, digest: str) -> dict[str, Any]:
@@ -86,6 +88,7 @@ def write_results(
     with new_file(path) as file:
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["name"] = config.name
+        file.attrs["planned_cells"] = len(cells)
         file.attrs["config"] = json.dumps(resolved_config(config))
         file.attrs["provenance"] = json.dumps(provenance())
         write_table(file, "table", table)

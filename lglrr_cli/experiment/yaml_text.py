@@ -22,6 +22,11 @@ _PLAIN_VALUES = {
     "float": rf"{_NUMBER}|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)",
     "merge": r"<<",
 }
+_PASTING_FAULTS = {
+    "\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "the file holds no-break spaces: type plain ones",
+    "```": "remove the ``` lines",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -47,12 +52,13 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value)
 
 
 def read_yaml(path: Path) -> Any:
+    content = path.read_bytes()
     try:
-        return yaml.load(path.read_bytes(), _Loader)
+        return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        cure = "; indent with spaces, not tabs" if r"'\t'" in str(error.problem) else ""
-        raise InputError(f"{line}{error.problem}{cure}") from None
+        cures = [cure for sign, cure in _PASTING_FAULTS.items() if sign.encode() in content]
+        raise InputError("; ".join([f"{line}{error.problem}", *cures])) from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"not UTF-8 text at byte {error.position}; save it as UTF-8") from None
 

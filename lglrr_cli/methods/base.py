@@ -107,7 +107,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         """Set the fitted attributes, and warn here: a reused stage would stay silent."""
         selection: Selection = outputs["selection"]
         self.labels_ = selection.spread_labels(outputs["labels"])
-        if zeros := [outputs["input"].names[i] for i in np.flatnonzero(self.labels_ < 0)]:
+        if zeros := [outputs["input"].names[i] for i in np.flatnonzero(selection.position < 0)]:
             warnings.warn(f"all-zero samples get the label -1: {listing(zeros)}", stacklevel=4)
         if "affinity" in outputs:
             self.affinity_matrix_ = selection.spread_matrix(outputs["affinity"], twin_columns=True)

@@ -80,10 +80,13 @@ class SelfExpressiveClusterer(GraphClusterer):
             "eta": self.eta,
             "cure": self.cure_for_zeros,
         }
-        return [Stage("affinity", _affinity, ("coefficients",), settings), self.label_stage()]
+        return [
+            Stage("affinity", coefficient_affinity, ("coefficients",), settings),
+            self.label_stage(),
+        ]
 
 
-def _affinity(solution: Solution, cure: str, **settings: Any) -> Matrix:
+def coefficient_affinity(solution: Solution, cure: str, **settings: Any) -> Matrix:
     coef = solution.coef
     if coef.shape[0] > 1 and coef.max() == coef.min() == 0:
         raise InputError(f"all coefficients are zero, so any labels would be arbitrary; {cure}")

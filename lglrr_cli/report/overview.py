@@ -1,14 +1,11 @@
 """The summary as people read it: scores in percent, and only the settings that vary."""
 
-import re
-from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from lglrr_cli.experiment.results import Results
 
-_NUMBER = re.compile(r"-?\d[\d.e+-]*( ± [\d.]+)?%?")
 _SCORE_TITLES = {"accuracy": "accuracy %", "nmi": "NMI %", "ari": "ARI %"}
 
 
@@ -39,12 +36,3 @@ def percent_text(mean: Any, spread: Any = None) -> str:
     if pd.isna(mean):
         return ""
     return f"{100 * mean:.1f}" + ("" if pd.isna(spread) else f" ± {100 * spread:.1f}")
-
-
-def is_numeric(column: Iterable[str]) -> bool:
-    """Whether a column of text holds numbers, which are set right."""
-    return all(_NUMBER.fullmatch(cell) for cell in column if cell)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -28,7 +28,7 @@ def run_page(comparison: Comparison, table: pd.DataFrame, figures: Sequence[Draw
         n_parts=cells["part"].nunique() if "part" in cells else 0,
         n_failed=int((cells["status"] != "ok").sum()),
         comparison=comparison,
-        unfinished=_unfinished(comparison),
+        missing=comparison.results.planned_cells - len(comparison.results.table),
         table=table,
         best=table.loc[best.index] if comparison.is_tuned else None,
         tuned=[i for i, method in best["method"].items() if comparison.own_axes(method)],
@@ -43,15 +43,6 @@ def run_page(comparison: Comparison, table: pd.DataFrame, figures: Sequence[Draw
             results.config, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
     )
-
-
-def _unfinished(comparison: Comparison) -> list[str]:
-    """The methods that lack cells which others have."""
-    rows = comparison.rows
-    tried = rows["count"] + rows["failed"]
-    short = set(rows["method"][tried < max(tried.max(), comparison.results.config["repeats"])])
-    labels = [entry["label"] for entry in comparison.results.config["methods"]]
-    return [label for label in labels if label in short or label not in comparison.methods]
 
 
 def _messages(comparison: Comparison, column: str) -> pd.DataFrame:

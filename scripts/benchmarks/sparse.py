@@ -1,27 +1,20 @@
 """EnSC and SSC-OMP against loops of scikit-learn's solvers, and DSSC on two whole data sets.
 
-Times are CPU seconds on one thread. The peak memory is read from /proc, so this needs Linux.
+One thread, one run each. Peak memory is that of a fresh process, with Python and the data.
 """
 
-import json
-import re
-import subprocess
-import sys
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from benchmarks.measuring import Row, in_fresh_process, load, peak_megabytes, timed
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, orthogonal_mp
-from threadpoolctl import threadpool_limits
 
 from lglrr_cli.arrays import Floats, Matrix
-from lglrr_cli.datasets import loader_class
-from lglrr_cli.datasets.dataset import Dataset
 from lglrr_cli.methods.dssc import DSSC
 from lglrr_cli.methods.ensc import EnSC
 from lglrr_cli.methods.ssc_omp import SSCOMP
@@ -40,18 +33,14 @@ DSSC_RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 }
 
 
-def measure(data_dir: Path | None) -> list[dict[str, Any]]:
-    digits = _load("mnist", data_dir, split="test").samples.take(np.arange(N_DIGITS))
+def measure(data_dir: Path | None) -> list[Row]:
+    digits = load("mnist", data_dir, split="test").samples.take(np.arange(N_DIGITS))
     X = as_vectors(digits, normalize=True)
-    with threadpool_limits(1):
-        rows = [_ensc_row(X), _omp_row(X)]
-    for name in DSSC_RUNS:
-        command = [sys.executable, __file__, name, str(data_dir or "")]
-        rows.append(json.loads(subprocess.check_output(command)))
-    return rows
+    whole_sets = [in_fresh_process(_dssc_row, name, data_dir) for name in DSSC_RUNS]
+    return [_ensc_row(X), _omp_row(X), *whole_sets]
 
 
-def _ensc_row(X: Floats) -> dict[str, Any]:
+def _ensc_row(X: Floats) -> Row:
     weights = GAMMA * TAU / np.abs(X @ X.T - np.eye(len(X))).max(axis=1)
 
     def objective(C: Matrix) -> float:
@@ -67,7 +56,7 @@ def _ensc_row(X: Floats) -> dict[str, Any]:
     )
 
 
-def _omp_row(X: Floats) -> dict[str, Any]:
+def _omp_row(X: Floats) -> Row:
     return _compare(
         f"ssc-omp ({N_NONZERO} atoms)",
         lambda: solve_omp(as_atoms(X), N_NONZERO, SSCOMP.tol).coef,
@@ -106,48 +95,19 @@ def _compare(
     baseline: str,
     theirs: Callable[[], Matrix],
     objective: Callable[[Matrix], float],
-) -> dict[str, Any]:
-    (coef, seconds), (other, baseline_seconds) = _timed(ours), _timed(theirs)
-    return {
-        "case": f"{method}, coefficients of {N_DIGITS:,} MNIST digits",
-        "seconds": seconds,
-        "baseline": baseline,
-        "baseline_seconds": baseline_seconds,
-        "ratio": baseline_seconds / seconds,
-        "note": f"objective {objective(coef):.10g}, baseline's {objective(other):.10g}",
-    }
+) -> Row:
+    (coef, seconds), (other, baseline_seconds) = timed(ours), timed(theirs)
+    case = f"{method}, coefficients of {N_DIGITS:,} MNIST digits"
+    note = f"objective {objective(coef):.10g}, baseline {objective(other):.10g}"
+    return Row(case, seconds, baseline, baseline_seconds, note)
 
 
-def _dssc_row(name: str, data_dir: Path | None) -> dict[str, Any]:
-    """To be called in a fresh process, whose peak then includes Python and loading the data."""
+def _dssc_row(name: str, data_dir: Path | None) -> Row:
     loading, settings = DSSC_RUNS[name]
-    dataset = _load(name, data_dir, **loading)
+    dataset = load(name, data_dir, **loading)
     pixels, truth = np.reshape(dataset.samples.data, (len(dataset.samples), -1)), dataset.labels
     model = DSSC(len(np.unique(truth)), merge_duplicates=False, **settings)
-    with threadpool_limits(1):
-        labels, seconds = _timed(lambda: model.fit_predict(pixels))
-    peak = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-    score = accuracy(truth, labels)
-    return {
-        "case": f"dssc (lambda {model.lam}, eta {model.eta}), all {len(pixels):,} images of {name}",
-        "seconds": seconds,
-        "baseline": None,
-        "baseline_seconds": None,
-        "ratio": None,
-        "accuracy": score,
-        "peak_bytes": peak,
-        "note": f"accuracy {score:.1%} (tuned on labels), peak memory {peak / 1e6:.0f} MB",
-    }
-
-
-def _load(name: str, data_dir: Path | None, **settings: Any) -> Dataset:
-    return loader_class(name)(**settings).open(data_dir)[0](0)
-
-
-def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.process_time()
-    return work(), time.process_time() - start
-
-
-if __name__ == "__main__":
-    print(json.dumps(_dssc_row(sys.argv[1], Path(sys.argv[2]) if sys.argv[2] else None)))
+    labels, seconds = timed(lambda: model.fit_predict(pixels))
+    case = f"dssc (lambda {model.lam}, eta {model.eta}), all {len(pixels):,} images of {name}"
+    note = f"accuracy {accuracy(truth, labels):.1%} (tuned on labels), peak {peak_megabytes()} MB"
+    return Row(case, seconds, note=note)

@@ -81,6 +81,8 @@ def test_other_ways_to_save_a_config(write_config, saved):
         ("repeats: 2", "sweep: {lambda: [1]}", "name the entry: lglrr.lambda, né.lambda"),
         ("repeats: 2", "sweep: {C: 5}", "a sweep takes a list"),
         ("  - {name: glrr-f", "\t- {name: glrr-f", "indent with spaces"),
+        ("repeats: 2", "repeats:\N{NO-BREAK SPACE}2\nseed: 1", "no-break spaces"),
+        ("name: lglrr", "name: ", "a method needs a `name`"),
         (CLEAN, "", "is empty"),
     ],
 )
@@ -115,6 +117,7 @@ def test_keys_follow_the_meaning_and_not_the_spelling(write_config):
 
     respelt = CLEAN.replace("p: 2, C: 5, tol: 1e-4", "C: 5, lambda: 1, p: 2, label: mine")
     assert keys(respelt.replace("[1, 2]", "[2.0, 1]")) == keys(CLEAN)
+    assert keys(CLEAN.replace("C: 5", "C: auto")) == keys(CLEAN.replace("C: 5, ", ""))
     assert len(keys(CLEAN.replace("C: 5", "C: 6")) - keys(CLEAN)) == 2
     assert not keys(CLEAN.replace("as: sets", "as: sets, n: 33")) & keys(CLEAN)
 

@@ -5,20 +5,21 @@ from scipy.io import savemat
 
 from lglrr_cli.experiment.config import load_config
 from lglrr_cli.experiment.plan import plan_cells
-from lglrr_cli.experiment.runner import run_cells
+from lglrr_cli.experiment.runner import RunOptions, run_cells
 
 
 @pytest.fixture(scope="session")
 def run(tmp_path_factory):
     """From a config's keys, and arrays to save beside it, to its results."""
 
-    def run(files=None, kept=slice(None), data_dir=None, **document):
+    def run(files=None, fail_fast=False, data_dir=None, **document):
         folder = tmp_path_factory.mktemp("run")
         for name, arrays in (files or {}).items():
             np.savez(folder / name, **arrays)
         (folder / "tiny.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
         config = load_config(str(folder / "tiny.yaml"))
-        return run_cells(config, plan_cells(config, data_dir)[kept], folder / "out").results
+        cells, options = plan_cells(config, data_dir), RunOptions(fail_fast=fail_fast)
+        return run_cells(config, cells, folder / "out", options).results
 
     return run
 

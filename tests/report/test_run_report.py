@@ -77,10 +77,12 @@ def test_when_all_cells_fail_old_figures_go_and_other_files_stay(run, tmp_path):
     assert "4 of 4 cells failed" in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_an_interrupted_run_says_what_it_lacks(run):
+def test_a_stopped_run_says_what_it_lacks(run):
     dataset = {"name": "lines", "per_class": 8}
-    results = run(dataset=dataset, methods=["lsr", "knn", "kmeans"], repeats=2, kept=slice(4))
-    assert "Cells are missing for knn, kmeans," in page_of(results)
+    results = run(
+        dataset=dataset, methods=[{"name": "ensc", "gamma": 1}], repeats=3, fail_fast=True
+    )
+    assert "stopped with 2 of its cells still to do" in page_of(results)
 
 
 def test_the_command_draws_the_same_bytes_from_the_stored_results(suite, lglrr, tmp_path):

@@ -8,8 +8,6 @@ from lglrr_cli.report.figures.canvas import Grid, Plot, mark, multiples, title
 from lglrr_cli.report.figures.labels import log_ticks, short
 
 _MOST_MARKERS = 30
-# HDF5 sorts a history by name, so the stopping measure has to be told from these.
-_ASIDES = ("objective", "block penalty")
 
 
 def convergence(comparison: Comparison) -> Plot | None:
@@ -19,8 +17,7 @@ def convergence(comparison: Comparison) -> Plot | None:
     columns, side = multiples(len(examples))
     grid = Grid(len(examples), columns, (side, 1.7), (0.8, 0.5, 0.15, 0.5))
     for index, example in enumerate(examples):
-        measure = min(example.arrays["history"], key=lambda name: name in _ASIDES)
-        values = example.arrays["history"][measure]
+        measure, values = next(iter(example.arrays["history"].items()))
         axes, look = grid.chart(index), mark(comparison.methods.index(example.row["method"]))
         shown = np.isfinite(values) & (values > 0)
         if shown.any():

@@ -1,0 +1,15 @@
+# BDR paper: motion segmentation on Hopkins 155, with its authors' parameters.
+dataset: {name: hopkins155}
+methods:
+  - &bdr {name: bdr-z, features: [ones], normalize: false, lambda: 0.07, gamma: 0.007, keep_mass: 0.7}
+  - {<<: *bdr, name: bdr-b}
+  - {name: kmeans, normalize: false}
+merge_duplicates: false
+paper:
+  title: Hopkins 155, BDR
+  note: BDR's parameters were **tuned on labels** by its authors. A cell is a sequence.
+  tolerance: 0.15
+  published:
+    - source: BDR paper
+      within: 0.15
+      errors: {bdr-z: {all: 0.93}, bdr-b: {all: 1.22}}

@@ -1,0 +1,25 @@
+# Affinity-BDR paper: three random lines through the origin, with points on both sides of it.
+dataset: {name: lines, classes: 3, per_class: 100}
+methods:
+  - {name: bdr-b}
+  - {name: affinity-bdr}
+  - {name: sparse-affinity-bdr}
+  - {name: knn}
+  - {name: kmeans}
+merge_duplicates: false
+repeats: 20
+paper:
+  title: Three lines in three dimensions
+  note: Every method has its defaults. A block is a connected component of the affinity.
+  figures: [points]
+  claims:
+    - id: B1
+      says: >-
+        On the lines BDR's affinity has six blocks and it mis-clusters, while affinity-BDR's has
+        three and it is right.
+      source: affinity-BDR paper; the thresholds are ours
+      conditions:
+        - {measure: blocks, of: [bdr-b], at_least: 5.5, at_most: 6.5}
+        - {measure: blocks, of: [affinity-bdr], at_least: 2.5, at_most: 3.5}
+        - {of: [bdr-b], at_most: 90}
+        - {of: [affinity-bdr], at_least: 99}

@@ -1,0 +1,15 @@
+# The same textures as rotation-invariant histograms, with every method at its defaults.
+dataset: {name: usc-sipi, classes: 5, pick: random, tile: 128}
+methods:
+  - {name: affinity-bdr, features: &histograms [lbp]}
+  - {name: bdr-b, features: *histograms}
+  - {name: ssc, features: *histograms}
+  - {name: lsr1, features: *histograms}
+  - {name: ensc, features: *histograms}
+  - {name: knn, features: *histograms}
+  - {name: kmeans, features: *histograms}
+merge_duplicates: false
+repeats: 3
+paper:
+  title: USC-SIPI rotated textures, as LBP histograms
+  note: This experiment is ours. It has the draws of usc-sipi, and shows what the features do.

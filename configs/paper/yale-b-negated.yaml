@@ -1,0 +1,14 @@
+# Faces with half the samples negated, which leaves them on their subspaces.
+dataset: {name: yale-b, size: 32, classes: 10}
+sweep: {dataset.negate: [0, 0.5]}
+methods:
+  - {name: sparse-affinity-bdr}
+  - {name: affinity-bdr}
+  - {name: bdr-b}
+  - {name: knn}
+  - {name: kmeans}
+merge_duplicates: false
+repeats: 3
+paper:
+  title: Extended Yale B, the first 10 subjects, with and without signs
+  note: This experiment is ours. Every method has its defaults, which were chosen with these labels.

@@ -1,0 +1,49 @@
+"""Measures speed against baselines in the same run, and writes results/benchmarks/NAME.md.
+
+Run it on an otherwise idle machine, with the `test` extra installed and `LGLRR_DATA` set.
+"""
+
+import os
+import platform
+import re
+from importlib import import_module
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from lglrr_cli.cli.options import data_dir_option
+from lglrr_cli.experiment.results import provenance
+from lglrr_cli.report.markup import markdown_table
+
+BENCHMARKS = ("grassmann", "dense", "sparse", "runner", "scaling")
+OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(BENCHMARKS))
+@data_dir_option
+def main(names: tuple[str, ...], data_dir: Path | None) -> None:
+    OUT.mkdir(parents=True, exist_ok=True)
+    for name in names or BENCHMARKS:
+        benchmark = import_module(f"benchmarks.{name}")
+        table = pd.DataFrame(row.as_text() for row in benchmark.measure(data_dir))
+        page = (
+            f"# Benchmark: {name}\n\n{benchmark.__doc__}\n"
+            f"Written by `python scripts/benchmark.py {name}` on {_machine()}.\n\n"
+            f"{markdown_table(table)}"
+        )
+        (OUT / f"{name}.md").write_text(page, "utf-8")
+        click.echo(page)
+
+
+def _machine() -> str:
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = provenance()
+    software = ", ".join(f"{key} {versions[key]}" for key in ("python", "numpy", "scipy"))
+    name = processor[0] if processor else platform.machine()
+    return f"{os.cpu_count()} cores of an {name}, with {software} and {versions['blas']}"
+
+
+if __name__ == "__main__":
+    main()

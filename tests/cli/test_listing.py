@@ -1,0 +1,22 @@
+from lglrr_cli.datasets import DATASETS
+from lglrr_cli.methods import METHODS
+
+
+def test_everything_is_listed(lglrr):
+    first_words = {line.partition(" ")[0] for line in lglrr("list").output.splitlines()}
+    assert first_words >= {*METHODS, *DATASETS, "paper/traffic"}
+
+
+def test_parameters_are_explained_under_their_config_names(lglrr):
+    assert "lambda = 1.0\n    the weight of the nuclear" in lglrr("list", "methods", "LGLRR").output
+    assert "split = sample" in lglrr("list", "datasets", "mnist").output
+
+
+def test_a_printed_config_is_the_file(lglrr):
+    assert "{name: lglrr, p: 10, C: 50, lambda: 1}" in lglrr("list", "configs", "mnist").output
+
+
+def test_a_wrong_name_is_one_line(lglrr):
+    result = lglrr("run", "mnst")
+    assert result.exit_code == 2
+    assert result.stderr == "Error: unknown config 'mnst'; did you mean 'mnist'?\n"

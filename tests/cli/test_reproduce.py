@@ -1,0 +1,110 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from lglrr_cli.experiment.bundled import REFERENCE_TABLES, bundled_configs
+from lglrr_cli.experiment.config import load_config
+from lglrr_cli.experiment.expectations import expectations
+from lglrr_cli.report.paper_pages import verdict_page
+from lglrr_cli.report.paper_table import read_paper_table
+
+TOY = """\
+dataset: {name: subspaces, classes: 3, per_class: 20}
+sweep: {dataset.noise: [0, 0.1]}
+methods:
+  - {name: lsr, sweep: {features: [{pca: 2}, {pca: 12}]}}
+  - kmeans
+repeats: 2
+paper:
+  title: Toy
+  claims:
+    - {id: T1, says: s, source: s, conditions: [{of: [lsr], minus: [kmeans], at_least: 20}]}
+    - {id: T2, says: s, source: s, conditions: [{of: [lsr, kmeans], at_least: 95}]}
+    - {id: T3, says: s, source: s, conditions: [{of: [lsr, kmeans], at_least: 95, but: 1}]}
+    - {id: T4, says: s, source: s, conditions: [{of: [lsr], at_least: 95}]}
+  published:
+    - {source: s, within: 1, errors: {lsr: {noise=0: 0}, kmeans: {noise=0: 5}}}
+"""
+ABSENT = """\
+dataset: skig
+methods: [lglrr]
+paper:
+  title: Absent
+  claims: [{id: T4, says: s, source: s, conditions: [{of: [lglrr], at_least: 0}]}]
+"""
+
+
+@pytest.fixture
+def recorded(monkeypatch, tmp_path, without_report):
+    """Two toy experiments in place of the papers'; gives the folder of their tables."""
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper" / "toy.yaml").write_text(TOY)
+    (tmp_path / "paper" / "absent.yaml").write_text(ABSENT)
+    monkeypatch.setattr("lglrr_cli.experiment.bundled.CONFIGS", tmp_path)
+    monkeypatch.setattr("lglrr_cli.cli.reproducing.REFERENCE_TABLES", tmp_path / "recorded")
+    return tmp_path / "recorded"
+
+
+def test_verdicts_and_tables(lglrr, recorded):
+    result = lglrr("reproduce")
+    assert result.exit_code == 0
+    assert not recorded.exists()
+    for line in ("T1: reproduced", "T2: not reproduced", "T3: reproduced", "T4: no data"):
+        assert line in result.output
+    assert "No data for absent" in result.output
+    page = Path("results/runs/paper/README.md").read_text()
+    assert "| toy: lsr noise=0 | error 0.00 (+1) | reproduced |" in page
+    assert "| toy: kmeans noise=0 | error 5.00 (+1) | not reproduced" in page
+    best = read_paper_table(Path("results/runs/paper/toy.csv")).iloc[0]
+    assert (best["setting"], best["accuracy"]) == ("features=pca(12)", 100)
+    assert best["default_accuracy"] == 100
+    assert "Tuned on labels" in Path("results/runs/paper/toy.md").read_text("utf-8")
+
+
+def test_what_fails_a_check(lglrr, recorded):
+    assert "Nothing was checked" in (nothing := lglrr("reproduce", "--check")).stderr
+    assert nothing.exit_code == 1
+    assert lglrr("reproduce", "--update").exit_code == 0
+    assert lglrr("reproduce", "--check").exit_code == 0
+    assert lglrr("reproduce", "--check", "toy", "absent").exit_code == 1
+    table = pd.read_csv(recorded / "toy.csv")
+    table.loc[0, "accuracy"] -= 1.5
+    table.to_csv(recorded / "toy.csv", index=False)
+    assert "noise=0 lsr: 100.00%" in (drifted := lglrr("reproduce", "--check", "toy")).output
+    assert drifted.exit_code == 1
+
+
+def test_a_broken_solver_fails_the_check():
+    for folder in ("lglrr_cli", "configs", "results/paper"):
+        shutil.copytree(REFERENCE_TABLES.parents[1] / folder, folder)
+    solver = Path("lglrr_cli/solvers/kernel_lrr.py")
+    solver.write_text(solver.read_text().replace("factor @ factor.T", "factor @ factor[::-1].T"))
+    Path("configs/paper/toy.yaml").write_text(
+        "dataset: {name: mnist, classes: 3, per_class: 100, set_size: 10}\n"
+        "methods: [glrr-f, grassmann-knn]\npaper: {title: Toy}"
+    )
+    Path("results/paper/toy.csv").write_text(
+        "data,group,method,setting,accuracy,std,cells,failed\n"
+        ",,glrr-f,,100,,1,0\n,,grassmann-knn,,100,,1,0\n"
+    )
+    command = [sys.executable, "-m", "lglrr_cli", "reproduce", "--check", "toy"]
+    environment = os.environ | {"PYTHONPATH": str(Path.cwd())}
+    result = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert result.returncode == 1
+    assert "glrr-f" in result.stdout
+    assert "grassmann-knn" not in result.stdout
+
+
+def test_the_recorded_verdicts_follow_from_the_recorded_tables():
+    expected = {
+        name.removeprefix("paper/"): expectations(load_config(name))
+        for name in bundled_configs()
+        if name.startswith("paper/")
+    }
+    tables = {path.stem: read_paper_table(path) for path in REFERENCE_TABLES.glob("*.csv")}
+    assert verdict_page(expected, tables) == (REFERENCE_TABLES / "README.md").read_text("utf-8")
