@@ -53,9 +53,8 @@ def run_and_print(
     run = run_cells(config, cells, folder, options, write_report)
     if run.results:
         print_results(run.results)
-        click.echo(
-            f"\n{counted(run.computed, 'cell')} computed, {run.reused} reused. Results are in {folder}"
-        )
+        computed = counted(run.computed, "cell")
+        click.echo(f"\n{computed} computed, {run.reused} reused. Results are in {folder}")
     if run.is_interrupted:
         click.echo("Interrupted. Run the same command again to go on.", err=True)
         sys.exit(INTERRUPTED)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 from lglrr_cli.arrays import Matrix
-from lglrr_cli.methods.graph import SelfExpressiveClusterer, _affinity
+from lglrr_cli.methods.graph import SelfExpressiveClusterer, coefficient_affinity
 from lglrr_cli.methods.lsr import LSR, Ridge
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import VectorClusterer
@@ -53,4 +53,4 @@ class DSSC(VectorClusterer, SelfExpressiveClusterer):
 
 def _default_affinity(solution: Solution, n_clusters: int) -> Matrix:
     eta = (n_clusters / solution.coef.shape[0]) ** 0.5
-    return _affinity(solution, DSSC.cure_for_zeros, kind="doubly_stochastic", eta=eta)
+    return coefficient_affinity(solution, DSSC.cure_for_zeros, kind="doubly_stochastic", eta=eta)
