@@ -5,15 +5,17 @@ from itertools import zip_longest
 
 import numpy as np
 
-from lglrr_cli.arrays import Floats
+from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.solvers.row_space import Hat, RowSpace, precision_for, split_by_speed
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, slices
 
 _TILE = 700
-# A penalty that does not grow with alpha keeps the meaning of `tol` the same for every alpha.
-_PENALTY = {"noise": 30.0, "outlier": 80.0}
+# ADMM's penalty is alpha / 4 within these limits. A larger one would shrink every move below `tol`.
+_PENALTY_LIMITS = {"noise": (30, 200), "outlier": (80, 200)}
 _RELAXATION = 1.8
+# The two copies of a row must agree on its objective to this many times `tol`.
+_LOSS_SLACK = 50
 # The product of these and the relaxation must stay well below 2, or the held step would overshoot.
 _SLOW, _PERIOD = 0.1, 5
 
@@ -34,34 +36,34 @@ def solve_ssc(
     The loss is `alpha / (2 coherence) ||E||^2` in the noise model, and `alpha ||E||_1` over the
     largest l1 norm of a sample in the outlier model. With `affine`, rows of C sum to 1.
 
-    Each row is a problem of its own, and leaves the iteration once it moves by less than `tol`.
+    Each row is a problem of its own, and leaves once it moves by less than `tol` at a steady loss.
     `early_stop` follows the authors instead: penalty alpha, no over-relaxation, and an end as soon
     as the two copies of C agree to `tol`, which can be well short of the minimum.
     """
     n, dtype = len(vectors), precision_for(tol)
-    penalty = alpha if early_stop else _PENALTY[model]
+    penalty = alpha if early_stop else float(np.clip(alpha / 4, *_PENALTY_LIMITS[model]))
     exact: Hat | _OutlierProjection
     if model == "noise":
-        root = space.root(coherence(vectors) * penalty / alpha)
+        weight = alpha / coherence(vectors)
+        root, loss = space.root(penalty / weight), _Loss(vectors * np.sqrt(weight / 2), 2)
         exact, root = Hat(root), root.astype(dtype)
         fast, slow, period = split_by_speed(root, _SLOW, _PERIOD)
         whole = early_stop or period == 1
         fit = _Fit(n, Hat(root)) if whole else _Fit(n, slow, period, Hat(fast))
     else:
         weight = alpha / np.abs(vectors).sum(axis=1).max()
-        exact = _OutlierProjection(vectors, space, weight, np.float64)
+        exact, loss = _OutlierProjection(vectors, space, weight, float), _Loss(vectors * weight, 1)
         fit = _Fit(sum(vectors.shape), _OutlierProjection(vectors, space, weight, dtype))
     to_unit_sum = None
     if affine:  # This direction is a small difference of large terms, hence float64.
         ones = (np.arange(fit.width) < n).astype(float)[None]
         direction = ones - exact.times(ones)
         to_unit_sum = (direction / direction[0, :n].sum()).astype(dtype)
-    admm = _Admm(fit, to_unit_sum, n, 1 / penalty, early_stop, tol, max_iter)
+    admm = _Admm(fit, loss, to_unit_sum, 1 / penalty, early_stop, tol, max_iter)
     tiles = slices(n, n if early_stop else _TILE)
-    rows, histories = zip(*map(admm.solve, tiles), strict=True)
+    rows, histories, ended = zip(*map(admm.solve, tiles), strict=True)
     residuals = [max(round_) for round_ in zip_longest(*histories, fillvalue=0)]
-    converged = all(history[-1] < tol for history in histories)
-    return Solution(np.vstack(rows), "admm", converged, {"residual": residuals})
+    return Solution(np.vstack(rows), "admm", all(ended), {"residual": residuals})
 
 
 def coherence(vectors: Floats) -> float:
@@ -96,6 +98,24 @@ class _OutlierProjection:
 
 
 @dataclass(frozen=True)
+class _Loss:
+    """`sum |X - C X|^power` for each row, with the loss's weight taken into `vectors`."""
+
+    vectors: Floats
+    power: int
+
+    def is_steady(self, samples: Ints, coef: Floats, move: Floats, share: float) -> Array:
+        """For each row, whether `move` changes the loss by at most `share` of the objective."""
+        n = len(self.vectors)
+        error = self.vectors[samples] - coef[:, :n] @ self.vectors
+        here, there = (
+            (np.abs(rows) ** self.power).sum(axis=1)
+            for rows in (error, error - move[:, :n] @ self.vectors)
+        )
+        return np.abs(here - there) <= share * (np.abs(coef[:, :n]).sum(axis=1) + here)
+
+
+@dataclass(frozen=True)
 class _Fit:
     """The loss's step on rows of `width` unknowns: `fast`, plus `held` renewed every `period`."""
 
@@ -110,16 +130,16 @@ class _Admm:
     """ADMM on the one array `state = C + U`: the scaled multiplier U is its clipped part."""
 
     fit: _Fit
+    loss: _Loss
     to_unit_sum: Floats | None
-    n: int
     threshold: float
     early_stop: bool
     tol: float
     max_iter: int
 
-    def solve(self, tile: slice) -> tuple[Floats, list[float]]:
-        """The tile's rows of C, and the largest residual of each round."""
-        fit, n, samples = self.fit, self.n, np.arange(tile.start, tile.stop)
+    def solve(self, tile: slice) -> tuple[Floats, list[float], bool]:
+        """The tile's rows of C, the largest residual of each round, and whether all ended."""
+        fit, n, samples = self.fit, len(self.loss.vectors), np.arange(tile.start, tile.stop)
         result = np.empty((len(samples), n))
         state: Floats = np.zeros((len(samples), fit.width), precision_for(self.tol))
         dual, coef = np.zeros_like(state), np.zeros_like(state)
@@ -128,7 +148,7 @@ class _Admm:
             own = np.arange(len(samples)), samples
             excess = dual - coef
             excess[own] += 1
-            if renewed := count % fit.period == 0:
+            if count % fit.period == 0:
                 held = fit.held.times(excess)
             move = held - dual
             if fit.fast:
@@ -137,17 +157,21 @@ class _Admm:
                 sums = coef[:, :n].sum(axis=1) + move[:, :n].sum(axis=1)
                 move += np.multiply((1 - sums)[:, None], self.to_unit_sum, out=excess)
             if not self.early_stop:
+                residuals = np.abs(move, out=excess).max(axis=1)
+                done = (residuals < self.tol) & (count % _PERIOD == 0)
+                # On ill-conditioned data a small move can still change the loss a great deal.
+                settled = samples[done], coef[done], move[done]
+                done[done] = self.loss.is_steady(*settled, _LOSS_SLACK * self.tol)
                 move *= _RELAXATION
             state += move
             last_dual, dual = dual, np.clip(state, -self.threshold, self.threshold, out=excess)
             dual[own] = state[own]
             np.subtract(state, dual, out=coef)
             if self.early_stop:  # The multiplier moves by the difference of the two copies.
-                residuals = np.full(len(samples), np.abs(dual - last_dual).max())
-            else:
-                residuals = np.abs(move, out=move).max(axis=1) / _RELAXATION
+                residuals = np.abs(dual - last_dual)
+                done = np.full(len(samples), residuals.max() < self.tol)
             history.append(float(residuals.max()))
-            if (done := renewed & (residuals < self.tol)).all():
+            if done.all():
                 break
             if done.any():
                 result[samples[done] - tile.start] = coef[done, :n]
@@ -155,4 +179,4 @@ class _Admm:
                     rows[~done] for rows in (samples, state, dual, coef, held)
                 )
         result[samples - tile.start] = coef[:, :n]
-        return result, history
+        return result, history, bool(done.all())

@@ -53,6 +53,14 @@ def test_ssc_does_not_stop_short_under_a_large_alpha():
     assert np.abs(sparse_coefficients(X, alpha=1e7).coef).sum() == pytest.approx(exact, rel=0.01)
 
 
+def test_ssc_does_not_stop_short_far_from_the_origin():
+    X, C = 1 + 0.01 * samples((40, 8)), cp.Variable((40, 40))
+    objective = cp.sum(cp.abs(C)) + 1e5 / (2 * coherence(X)) * cp.sum_squares(X - C @ X)
+    minimum = cp.Problem(cp.Minimize(objective), [cp.diag(C) == 0]).solve(solver=cp.CLARABEL)
+    C.value = sparse_coefficients(X, alpha=1e5).coef
+    assert objective.value == pytest.approx(minimum, rel=0.02)
+
+
 @pytest.mark.parametrize("affine", [False, True])
 def test_holding_the_slow_directions_leaves_the_minimum_of_ssc(affine, monkeypatch):
     X = samples((40, 400))
