@@ -5,6 +5,7 @@ methods:
   - {<<: *bdr, name: bdr-b}
   - {name: kmeans, normalize: false}
 merge_duplicates: false
+set_strays_aside: false
 paper:
   title: Hopkins 155, BDR
   note: BDR's parameters were **tuned on labels** by its authors. A cell is a sequence.

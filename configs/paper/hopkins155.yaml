@@ -13,6 +13,7 @@ methods:
   - {name: knn, normalize: false}
   - {name: kmeans, normalize: false}
 merge_duplicates: false
+set_strays_aside: false
 paper:
   title: Hopkins 155, BDR's rivals
   note: >-

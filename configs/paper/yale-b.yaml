@@ -10,6 +10,7 @@ methods:
   - {name: knn}
   - {name: kmeans}
 merge_duplicates: false
+set_strays_aside: false
 repeats: 20
 paper:
   title: Extended Yale B at 32 x 32

@@ -13,8 +13,8 @@ from lglrr_cli.parameters import about, build, parameters, settings_of
 
 # These mean different things in different methods, so one value cannot serve several.
 _METHOD_SPECIFIC = ("lambda", "gamma", "alpha")
-# Every method has these, so the top level may set them for all.
-_SHARED = ("n_clusters", "merge_duplicates")
+# The top level may set these for every entry that has them.
+_SHARED = ("n_clusters", "merge_duplicates", "set_strays_aside")
 _SECTIONS = ("dataset", "methods", "sweep", "paper", *_SHARED)
 
 
@@ -137,7 +137,8 @@ def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[
         entry = MethodEntry.named(given.pop("name"), label, folder)
         if entry.label.lower() in (*entries, "dataset"):
             raise InputError(f"the label '{entry.label}' is taken; give the entry its own `label`")
-        entries[entry.label.lower()] = _filled(entry, shared | given)
+        inherited = {key: value for key, value in shared.items() if key in entry.keys}
+        entries[entry.label.lower()] = _filled(entry, inherited | given)
     return tuple(entries.values())
 
 

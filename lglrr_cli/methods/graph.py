@@ -27,9 +27,17 @@ class GraphClusterer(Clusterer):
     """Cuts the output of its "affinity" stage."""
 
     ncut: Ncut = "unit"
+    set_strays_aside: Annotated[
+        bool, about("keep a few stray samples from taking a cluster; false is the textbook cut")
+    ] = True
 
     def label_stage(self) -> Stage:
-        cut = {"n_clusters": self.n_clusters, "rounding": self.ncut, "seed": self.random_state}
+        cut = {
+            "n_clusters": self.n_clusters,
+            "rounding": self.ncut,
+            "seed": self.random_state,
+            "set_strays_aside": self.set_strays_aside,
+        }
         return Stage("labels", normalized_cut, ("affinity",), cut)
 
 

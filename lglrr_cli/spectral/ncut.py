@@ -17,12 +17,15 @@ _NEGLIGIBLE = 1e-12
 _STRAY_SEARCHES = 3
 
 
-def normalized_cut(affinity: Matrix, n_clusters: int, rounding: str, seed: int) -> Ints:
+def normalized_cut(
+    affinity: Matrix, n_clusters: int, rounding: str, seed: int, set_strays_aside: bool = True
+) -> Ints:
     """Labels from 0 to `n_clusters - 1`, all used, for a symmetric non-negative `affinity`."""
     labels = np.zeros(affinity.shape[0], dtype=np.int64)
     if n_clusters == 1:
         return labels
-    clusters = _clusters(affinity, n_clusters, rounding, seed, _STRAY_SEARCHES)
+    cut = _clusters if set_strays_aside else _textbook_clusters
+    clusters = cut(affinity, n_clusters, rounding, seed)
     clusters.sort(key=len, reverse=True)
     for label, cluster in enumerate(clusters):
         labels[cluster] = label
@@ -34,7 +37,20 @@ def normalized_cut(affinity: Matrix, n_clusters: int, rounding: str, seed: int) 
     return labels
 
 
-def _clusters(affinity: Matrix, k: int, rounding: str, seed: int, searches: int) -> list[Ints]:
+def _textbook_clusters(affinity: Matrix, k: int, rounding: str, seed: int) -> list[Ints]:
+    """Leaves out only what the eigenvectors cannot place: samples without any tie, and the
+    smallest components where there are over k."""
+    graph, degrees = _normalized(affinity)
+    components = _components(graph > _NEGLIGIBLE)
+    tied = [component for component in components if len(component) > 1]
+    if len(tied) >= k or sum(map(len, tied)) <= k:
+        return _largest(components, k)
+    return _rounded(_embed(graph, tied, k, seed)[1], np.concatenate(tied), degrees, rounding, seed)
+
+
+def _clusters(
+    affinity: Matrix, k: int, rounding: str, seed: int, searches: int = _STRAY_SEARCHES
+) -> list[Ints]:
     """The members of k clusters, which leave the strays out."""
     graph, degrees = _normalized(affinity)
     components = _components(graph > _NEGLIGIBLE)
@@ -51,8 +67,14 @@ def _clusters(affinity: Matrix, k: int, rounding: str, seed: int, searches: int)
     if searches and k < len(rest) < len(members):
         found = _clusters(_subgraph(affinity, rest), k, rounding, seed, searches - 1)
         return [rest[cluster] for cluster in found]
+    return _rounded(embedding, members, degrees, rounding, seed)
+
+
+def _rounded(
+    embedding: Floats, members: Ints, degrees: Floats, rounding: str, seed: int
+) -> list[Ints]:
     labels = round_embedding(embedding, degrees[members], rounding, seed)
-    return [members[labels == label] for label in range(k)]
+    return [members[labels == label] for label in range(embedding.shape[1])]
 
 
 def _loose_strays(graph: Matrix, members: Ints, embedding: Floats, smallest: float) -> list[int]:

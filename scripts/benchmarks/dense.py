@@ -1,18 +1,18 @@
-"""The dense methods against plain transcriptions of their papers, on 10 subjects of Yale B.
+"""The dense methods against plain NumPy transcriptions, on the first 10 subjects of Yale B.
 
-Each side goes from unit vectors to labels, through the same affinity and the same cut.
+Each side goes from unit vectors to labels, through the same affinity and the same cut. One
+thread, one run each.
 """
 
 from functools import partial
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 from benchmarks import dense_baselines as plain
-from threadpoolctl import threadpool_limits
+from benchmarks.measuring import Row, load, timed
 
 from lglrr_cli import BDR, LRR, SSC, AffinityBDR
-from lglrr_cli.datasets.yale import YaleB
+from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.methods.vectors import as_vectors
 from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.ncut import normalized_cut
@@ -28,30 +28,23 @@ CASES = {
 }
 
 
-def measure(data_dir: Path | None) -> list[dict]:
-    faces = YaleB(classes=K).open(data_dir)[0](0)
+def measure(data_dir: Path | None) -> list[Row]:
+    faces = load("yale-b", data_dir, classes=K)
     # The estimators reorder their input, so the baseline must not see it sorted by class either.
     order = np.random.default_rng(0).permutation(len(faces.samples))
     vectors, truth = as_vectors(faces.samples, normalize=True)[order], faces.labels[order]
-    rows = []
-    with threadpool_limits(1):
-        for name, (estimator, baseline) in CASES.items():
-            settings = estimator.resolved()
-            start = process_time()
-            labels = estimator.fit_predict(vectors)
-            middle = process_time()
-            affinity = make_affinity(baseline(vectors.T).T, settings.affinity, settings.keep_mass)
-            plain_labels = normalized_cut(affinity, K, settings.ncut, settings.random_state)
-            seconds, plain_seconds = middle - start, process_time() - middle
-            rows.append(
-                {
-                    "case": f"{name}: Yale B, first {K} subjects",
-                    "seconds": seconds,
-                    "baseline": "plain NumPy transcription",
-                    "baseline_seconds": plain_seconds,
-                    "ratio": plain_seconds / seconds,
-                    "note": f"accuracy {accuracy(truth, labels):.1%}, "
-                    f"baseline {accuracy(truth, plain_labels):.1%}",
-                }
-            )
-    return rows
+    return [_compare(name, vectors, truth) for name in CASES]
+
+
+def _compare(name: str, vectors: Floats, truth: Ints) -> Row:
+    estimator, baseline = CASES[name]
+    settings = estimator.resolved()
+
+    def plainly() -> Ints:
+        affinity = make_affinity(baseline(vectors.T).T, settings.affinity, settings.keep_mass)
+        return normalized_cut(affinity, K, settings.ncut, settings.random_state)
+
+    labels, seconds = timed(lambda: estimator.fit_predict(vectors))
+    plain_labels, plain_seconds = timed(plainly)
+    note = f"accuracy {accuracy(truth, labels):.1%}, baseline {accuracy(truth, plain_labels):.1%}"
+    return Row(name, seconds, "plain NumPy transcription", plain_seconds, note)

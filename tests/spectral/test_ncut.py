@@ -94,3 +94,11 @@ def test_a_large_graph_of_barely_tied_groups_in_several_components(rounding):
     affinity = sparse.block_diag([ring_of_cliques(20, 40, 1e-6), ring_of_cliques(5, 40, 1.0)])
     labels = normalized_cut(sparse.csr_array(affinity), 25, rounding, 0)
     assert accuracy(np.repeat(np.arange(25), 40), labels) == 1
+
+
+def test_the_textbook_cut_spends_a_cluster_on_a_stray_pair():
+    groups, truth = blocks((30, 30), leak=0.05)
+    affinity = linalg.block_diag(groups, 1 - np.eye(2))
+    assert accuracy(truth, normalized_cut(affinity, 2, "unit", 0)[:60]) == 1
+    textbook = normalized_cut(affinity, 2, "unit", 0, set_strays_aside=False)
+    assert textbook.tolist() == [0] * 60 + [1] * 2
