@@ -5,11 +5,13 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
 from charset_normalizer import from_bytes
+from clevercsv import Detector
 
 from lglrr_cli.datasets.files.reading import require_room
 from lglrr_cli.datasets.files.unreadable import UnreadableError
@@ -19,8 +21,7 @@ MAX_BYTES = 250_000_000
 # Left to choose among all code pages, the detector takes a short Western text for any of them.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BYTES_PER_CELL = 64
-# Commas come last, as they also stand within numbers.
-_DELIMITERS = "\t;|,"
+_DELIMITERS = ["\t", ";", "|"]
 
 
 @dataclass(frozen=True)
@@ -97,11 +98,13 @@ def _read_text(path: Path, encoding: str | None) -> str:
 
 
 def _delimiter(text: str) -> str:
-    """The first that splits most rows. `csv.Sniffer` is misled by titles and decimal commas."""
-    lines = [line for line in text[-200_000:].splitlines() if line.strip()][-50:]
-    for delimiter in _DELIMITERS:
-        if 2 * sum(len(row) > 1 for row in _split("\n".join(lines), delimiter)) > len(lines):
-            return delimiter
+    """Judged by the last rows, as titles stand first. Spaces count only if nothing else splits."""
+    lines = [line for line in text[-50_000:].splitlines() if line.strip()][-50:]
+    detect = partial(Detector().detect, "\n".join(lines))
+    # In a tie the comma loses, as it also stands within names and numbers.
+    dialect = detect([*_DELIMITERS, ","]) or detect(_DELIMITERS)
+    if dialect and dialect.delimiter:
+        return dialect.delimiter
     last_widths = {len(line.split()) for line in lines[len(lines) // 2 :]}
     return " " if last_widths and min(last_widths) > 1 else ","
 

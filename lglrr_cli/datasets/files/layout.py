@@ -14,6 +14,10 @@ from lglrr_cli.datasets.files.titles import names_labels, names_samples
 from lglrr_cli.errors import InputError
 
 _TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe|gesamt|mean|average):?", re.I)
+# Only below a total or a mean, as Max may well be a sample's name.
+_STATISTIC = re.compile(
+    r"(sd|se|sem|std\.? ?(dev)?|stdev|median|min(imum)?|max(imum)?|count):?", re.I
+)
 _ROWS_TO_JUDGE_BY = 100
 
 
@@ -36,10 +40,8 @@ class Layout:
 
 
 def find_layout(grid: Grid, has_header: bool | None) -> Layout:
-    rows, notes = list(grid.rows), []
-    while len(rows) > 1 and _is_footer(rows[-1]):
-        notes.append(f"{grid.words[0]} {grid.numbers[len(rows) - 1]} left out: a total or comment")
-        rows.pop()
+    rows = grid.rows[: _footer_start(grid.rows)]
+    notes = [f"{grid.words[0]} {n} left out: a total or comment" for n in grid.numbers[len(rows) :]]
     typical = rows[len(rows) // 2 :][-_ROWS_TO_JUDGE_BY:]
     width = mode(map(len, reversed(typical)))
     numeric = [j for j in range(width) if holds_numbers([_cell(row, j) for row in typical])]
@@ -81,9 +83,15 @@ def _is_word(cell: str) -> bool:
     return not is_number(cell) and not is_missing(cell)
 
 
-def _is_footer(row: list[str]) -> bool:
-    first = next(filter(None, row))
-    return bool(_TOTAL.fullmatch(first)) or first.startswith("# ")
+def _footer_start(rows: list[list[str]]) -> int:
+    start = len(rows)
+    for i in range(len(rows) - 1, 0, -1):
+        first = next(filter(None, rows[i]))
+        if _TOTAL.fullmatch(first) or first.startswith("# "):
+            start = i
+        elif not _STATISTIC.fullmatch(first):
+            break
+    return start
 
 
 def _has_values(row: list[str], numeric: list[int]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.datasets.files.grid import Grid, find_column, read_grid, require_column
 from lglrr_cli.datasets.files.layout import Layout, find_layout
-from lglrr_cli.datasets.files.numerals import to_numbers
+from lglrr_cli.datasets.files.numerals import holds_numbers, to_numbers
 from lglrr_cli.datasets.files.reading import Reading, row_numbers
 from lglrr_cli.datasets.files.settings import Settings
 from lglrr_cli.datasets.files.titles import names_labels, names_samples
@@ -22,7 +22,7 @@ _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 def read_table(settings: Settings) -> Reading:
     settings.refuse("key", because=f"{settings.path} is a table")
-    if settings.as_ not in (None, "vectors") and not settings.window:
+    if settings.as_ not in (None, "vectors", "sets" if settings.window else None):
         raise InputError(f"a table holds vectors, not {settings.as_}; save those as NPY or MAT")
     grid = read_grid(settings.path, settings.encoding)
     if settings.transpose is not None:
@@ -44,7 +44,7 @@ def _read(grid: Grid, settings: Settings) -> Reading:
     truth = _truth_column(table, free, settings)
     free = [j for j in free if j != truth]
     identifiers = [j for j in free if _identifies(table, j)]
-    text = [j for j in free if j not in table.numeric and any(table.cells[:, j])]
+    text = [j for j in free if _is_text(table, j)]
     used = [j for j in free if j not in identifiers and j not in text]
     if not used:
         raise InputError(f"{grid.path} has no columns of numbers left to cluster by")
@@ -75,6 +75,12 @@ def _truth_column(table: Layout, free: list[int], settings: Settings) -> int | N
         return find_column(settings.truth, table.header)
     titled = [j for j in free if names_labels(table.header[j]) and _identifies(table, j)]
     return titled[0] if len(titled) == 1 and all(table.cells[:, titled[0]]) else None
+
+
+def _is_text(table: Layout, column: int) -> bool:
+    """The layout is judged by the last rows, where a column of numbers may have run out."""
+    cells = table.cells[:, column]
+    return column not in table.numeric and any(cells) and not holds_numbers(cells.tolist())
 
 
 def _repeats(values: Array) -> bool:
@@ -130,16 +136,21 @@ def _numbers(table: Layout, used: list[int], settings: Settings) -> Reading:
 
 
 def warn_of_label_columns(reading: Reading, titles: list[str]) -> None:
-    """Point out a column or two of few whole numbers among measurements."""
-    values: Floats = np.asarray(reading.data)[:: max(1, len(reading.names) // 1000)]
+    """Point out columns that count the rows, or hold few whole numbers among measurements."""
+    step = max(1, len(reading.names) // 1000)
+    values: Floats = np.asarray(reading.data)[::step]
     whole = [j for j, column in enumerate(values.T) if (column == np.round(column)).all()]
     likely = [j for j in whole if 1 < len(set(values[:, j])) <= len(values) / 2]
-    if reading.labels is None and len(likely) in (1, 2) and 2 * len(whole) < len(titles):
-        warnings.warn(
-            f"column {listing([titles[j] for j in likely])} looks like labels but is used as a "
-            "feature; name it in truth or ignore to take it out",
-            stacklevel=2,
-        )
+    if reading.labels is not None or 2 * len(whole) >= len(titles):
+        likely = []
+    counting = [j for j in whole if len(values) > 9 and set(np.diff(values[:, j])) == {step}]
+    for columns, role in (likely, "labels"), (counting, "an index"):
+        if columns:
+            warnings.warn(
+                f"column {listing([titles[j] for j in columns])} looks like {role} but is used "
+                "as a feature; name it in truth or ignore to take it out",
+                stacklevel=2,
+            )
 
 
 def _ranges(table: Layout, columns: list[int]) -> str:

@@ -1,4 +1,3 @@
-
 import pytest
 
 from lglrr_cli.datasets.files.loader import Files

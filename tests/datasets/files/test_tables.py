@@ -45,6 +45,9 @@ NAMED = {
     "empty rows": CLEAN.replace("<b>", "\n  \n,,,\n<b>") + "\n,,,\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "total": CLEAN + "Total,14.75,22.75,1010.5\n",
+    "statistics": CLEAN + "Mean,2.95,4.55,202.1\nSD,3.4,3.1,446\nMax,9,8.5,1000.5\n",
+    "separators within text": CLEAN.replace("\n", ",a;b|c\n"),
+    "commas within text": CLEAN.replace(",", "\t").replace("\n", "\ta, b\n"),
     "row names from R": "x,y,z\n" + BODY,
     "wavelengths": "name,400,450,500\n" + BODY,
     "pandas index": ",name,x,y,z\n" + prefixed(range(5), BODY),
@@ -97,6 +100,7 @@ def test_an_index_or_a_header_of_numbers_is_no_data(read, text):
         (CLEAN.replace("2.25", "2_25"), "row 2, column y holds '2_25'"),
         (CLEAN.replace(",7,2", ",7"), "row 4, column z is empty"),
         (CLEAN.replace("1000.5", "1,000.5"), "row 2 has 5 cells"),
+        ("x,y\n1.5,2\n" + "2.5,\n" * 5, "row 3, column y is empty"),
         (CLEAN + CLEAN, "row 7, column x holds 'x'"),
         ("x,y,z\n" + BARE.replace("\n", " kg\n"), "row 2, column z holds '1000.5 kg'"),
         (GERMAN.replace("2,25", "2.25"), "decimal point"),
@@ -139,6 +143,16 @@ def test_an_unnamed_label_column_is_pointed_out_and_can_be_ignored(read):
     with pytest.warns(UserWarning, match="column 1 looks like labels"):
         read(path)
     assert read(path, ignore=1).samples.data.tolist() == VALUES
+
+
+def test_an_index_in_any_column_is_pointed_out(read):
+    path = saved("x,n\n" + "".join(f"{i * i}.5,{i}\n" for i in range(12)))
+    with pytest.warns(UserWarning, match="column n looks like an index"):
+        read(path)
+
+
+def test_a_last_sample_may_be_called_max(read):
+    assert read(saved(CLEAN.replace("1_2", "Max"))).samples.data.tolist() == VALUES
 
 
 def test_samples_in_columns(read):
