@@ -33,6 +33,7 @@ class Truth:
     header: list[str]
     columns: list[list[str]]
     wanted: str | int | None
+    allow_spare: bool
 
     def attach(self, reading: Reading, named: bool) -> None:
         """Give `reading` its labels: by name if its samples are `named`, or else by position."""
@@ -72,7 +73,12 @@ class Truth:
         spare = set(range(0 if any(self.header) else 1, len(entries))).difference(*matches)
         if spare:
             shown = listing([entries[row] for row in sorted(spare)], 3)
-            warnings.warn(f"{self.path} also names {shown}, not among the samples", stacklevel=2)
+            problem = f"{self.path} also names {shown}, not among the samples"
+            if not self.allow_spare:
+                raise InputError(
+                    f"{problem}; remove those rows, or give --skip-bad (in a config, skip_bad)"
+                )
+            warnings.warn(problem, stacklevel=2)
         return first
 
     def _by_position(self, reading: Reading) -> list[int]:
@@ -117,7 +123,7 @@ def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
         header, columns = _array_columns(path)
     else:
         header, columns = _text_columns(path, settings)
-    return Truth(path, header, columns, settings.truth_column)
+    return Truth(path, header, columns, settings.truth_column, settings.skip_bad)
 
 
 def clean_labels(values: Sequence[Any] | Array, place: Callable[[int], str]) -> Array:

@@ -1,5 +1,6 @@
 """Array files: which variables are the samples, their names and their classes."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -17,33 +18,48 @@ from lglrr_cli.datasets.files.titles import names_labels, names_samples
 from lglrr_cli.datasets.files.truth import Mismatch, clean_labels, read_truth
 from lglrr_cli.errors import InputError, listing
 
+_Y = re.compile(r"(.*/|(train|test|val)_)?y(_(train|test|val|true))?", re.I)
+
 
 def read_arrays(settings: Settings, purpose: Purpose) -> Reading:
     settings.refuse("header", "decimal", because=f"{settings.path} is no text table")
     with open_arrays(settings.path) as variables:
         key, names, data = _samples_variable(variables, settings)
         found = {name: as_column(value) for name, value in variables.items() if name not in names}
+        has_rivals = sum(_may_be_samples(variables[name]) for name in found) > (not names)
     columns = {name: values for name, values in found.items() if values is not None}
+    # Beside other samples, test/labels or y_test says nothing about train/X.
+    own = {k: v for k, v in columns.items() if not has_rivals or _goes_with(k, key)}
+    truth = _usual_truth(own) if settings.truth is None else str(settings.truth)
+    if truth and truth.lstrip("/") in found:
+        truth = truth.lstrip("/")
+        if truth not in columns:
+            raise InputError(f"'{truth}' in {settings.path} is no list; save one class a sample")
 
     def read(transpose: bool | None) -> Reading:
         if isinstance(data, list):
             reading = from_list(data, key, transpose, settings, purpose)
         else:
             reading = from_array(data, key, transpose, settings, purpose)
-        _annotate(reading, names, columns, settings)
+        if names:
+            reading.names = names
+        is_named = bool(names) or _attach_names(reading, own)
+        _attach_truth(reading, truth, columns, is_named, settings)
         return reading
 
+    may_turn = settings.transpose is None and not isinstance(data, list)
+    if may_turn and truth in columns and len(data) != len(columns[truth]) == np.shape(data)[-1]:
+        return read(True)
     try:
         reading = read(settings.transpose)
     except Mismatch as mismatch:
-        if settings.transpose is not None or isinstance(data, list):
+        if not may_turn:
             raise
         try:
             return read(True)
         except Mismatch:
             raise mismatch from None
-    is_square = not isinstance(data, list) and data.shape == (len(data),) * 2
-    if is_square and settings.transpose is None and settings.path.suffix.lower() == ".mat":
+    if may_turn and np.shape(data) == (len(data),) * 2 and settings.path.suffix.lower() == ".mat":
         raise InputError(
             f"'{key}' is {dimensions(np.shape(data))}, so its samples may be rows or columns; "
             "give --transpose or --no-transpose (in a config, 'transpose')"
@@ -55,7 +71,7 @@ def _samples_variable(
     variables: dict[str, Any], settings: Settings
 ) -> tuple[str, list[str], Array | list[Array]]:
     """The samples' key, the keys that it stands for if it is a pattern, and the arrays."""
-    key, path = settings.key, settings.path
+    key, path = settings.key and settings.key.lstrip("/"), settings.path
     contents = listing([describe(*item) for item in variables.items()]) or "nothing"
     if key and key not in variables:
         names = natsorted(k for k in variables if fnmatchcase(k, key) and is_numeric(variables[k]))
@@ -83,17 +99,34 @@ def _may_be_samples(value: Any) -> bool:
     return is_numeric(value) and sum(length > 1 for length in value.shape) > 1
 
 
-def _annotate(
-    reading: Reading, names: list[str], columns: dict[str, list[Any]], settings: Settings
-) -> None:
-    """Add the samples' names and classes."""
-    n = len(reading.names)
+def _words(key: str) -> set[str]:
+    return set(re.split(r"[ _./-]", key.lower()))
+
+
+def _goes_with(column: str, key: str) -> bool:
+    """Whether a column's key says only what it holds, beyond the words of the samples' `key`."""
+    extra = _words(column) - _words(key)
+    return all(word == "y" or names_labels(word) or names_samples(word) for word in extra)
+
+
+def _attach_names(reading: Reading, columns: dict[str, list[Any]]) -> bool:
     for key, values in columns.items():
-        if not names and names_samples(key) and len(set(values)) == len(values) == n:
-            names = list(map(str, values))
+        if names_samples(key) and len(set(values)) == len(values) == len(reading.names):
+            reading.names = list(map(str, values))
             reading.notes.append(f"names from '{key}'")
-    reading.names = names or reading.names
-    truth = _usual_truth(columns) if settings.truth is None else str(settings.truth)
+            return True
+    return False
+
+
+def _attach_truth(
+    reading: Reading,
+    truth: str | None,
+    columns: dict[str, list[Any]],
+    is_named: bool,
+    settings: Settings,
+) -> None:
+    """Add the classes, and take them and the ignored columns out of vectors."""
+    n = len(reading.names)
     titles = row_numbers(reading.data[0].size + 1)[1:] if reading.kind == "vectors" else []
     inner = None if truth is None or truth in columns else find_column(truth, titles)
     if truth in columns:
@@ -109,7 +142,7 @@ def _annotate(
         reading.labels = clean_labels(classes, lambda i: f"sample {i}")
         reading.notes.append(f"true classes from column {inner + 1}")
     elif truth is not None:
-        read_truth(settings, list(columns)).attach(reading, named=bool(names))
+        read_truth(settings, list(columns)).attach(reading, is_named)
     if not titles:
         settings.refuse("ignore", because=f"{reading.kind} have no columns")
         return
@@ -127,6 +160,6 @@ def _usual_truth(columns: dict[str, list[Any]]) -> str | None:
     keys = [
         key
         for key, values in columns.items()
-        if (names_labels(key) or key in ("y", "Y")) and len(set(values)) < len(values)
+        if (names_labels(key) or _Y.fullmatch(key)) and len(set(values)) < len(values)
     ]
     return keys[0] if len(keys) == 1 else None

@@ -71,6 +71,23 @@ def test_several_candidates_are_listed_and_a_key_picks_one(read):
     assert len(read(path, key="test").samples) == 3
 
 
+@pytest.mark.parametrize(
+    ("form", "key", "own", "other"),
+    [("h5", "/train/X", "train/y", "test/labels"), ("npz", "x_train", "y_train", "test_labels")],
+)
+def test_classes_come_only_from_the_part_that_is_read(read, form, key, own, other):
+    variables = {key: X, "test_x": X[:4], other: Y[:4]}
+    dataset = read(save(form, **variables), key=key)
+    assert np.array_equal(dataset.samples.data, X)
+    assert dataset.labels is None
+    assert np.array_equal(read(save(form, **variables, **{own: Y}), key=key).labels, Y)
+
+
+def test_the_readings_on_offer_follow_the_truth(read):
+    with pytest.raises(InputError, match="--as images for 6 images of 3 x 5"):
+        read(save("mat 5", X=RNG.random((3, 5, 6)), y=Y))
+
+
 def test_a_key_pattern_gives_sets_of_any_length_in_natural_order(read):
     samples = read(save("npz", c10=CLIPS[2], c2=CLIPS[1], c1=CLIPS[0]), key="c*").samples
     assert samples.names == ["c1", "c2", "c10"]

@@ -25,6 +25,7 @@ def classes(read, write_image):
         "# index, filename, class\n0\tZoë\ty\n1\ta.030\tx\n2\tb\tx\n",
         "Klasse;Datei\ny;C:\\data\\sub\\ZOE\u0308.JPG\nx;C:\\data\\b.jpg\nx;C:\\data\\a.030.jpg\n",
         "My labels\n\nfile,day,label\nb,1,x\nZoë,1,y\na.030,2,x\n",
+        "b\tx\tone, two\nZoë\ty\tone, two\na.030\tx\tone, two\n",
         "b x\nZoë y\na.030 x\n",
     ],
 )
@@ -52,9 +53,12 @@ def test_a_chosen_column(classes):
     assert classes("b,1,x\nZoë,1,y\na.030,2,x\n", truth_column=2) == [2, 1, 1]
 
 
-def test_names_without_a_sample_are_pointed_out(classes):
+def test_names_without_a_sample_are_refused_or_skipped(classes):
+    text = "b,x\ngone,x\nZoë,y\na.030,x\n"
+    with pytest.raises(InputError, match=r"also names gone.*--skip-bad"):
+        classes(text)
     with pytest.warns(UserWarning, match="also names gone"):
-        assert classes("b,x\ngone,x\nZoë,y\na.030,x\n") == ["x", "x", "y"]
+        assert classes(text, skip_bad=True) == ["x", "x", "y"]
 
 
 def test_a_name_that_fits_two_samples_is_refused(classes, write_image):
@@ -80,3 +84,20 @@ def test_positions_that_cannot_be_trusted_are_refused(read, text, message):
     Path("y.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read("x.npy", truth="y.csv")
+
+
+@pytest.mark.parametrize("separator", "\t;")
+def test_names_may_hold_commas(read, separator):
+    names = ["Ash, Al", "Birch, Bo", "Cedar, Cy"]
+    rows = [f"{name}{separator}{{}}\n" for name in names]
+    Path("x.csv").write_text("".join(rows).format(1.5, 2.5, 4))
+    Path("y.csv").write_text("".join(reversed(rows)).format("dog", "cat", "cat"))
+    dataset = read("x.csv", truth="y.csv")
+    assert (dataset.samples.names, dataset.labels.tolist()) == (names, ["cat", "cat", "dog"])
+
+
+@pytest.mark.parametrize("labels", [["cat", "sea lion", "cat"], ["cat", "cat, big", "cat", "cat"]])
+def test_a_single_column_keeps_its_spaces_and_quoted_commas(read, labels):
+    np.save("x.npy", np.eye(len(labels), 5))
+    Path("y.csv").write_text("\n".join(f'"{x}"' if "," in x else x for x in labels))
+    assert read("x.npy", truth="y.csv").labels.tolist() == labels
