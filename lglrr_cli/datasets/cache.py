@@ -22,9 +22,10 @@ def cache_dir() -> Path:
 
 
 def fingerprint(files: Iterable[Path], settings: object = None) -> str:
-    """A key that changes when a file is edited, moved, added or removed, without reading any."""
+    """A key that changes when a file is edited, replaced, added or removed, without reading any."""
     stats = {str(file.absolute()): file.stat() for file in files}
-    states = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()]
+    # Copying and unpacking may keep the time of the last edit, but never that of the last change.
+    states = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats.items()]
     text = json.dumps([__version__, states, settings], sort_keys=True, default=repr)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 

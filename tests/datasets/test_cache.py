@@ -1,4 +1,5 @@
 import os
+import time
 
 import numpy as np
 import pytest
@@ -33,8 +34,10 @@ def test_other_settings_read_again(read):
     assert read.calls == 2
 
 
-def test_an_edit_of_the_same_length_is_seen(read):
+def test_an_edit_of_the_same_length_and_date_is_seen(read):
+    os.utime(read.file, (1, 1))
     read()
+    time.sleep(0.05)  # A file system's clock ticks coarsely.
     read.file.write_text("3 4")
     os.utime(read.file, (1, 1))
     assert read() == [3, 4]
