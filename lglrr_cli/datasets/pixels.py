@@ -1,6 +1,5 @@
 """Stacks of grey images."""
 
-
 import numpy as np
 
 from lglrr_cli.arrays import Array

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -21,7 +21,7 @@ Crop: TypeAlias = tuple[int, int, int, int]  # top, bottom, left, right
 MAX_PIXELS = 150_000_000
 
 
-def read_image(path: Path | IO[bytes], size: Size | None, crop: Crop | None = None) -> Array:
+def read_image(path: Path, size: Size | None, crop: Crop | None = None) -> Array:
     """The upright grey image: uint8 from an 8-bit file, unrounded float32 from a deeper one."""
     from PIL import ImageOps
 
@@ -48,7 +48,7 @@ def has_pages(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: Path | IO[bytes]) -> Iterator["Image"]:
+def _opened(path: Path) -> Iterator["Image"]:
     from PIL import Image
 
     try:

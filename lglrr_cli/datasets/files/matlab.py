@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from scipy import io, sparse
@@ -10,7 +10,7 @@ from scipy import io, sparse
 from lglrr_cli.datasets.files.unreadable import UnreadableError
 
 
-def read_mat(path: Path | IO[bytes]) -> dict[str, Any]:
+def read_mat(path: Path) -> dict[str, Any]:
     """The variables by name. Arrays keep MATLAB's shape, axes of length one included.
 
     A cell or an array of structs is a list in MATLAB's order, a struct a dict, a row of
@@ -18,10 +18,9 @@ def read_mat(path: Path | IO[bytes]) -> dict[str, Any]:
     """
     try:
         with warnings.catch_warnings(action="ignore"):
-            source = str(path) if isinstance(path, Path) else path
-            if io.matlab.matfile_version(source, appendmat=False)[0] == 2:
-                return _read_hdf5(source)
-            variables = io.loadmat(source, appendmat=False)
+            if io.matlab.matfile_version(str(path), appendmat=False)[0] == 2:
+                return _read_hdf5(path)
+            variables = io.loadmat(str(path), appendmat=False)
     except MemoryError:
         raise
     except Exception as error:  # The parsers fail in a dozen ways on damaged bytes.
@@ -45,11 +44,11 @@ def _one_or_list(items: list[Any]) -> Any:
     return items[0] if len(items) == 1 else items
 
 
-def _read_hdf5(source: str | IO[bytes]) -> dict[str, Any]:
-    """Version 7.3, by h5py alone: it also reads open files and sparse matrices."""
+def _read_hdf5(path: Path) -> dict[str, Any]:
+    """Version 7.3, by h5py alone: hdf5storage does not read sparse matrices."""
     import h5py
 
-    with h5py.File(source, "r") as file:
+    with h5py.File(path, "r") as file:
         return {name: _from_hdf5(node) for name, node in file.items() if name[0] != "#"}
 
 

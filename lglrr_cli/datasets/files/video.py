@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ EVERY_FRAME = slice(None)
 
 
 def read_video(
-    path: Path | IO[bytes], size: Size | None, crop: Crop | None = None, frames: slice = EVERY_FRAME
+    path: Path, size: Size | None, crop: Crop | None = None, frames: slice = EVERY_FRAME
 ) -> Array:
     """`(frames, height, width)` as from `read_image`, with one full frame in memory at a time."""
     import av
@@ -30,7 +30,7 @@ def read_video(
     reduced: list[Array] = []
     try:
         # An absolute path, as FFmpeg takes whatever stands before a colon for a protocol.
-        with av.open(str(path.absolute()) if isinstance(path, Path) else path, "r") as container:
+        with av.open(str(path.absolute()), "r") as container:
             chosen = islice(_decode(container, path), early.start, early.stop, early.step)
             for frame in chosen:
                 reduced.append(reduce_image(_grey(frame, scaler), size, crop, path))
