@@ -20,18 +20,29 @@ def _cluster_count(_context: click.Context, _option: click.Parameter, text: str)
     return int(text)
 
 
-def _pixels(_context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text is None:
-        return None
-    parts = re.split(r"\s*[x,:]\s*|\s+", text.lower().strip("[]() "))
-    counts = (4,) if option.name == "crop" else (1, 2)
-    if len(parts) not in counts or not all(map(str.isdecimal, parts)):
-        raise click.BadParameter(f"'{text}' should be {option.metavar}, in whole pixels")
-    return int(parts[0]) if len(parts) == 1 else tuple(map(int, parts))
-
-
 def _listed(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
-    return tuple(part.strip() for text in texts for part in text.split(",") if part.strip())
+    return tuple(filter(None, (part.strip("[] ") for text in texts for part in text.split(","))))
+
+
+def _apply(assignments: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
+    """Change the `options` that `--set` names as a config would; the rest are for the method."""
+    from lglrr_cli.errors import unknown
+    from lglrr_cli.experiment.yaml_text import parse_assignment
+
+    context = click.get_current_context()
+    declared = {option.name: option for option in context.command.params}
+    for_method: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip(" '\"") for part in assignment.partition("="))
+        name = key.removeprefix("dataset.").replace("-", "_")
+        if equals and name in options:
+            option = declared[name]
+            options[name] = option.process_value(context, (text,) if option.multiple else text)
+        elif equals and key.startswith("dataset."):
+            raise unknown("setting", name, options)
+        else:
+            for_method.update([parse_assignment(assignment)])
+    return for_method
 
 
 @click.command()
@@ -52,7 +63,7 @@ def _listed(_context: click.Context, _option: click.Parameter, texts: tuple[str,
 )
 @click.option("--method", metavar="NAME", help="One of `lglrr list methods`; else by the data.")
 @click.option(
-    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="A method parameter."
+    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="A parameter or an option."
 )
 @click.option("--features", metavar="LIST", help="Steps before the method: 'mean, pca: 50'.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Of all random choices.")
@@ -65,8 +76,8 @@ def _listed(_context: click.Context, _option: click.Parameter, texts: tuple[str,
 @click.option("--header/--no-header", default=None, help="Whether a table has a header row.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="A table's decimal mark.")
 @click.option("--encoding", metavar="NAME", help="Of text not in UTF-8, UTF-16 or Windows-1252.")
-@click.option("--size", metavar="N|HxW", callback=_pixels, help="Of pictures; 32 by default.")
-@click.option("--crop", metavar="TOP,BOTTOM,LEFT,RIGHT", callback=_pixels, help="Before resizing.")
+@click.option("--size", metavar="N|HxW", help="Of pictures; 32 by default.")
+@click.option("--crop", metavar="TOP,BOTTOM,LEFT,RIGHT", help="Before resizing.")
 @click.option("--frames", metavar="START:STOP:STEP", help="The frames to keep, counted from 0.")
 @click.option("--window", type=int, metavar="N", help="Cut each video into sets of N frames.")
 @click.option("--skip-bad", is_flag=True, help="Label unusable samples -1 instead of stopping.")
@@ -74,8 +85,6 @@ def cluster(
     n_clusters: int | None,
     method: str | None,
     assignments: tuple[str, ...],
-    features: str | None,
-    seed: int,
     out: Path | None,
     **settings: Any,
 ) -> None:
@@ -86,14 +95,15 @@ def cluster(
     """
     from lglrr_cli.datasets.files.loader import Files
     from lglrr_cli.experiment.own_data import Request, cluster_files
-    from lglrr_cli.experiment.yaml_text import parse_assignment, parse_value
+    from lglrr_cli.experiment.yaml_text import parse_value
     from lglrr_cli.features import Features
     from lglrr_cli.parameters import build
     from lglrr_cli.report.cluster_page import write_cluster_page
 
-    steps = re.sub(r"[:=]\s*", ": ", (features or "").strip("[] "))
+    for_method = _apply(assignments, settings)
+    steps = re.sub(r"[:=]\s*", ": ", (settings.pop("features") or "").strip("[] "))
     chain = Features.parse(parse_value(f"[{steps}]"))
-    request = Request(n_clusters, method, dict(map(parse_assignment, assignments)), chain, seed)
+    request = Request(n_clusters, method, for_method, chain, settings.pop("seed"))
     files = build(Files, settings)
     result = cluster_files(files, request, out, partial(_print, "read"))
     facts = list(_facts(result))

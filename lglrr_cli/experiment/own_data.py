@@ -17,7 +17,7 @@ from lglrr_cli.datasets.files.settings import Purpose
 from lglrr_cli.errors import InputError, listing
 from lglrr_cli.experiment.entries import find_method
 from lglrr_cli.experiment.files import write_csv
-from lglrr_cli.experiment.own_output import check_writable, default_out, protect
+from lglrr_cli.experiment.own_output import DEFAULT_OUT, check_writable, protect, protect_own_labels
 from lglrr_cli.features import Features
 from lglrr_cli.methods.base import Clusterer
 from lglrr_cli.methods.memory import require_memory
@@ -61,8 +61,9 @@ def cluster_files(
     files: Files, request: Request, out: Path | None, tell: Callable[[str], object]
 ) -> Clustering:
     """Write a label for each sample to `out`. `tell` hears how the input was read, early."""
-    out = out or default_out()
-    protect([files.path], out)
+    protect([files.path], out or DEFAULT_OUT)
+    if out is None or out.resolve().is_relative_to(files.path.expanduser().resolve()):
+        protect_own_labels(out := out or DEFAULT_OUT)
     check_writable(out)
     kinds = get_args(Kind)
     if request.method:
@@ -97,11 +98,17 @@ def _kind_after(features: Features, kind: Kind) -> Kind | None:
 def _estimator(method: str, request: Request) -> tuple[str, Clusterer]:
     name, owner, fixed = find_method(method)
     decided = {"n_clusters": "-k", "random_state": "--seed", "input": "--as"}
-    for key in request.parameters.keys() & {*decided, *fixed}:
+    given = {}
+    for key, value in request.parameters.items():
+        entry, _, parameter = key.rpartition(".")
+        if entry and find_method(entry)[0] != name:
+            raise InputError(f"{key} is for another method than {name}; give --method {entry}")
+        given[parameter] = value
+    for key in given.keys() & {*decided, *fixed}:
         raise InputError(f"{key} is decided by {decided.get(key, f'the name {name}')}, not --set")
     shared = {"n_clusters": request.n_clusters or 2, "random_state": request.seed}
     try:
-        estimator: Clusterer = build(owner, {**request.parameters, **fixed, **shared})
+        estimator: Clusterer = build(owner, {**given, **fixed, **shared})
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if request.n_clusters is None and not _suits_eigengap(estimator):

@@ -55,11 +55,25 @@ def test_a_table_gets_labels_scores_and_an_account_of_its_columns(table):
         (["--method", "LGLRR", "--set", "p=3", "--set", "C=5", "--set", "tol=1e-4"], "p=3, C=5"),
         (["--method", "lsr", "--features", "mean, pca:9"], "lsr"),
         (["--crop", "0,6,0,5", "--size", "6x5", "--frames", ":5"], "5 frames, each of 6 x 5"),
+        (["--set", "dataset.size=[6, 5]", "--set", "frames=1:"], "5 frames, each of 6 x 5"),
+        (["--set", "size=5", "--set", "seed=3", "--set", "skip_bad=true"], "each of 5 x 5"),
+        (["--set", "features=[mean, {pca: 9}]"], "ensc"),
+        (["--set", "LGLRR.p=3", "--set", "lglrr.C=5"], "p=3, C=5"),
     ],
 )
 def test_sets(sets, options, method):
     assert method in run("sets.npz", "-k", 3, *options)
     assert written() == CLASSES.tolist()
+
+
+@pytest.mark.filterwarnings("always:files are read alike")
+def test_a_config_takes_the_spellings_of_the_command(sets, lglrr, without_report):
+    dataset = "{name: files, path: sets.npz, size: 6x5, crop: '0,6,0,5', seed: 1}"
+    Path("own.yaml").write_text(f"dataset: {dataset}\nmethods: [lglrr]\n")
+    result = lglrr("run", "own.yaml", "--set", "dataset.frames=1:")
+    assert "5 frames, each of 6 x 5" in result.output
+    assert "methods take the top-level seed" in result.output
+    assert result.exit_code == 0
 
 
 def test_auto_prints_its_evidence(sets):
@@ -84,6 +98,7 @@ def test_no_input_is_overwritten(table, sets):
     for i in range(3):
         Image.fromarray(np.eye(4, k=i, dtype=np.uint8)).save(f"photos/{i}.png")
     Path("labels.csv").write_text("0,a\n1,a\n2,b\n")
+    Path("photos/classes.csv").write_text("0,a\n1,a\n2,b\n")
     Path("link.csv").hardlink_to("photos/1.png")
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     for arguments in (
@@ -91,6 +106,7 @@ def test_no_input_is_overwritten(table, sets):
         ["photos", "--truth", "labels.csv", "--out", "labels.csv"],
         ["photos", "--out", "link.csv"],
         ["photos", "--out", "photos/0.png"],
+        ["photos", "--out", "photos/classes.csv"],
         ["photos"],
     ):
         with pytest.raises(InputError, match=r"--out|should end in \.csv"):
@@ -114,6 +130,11 @@ def test_an_earlier_result_is_replaced(sets):
         ("sets.npz -k 3 --set n_clusters=4", "decided by -k"),
         ("sets.npz -k auto --method bdr", "give -k a number"),
         ("sets.npz -k 3 --truth gnd", r"nor among those in sets\.npz: y"),
+        ("sets.npz -k 3 --set dataset.sise=4", "did you mean 'size'"),
+        ("sets.npz -k 3 --set ssc.alpha=4", "give --method ssc"),
+        ("sets.npz -k 3 --out folder/", "should end in .csv"),
+        ("sets.npz -k 3 --size 3x4x5", "a height and a width such as 24x32"),
+        ("sets.npz -k 3 --crop 1,2", "top, bottom, left, right"),
         ("sets.npz -k 3 --frames 5", "start:stop:step"),
     ],
 )

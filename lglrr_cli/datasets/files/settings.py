@@ -3,16 +3,39 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
+from pydantic_core import PydanticCustomError
 
+from lglrr_cli.datasets.benchmark import height_width
 from lglrr_cli.datasets.files.images import Size
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import about, parameters
 from lglrr_cli.samples import Kind
 
 DEFAULT_SIZE = (32, 32)
+
+
+def _pixels(form: str, *counts: int) -> BeforeValidator:
+    """Takes a list of as many whole numbers as one of `counts`, or text such as 24x32."""
+
+    def parse(value: Any) -> Any:
+        if value is None:
+            return None
+        parts = re.split(r"\s*[x,:]\s*|\s+", str(value).lower().strip("[]() "))
+        if len(parts) not in counts or not all(map(str.isdecimal, parts)):
+            raise PydanticCustomError("pixels", "should be {form}, in pixels", {"form": form})
+        return parts if len(parts) > 1 else parts[0]
+
+    return BeforeValidator(parse)
+
+
+def _slice_text(value: Any) -> Any:
+    """YAML reads `1:` as a mapping, and a lone number is to get the message about slices."""
+    if isinstance(value, dict) and list(value.values()) == [None]:
+        return f"{next(iter(value))}:"
+    return str(value) if isinstance(value, int) else value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +62,19 @@ class Settings:
     ] = None
     size: Annotated[
         PositiveInt | tuple[PositiveInt, PositiveInt] | None,
+        _pixels("one whole number, or a height and a width such as 24x32", 1, 2),
         about("pixels a side, or [height, width]; by default 32 for image and video files"),
     ] = None
     crop: Annotated[
         tuple[NonNegativeInt, PositiveInt, NonNegativeInt, PositiveInt] | None,
+        _pixels("four whole numbers: top, bottom, left, right", 4),
         about("[top, bottom, left, right] in pixels, cut out before resizing"),
     ] = None
-    frames: Annotated[str | None, about("the frames of each set, as start:stop:step from 0")] = None
+    frames: Annotated[
+        str | None,
+        BeforeValidator(_slice_text),
+        about("the frames of each set, as start:stop:step from 0"),
+    ] = None
     window: Annotated[int | None, about("cut each video into sets of this many frames", ge=1)] = (
         None
     )
@@ -65,7 +94,7 @@ class Settings:
 
     @property
     def frame_size(self) -> Size | None:
-        return (self.size, self.size) if isinstance(self.size, int) else self.size
+        return height_width(self.size)
 
     @property
     def ignored(self) -> tuple[str | int, ...]:
