@@ -1,4 +1,5 @@
-# 59 bases that a third party made from the Ballet videos, with each method's defaults.
+# 59 bases that a third party made from the Ballet videos.
+# Each method has its defaults.
 dataset: {name: ballet-bases, p: 10}
 methods:
   - {name: lglrr}

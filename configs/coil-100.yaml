@@ -1,4 +1,5 @@
-# The first 50 poses of the first 10 objects, with each method's defaults.
+# The first 50 poses of the first 10 COIL-100 objects.
+# Each method has its defaults.
 dataset: {name: coil-100, classes: 10, per_class: 50, size: 32}
 methods:
   - {name: bdr-b}

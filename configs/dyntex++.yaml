@@ -1,4 +1,5 @@
-# 50 random clips of each of a few dynamic textures, with the LGLRR paper's parameters.
+# 50 random clips of each of a few dynamic textures.
+# The parameters are the LGLRR paper's.
 # The files must be fetched by hand; a run without them says how.
 dataset: {name: dyntex++, classes: 3, pick: random, per_class: 50, choose: random}
 methods:

@@ -1,5 +1,5 @@
-# Motion segmentation on all 155 sequences, with the parameters that each method's authors
-# tuned on them. To try a few sequences first, add
+# Motion segmentation on all 155 sequences.
+# Each method has the parameters that its authors tuned on them. To try a few sequences first, add
 #     --set 'dataset.sequences=[cars1, arm]'
 dataset: {name: hopkins155}
 methods:

@@ -1,4 +1,5 @@
-# Three random lines through the origin, with points on both sides of it, and default parameters.
+# Three random lines through the origin.
+# Points lie on both sides of it. Each method has its defaults.
 dataset: {name: lines, classes: 3, per_class: 100}
 methods:
   - {name: affinity-bdr}

@@ -1,4 +1,5 @@
-# 200 each of the digits 7, 8 and 9, as in the affinity-BDR paper, with each method's defaults.
+# 200 each of the rotated digits 7, 8 and 9.
+# The draw is the affinity-BDR paper's. Each method has its defaults.
 dataset: {name: rotated-mnist, classes: 3, pick: last, per_class: 200, choose: random}
 methods:
   - {name: affinity-bdr}

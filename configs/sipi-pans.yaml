@@ -1,4 +1,5 @@
-# Synthetic clips that pan across still textures, drawn as in dyntex++.yaml.
+# Synthetic clips that pan across still textures.
+# The draw is that of dyntex++.yaml.
 # They are not DynTex++, and their scores say nothing about it.
 dataset: {name: sipi-pans, classes: 5, pick: random, per_class: 50, choose: random}
 methods:

@@ -1,4 +1,5 @@
-# Hand gestures, a clip a set. This protocol is ours, not the LGLRR paper's.
+# Hand gestures, with a set for each clip.
+# This protocol is ours, not the LGLRR paper's.
 # The files must be fetched by hand; a run without them says how.
 dataset: {name: skig, camera: rgb, size: [24, 32]}
 methods:

@@ -1,4 +1,5 @@
-# Five random subspaces under growing noise, with each method's defaults.
+# Five random subspaces under growing noise.
+# Each method has its defaults.
 dataset: {name: subspaces, classes: 5, per_class: 50, dimension: 4, ambient: 30}
 sweep: {dataset.noise: [0, 0.3, 0.6]}
 methods:

@@ -1,4 +1,5 @@
-# The UCSD highway clips, with the LGLRR paper's frames and LGLRR's parameters from it.
+# The 254 UCSD highway clips, in three classes of traffic.
+# The frames and LGLRR's parameters are the LGLRR paper's.
 # The other methods have their default parameters.
 dataset: {name: traffic, size: 24}
 methods:

@@ -1,4 +1,5 @@
-# Ready-made features of 200 clips of 50 dynamic textures, with each method's defaults.
+# Ready-made features of 200 clips of 50 dynamic textures.
+# Each method has its defaults.
 dataset: {name: ucla-features, grouping: 50}
 methods:
   - {name: ssc}

@@ -1,5 +1,5 @@
-# 560 tiles of five random textures, as pixels and as rotation-invariant histograms,
-# with each method's defaults.
+# 560 tiles of five random rotated textures.
+# They are clustered as pixels and as rotation-invariant histograms, with each method's defaults.
 dataset: {name: usc-sipi, classes: 5, pick: random, tile: 128}
 methods:
   - {name: affinity-bdr, features: [{pca: 100}]}

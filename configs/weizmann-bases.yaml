@@ -1,4 +1,5 @@
-# 93 bases that a third party made from the Weizmann videos, with each method's defaults.
+# 93 bases that a third party made from the Weizmann videos.
+# Each method has its defaults.
 dataset: {name: weizmann-bases}
 methods:
   - {name: lglrr}

@@ -1,5 +1,6 @@
-# The faces of five random people. BDR, SSC and LRR have the parameters that their authors
-# tuned on this data set; the others have their defaults.
+# The faces of five random people of Extended Yale B.
+# BDR, SSC and LRR have the parameters that their authors tuned on this data set; the others
+# have their defaults.
 dataset: {name: yale-b, size: 32, classes: 5, pick: random}
 methods:
   - {name: bdr-b, lambda: 50, gamma: 1, keep_mass: 0.4}
