@@ -12,6 +12,10 @@ class MissingDataError(InputError):
     """A data set's files are absent and cannot be downloaded."""
 
 
+class ClusterLostError(Exception):
+    """The scheduler is gone, so no more cells can run."""
+
+
 def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among `valid`, with the nearest one that is."""
     by_lower_case = {option.lower(): option for option in valid}

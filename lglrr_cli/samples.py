@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Literal, Self, TypeAlias
 
 from lglrr_cli.arrays import Array, Ints
 
 Kind = Literal["vectors", "images", "sets", "bases"]
+
+
+def dimension(sample_shape: tuple[int, ...], kind: Kind) -> int:
+    """How many numbers make a vector, an image, a set's frame or a basis's column."""
+    return sample_shape[0] if kind == "bases" else prod(sample_shape[kind == "sets" :])
 
 
 @dataclass(frozen=True)

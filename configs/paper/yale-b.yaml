@@ -10,7 +10,6 @@ methods:
   - {name: knn}
   - {name: kmeans}
 merge_duplicates: false
-set_strays_aside: false
 repeats: 20
 paper:
   title: Extended Yale B at 32 x 32

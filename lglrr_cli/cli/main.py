@@ -13,7 +13,9 @@ from lglrr_cli.cli.report import report
 from lglrr_cli.cli.reproduce import reproduce
 from lglrr_cli.cli.run import run
 from lglrr_cli.cli.sweep import sweep
-from lglrr_cli.errors import InputError
+from lglrr_cli.errors import ClusterLostError, InputError
+
+_RESUME = "Run the same command again to go on."
 
 
 class _Refusal(click.ClickException):
@@ -28,6 +30,11 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except InputError as error:
             raise _Refusal(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo(f"Interrupted. {_RESUME}", err=True)
+            ctx.exit(130)
+        except ClusterLostError as error:
+            raise click.ClickException(f"{error}. {_RESUME}") from error
         except MemoryError as error:
             raise click.ClickException(f"out of memory. {error}") from error
         except BrokenPipeError:

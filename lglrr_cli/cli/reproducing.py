@@ -13,7 +13,7 @@ from lglrr_cli.errors import InputError, MissingDataError, find_name
 from lglrr_cli.experiment.bundled import IS_CHECKOUT, REFERENCE_TABLES, bundled_configs
 from lglrr_cli.experiment.config import Config, load_config
 from lglrr_cli.experiment.expectations import expectations
-from lglrr_cli.experiment.files import write_csv
+from lglrr_cli.experiment.files import claim_folder, write_csv
 from lglrr_cli.experiment.plan import plan_cells
 from lglrr_cli.experiment.publishing import Reporter
 from lglrr_cli.experiment.runner import RunOptions, run_cells
@@ -51,6 +51,8 @@ class Reproduction:
         if update and not IS_CHECKOUT:
             raise InputError("--update rewrites a checkout's results/paper/; use --out instead")
         target = REFERENCE_TABLES if update else self.out
+        written = [f"{name}.{suffix}" for name in self.configs for suffix in ("csv", "md")]
+        claim_folder(self.out, ["README.md", *written])
         tables, lacking = {}, {}
         for name in self.named or self.configs:
             try:
@@ -64,7 +66,7 @@ class Reproduction:
             readable = readable_table(table)
             print_table(list(readable), readable.to_numpy().tolist())
 
-        judged = _recorded_tables() if update else tables
+        judged = self._tables_in(target)
         write_text(verdict_page(self.expected, judged), target / "README.md")
         self._print_verdicts(judged)
         for name, reason in lacking.items():
@@ -76,7 +78,7 @@ class Reproduction:
 
     def check(self) -> bool:
         """Recompute the recorded settings. True if something was checked and nothing drifted."""
-        recorded, outcomes = _recorded_tables(), []
+        recorded, outcomes = self._tables_in(REFERENCE_TABLES), []
         for name in self.named or self.configs:
             try:
                 problems = self._drifts(name, recorded.get(name))
@@ -99,14 +101,26 @@ class Reproduction:
             self._table(config, f"check/{name}", None).assign(data=data)
             for data, config in _at_recorded_settings(self.configs[name], reference)
         ]
-        return drifts(reference, pd.concat(tables), self.expected[name].tolerance)
+        expected, measured = self.expected[name], pd.concat(tables)
+        if drifted := drifts(reference, measured, expected.tolerance):
+            return drifted
+        then, now = (claim_verdicts({name: expected}, {name: t}) for t in (reference, measured))
+        return [
+            f"{new.subject} is now {new.verdict}: {new.evidence}"
+            for old, new in zip(then, now, strict=True)
+            if old.verdict != new.verdict
+        ]
 
     def _table(self, config: Config, folder: str, report: Reporter | None) -> pd.DataFrame:
         cells = plan_cells(config, self.data_dir)
         run = run_cells(config, cells, self.out / folder, self.options, report)
-        if run.is_interrupted or run.results is None:
-            raise KeyboardInterrupt
+        if run.interruption or run.results is None:
+            raise run.interruption or KeyboardInterrupt
         return paper_table(run.results)
+
+    def _tables_in(self, folder: Path) -> dict[str, pd.DataFrame]:
+        paths = {name: folder / f"{name}.csv" for name in self.configs}
+        return {name: read_paper_table(path) for name, path in paths.items() if path.exists()}
 
     def _write(self, name: str, table: pd.DataFrame, target: Path) -> None:
         write_csv(table, target / f"{name}.csv")
@@ -127,10 +141,6 @@ class Reproduction:
             if verdict.subject in claim_ids:
                 click.secho(f"{verdict.subject}: {verdict.verdict}", bold=True)
                 click.echo(f"    {verdict.expected}\n    {verdict.evidence}")
-
-
-def _recorded_tables() -> dict[str, pd.DataFrame]:
-    return {path.stem: read_paper_table(path) for path in REFERENCE_TABLES.glob("*.csv")}
 
 
 def _with_defaults(config: Config) -> Config:

@@ -20,8 +20,6 @@ from lglrr_cli.report.overview import overview
 from lglrr_cli.report.run_report import write_report
 from lglrr_cli.report.words import counted
 
-INTERRUPTED = 130
-
 
 def run_and_print(
     path_or_name: str,
@@ -55,9 +53,8 @@ def run_and_print(
         print_results(run.results)
         computed = counted(run.computed, "cell")
         click.echo(f"\n{computed} computed, {run.reused} reused. Results are in {folder}")
-    if run.is_interrupted:
-        click.echo("Interrupted. Run the same command again to go on.", err=True)
-        sys.exit(INTERRUPTED)
+    if run.interruption:
+        raise run.interruption
     if run.results and (run.results.table["status"] == "failed").any():
         sys.exit(1)
 

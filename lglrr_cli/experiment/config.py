@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from pydantic import BeforeValidator
+
 from lglrr_cli.errors import InputError, listing, unknown
 from lglrr_cli.experiment.bundled import find_config
 from lglrr_cli.experiment.entries import DataEntry, Entry, MethodEntry, blaming
@@ -13,8 +15,10 @@ from lglrr_cli.parameters import about, build, parameters, settings_of
 
 # These mean different things in different methods, so one value cannot serve several.
 _METHOD_SPECIFIC = ("lambda", "gamma", "alpha")
-# The top level may set these for every entry that has them.
-_SHARED = ("n_clusters", "merge_duplicates", "set_strays_aside")
+# Every method has these, so the top level may set them for all.
+_SHARED = ("n_clusters", "merge_duplicates")
+# One seed serves the draw and the method.
+_SYNONYMS = {"dataset": "dataset.name", "dataset.seed": "seed"}
 _SECTIONS = ("dataset", "methods", "sweep", "paper", *_SHARED)
 
 
@@ -26,7 +30,9 @@ class Options:
     seed: Annotated[int, about("the seed of the first repeat", ge=0, lt=2**31)] = 0
     timeout: Annotated[float | None, about("the most seconds that a cell may take", gt=0)] = None
     save: Annotated[
-        tuple[Literal["coef", "affinity"], ...], about("the full matrices to keep")
+        tuple[Literal["coef", "affinity"], ...],
+        BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
+        about("the full matrices to keep"),
     ] = ()
 
 
@@ -42,6 +48,7 @@ class Config:
 
     def setting(self, key: str, value: Any) -> Self:
         """With one value for `key`, in place of any sweep over it."""
+        key = _SYNONYMS.get(key, key)
         if key in parameters(Options):
             options = build(Options, settings_of(self.options) | {key: value})
             return replace(self, options=options, swept_seeds=self.swept_seeds * (key != "seed"))
@@ -51,6 +58,7 @@ class Config:
         return self._changing(key, lambda entry, name: entry.setting(name, value))
 
     def sweeping(self, key: str, values: object = None) -> Self:
+        key = _SYNONYMS.get(key, key)
         if key == "seed":
             seeds = map(parameters(Options)["seed"].check, parse_values(values))
             return replace(self, swept_seeds=tuple(dict.fromkeys(seeds)))
@@ -110,6 +118,10 @@ def load_config(path_or_name: str) -> Config:
                 raise InputError(f"the key '{key}' is required")
         folder = path.resolve().parent
         dataset = _named(document["dataset"], "dataset")
+        if "seed" in dataset:
+            if "seed" in document:
+                raise InputError("the seed is given at the top level and in dataset; keep one")
+            document["seed"] = dataset.pop("seed")
         shared = {key: document[key] for key in _SHARED if key in document}
         methods = _method_entries(document["methods"], folder, shared)
         config = Config(
@@ -137,8 +149,7 @@ def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[
         entry = MethodEntry.named(given.pop("name"), label, folder)
         if entry.label.lower() in (*entries, "dataset"):
             raise InputError(f"the label '{entry.label}' is taken; give the entry its own `label`")
-        inherited = {key: value for key, value in shared.items() if key in entry.keys}
-        entries[entry.label.lower()] = _filled(entry, inherited | given)
+        entries[entry.label.lower()] = _filled(entry, shared | given)
     return tuple(entries.values())
 
 

@@ -2,8 +2,10 @@
 
 import multiprocessing
 import threading
+import warnings
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,10 +13,10 @@ from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 from distributed import Client, KilledWorker, secede
+from distributed.client import ClosedClientError
 
-from lglrr_cli.errors import InputError
+from lglrr_cli.errors import ClusterLostError, InputError
 from lglrr_cli.experiment.isolation import (
-    ATTEMPTS,
     Shipment,
     release_idle_children,
     run_isolated,
@@ -24,6 +26,11 @@ from lglrr_cli.experiment.outcome import Job, Outcome, failure
 from lglrr_cli.methods.memory import memory_limit
 
 _SECONDS_TO_CONNECT = 10
+# Retrying sooner would send the cell to the dead worker again.
+_SECONDS_TO_NOTICE_A_DEATH = 1
+_ATTEMPTS = 8
+# Dask has no one type for a lost connection, and a closed client's scheduler is None.
+_CONNECTION_ERRORS = (OSError, RuntimeError, AttributeError, CancelledError, ClosedClientError)
 
 
 class DaskWorkers:
@@ -38,47 +45,59 @@ class DaskWorkers:
         self._sent: WeakKeyDictionary[Shipment, Any] = WeakKeyDictionary()
         self._running: dict[object, Any] = {}
         self._lock = threading.Lock()
-        self._is_stopped = False
+        self._has_stopped = threading.Event()
 
     def lanes(self) -> list[Any]:
-        threads = self._client.nthreads()
+        with self._connected():
+            threads = self._client.nthreads()
         return sorted((i, worker, self._run) for worker in threads for i in range(threads[worker]))
 
     def memory_limit(self) -> int:
-        self._client.wait_for_workers(1)
-        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        if not self.lanes():
+            warnings.warn(f"waiting for a worker to join {self._address}", stacklevel=2)
+        with self._connected():
+            self._client.wait_for_workers(1)
+            workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         return max(worker["memory_limit"] or memory_limit() for worker in workers)
 
     def run(self, lane: Any, job: Job, shipment: Shipment, share: int) -> Outcome:
         task = partial(_run, lane, replace(job, scheduler=self._address) if share > 1 else job)
-        for _ in range(ATTEMPTS):
+        placing = {"workers": lane[1], "allow_other_workers": True, "pure": False}
+        for attempt in range(_ATTEMPTS):
             # Dask itself moves the task when its worker dies, unless the data died with it.
-            with suppress(CancelledError, KilledWorker):
-                self._running[lane] = self._client.submit(
-                    task,
-                    self._send(shipment),
-                    workers=lane[1],
-                    allow_other_workers=True,
-                    pure=False,
-                )
+            with suppress(*_CONNECTION_ERRORS, KilledWorker):
+                data = self._send(shipment, again=attempt > 0)
+                self._running[lane] = self._client.submit(task, data, **placing)
                 return self._running[lane].result()
-            if self._is_stopped:
+            if self._has_stopped.wait(_SECONDS_TO_NOTICE_A_DEATH):
                 return failure("stopped")
         return failure("its Dask worker kept dying: it ran out of memory or crashed")
 
     def stop(self) -> None:
-        self._is_stopped = True
-        with suppress(OSError):  # The scheduler may be gone.
-            self._client.cancel(list(self._running.values()))
-            self._client.run(_tidy, list(self._running), on_error="ignore")
+        self._has_stopped.set()
+        if self._client.status == "running":
+            with suppress(*_CONNECTION_ERRORS):
+                self._client.cancel(list(self._running.values()))
+                self._client.run(_tidy, list(self._running), on_error="ignore")
         self._client.close()
 
-    def _send(self, shipment: Shipment) -> Any:
+    def _send(self, shipment: Shipment, again: bool) -> Any:
         with self._lock:
-            if shipment not in self._sent or self._sent[shipment].status != "finished":
+            sent = self._sent.get(shipment)
+            if sent is None or sent.status != "finished" or (again and not self._holders(sent)):
                 self._client.wait_for_workers(1)
                 [self._sent[shipment]] = self._client.scatter([shipment], hash=False)
             return self._sent[shipment]
+
+    def _holders(self, data: Any) -> list[str]:
+        return self._client.who_has([data]).get(data.key, [])
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except _CONNECTION_ERRORS as error:
+            raise ClusterLostError(f"lost the Dask scheduler at {self._address}") from error
 
 
 def _run(lane: object, job: Job, shipment: Shipment) -> Outcome:

@@ -2,14 +2,28 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 import pandas as pd
 
+from lglrr_cli.errors import InputError, listing
+
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+$)|[\t\r]")
+
+
+def claim_folder(folder: Path, outputs: Iterable[str]) -> None:
+    """Mark `folder` as a place for `outputs`, unless someone else's files have those names."""
+    mark = folder / ".lglrr"
+    if (taken := [name for name in outputs if (folder / name).exists()]) and not mark.exists():
+        raise InputError(
+            f"{folder} already holds {listing(taken)}, which lglrr did not write there; "
+            "choose another folder with --out"
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    mark.touch()
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from lglrr_cli.samples import Samples
 from lglrr_cli.tiles import limit_threads
 
 # A death may be the work of another process. A cell is blamed only if it repeats.
-ATTEMPTS = 3
+_ATTEMPTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ _lock = threading.Lock()
 
 def run_isolated(lane: object, job: Job, shipment: Shipment) -> Outcome:
     """Compute a cell in a child, if possible the one that last served this `lane`."""
-    for _ in range(ATTEMPTS):
+    for _ in range(_ATTEMPTS):
         with _lock:
             _idle.sort(key=lambda child: child.lane == lane)
             child = _idle.pop() if _idle else _Child()
@@ -78,7 +78,7 @@ def run_isolated(lane: object, job: Job, shipment: Shipment) -> Outcome:
                 _busy.remove(child)
                 _idle.append(child)
         return outcome
-    return failure(f"its process died {ATTEMPTS} times: it ran out of memory or crashed")
+    return failure(f"its process died {_ATTEMPTS} times: it ran out of memory or crashed")
 
 
 def _discard(child: _Child) -> bool:

@@ -73,6 +73,7 @@ def _describe(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: li
         "n_clusters_": fitted.n_clusters,
         "p_": getattr(fitted, "p_", None),
         "C_": getattr(fitted, "C_", None),
+        "lambda_": getattr(fitted, "lam_", None),
         "warning": "; ".join(dict.fromkeys(notes)) or None,
     }
     history = {name: np.asarray(values) for name, values in fitted.history_.items()}

@@ -141,8 +141,7 @@ def _estimator_for(reading: Reading, request: Request) -> tuple[str, Clusterer]:
         raise InputError(
             f"{estimator.n_clusters} clusters need more samples than {n}; lower -k, or {cure}"
         )
-    typical = sorted(reading.data, key=len)[n // 2]
-    size = request.features.size_after(typical.shape, reading.kind)
+    size = request.features.dimension_after(min(reading.data, key=len).shape, reading.kind)
     require_memory(estimator.resolved().memory(n, size), name, kind)
     return name, estimator
 

@@ -35,7 +35,7 @@ class DataDraw:
     notes: tuple[str, ...]
     kind: Kind
     n_samples: int
-    sample_shape: tuple[int, ...]
+    sample_shape: tuple[int, ...]  # Of the shortest set, to which `flatten` cuts them all.
     n_classes: int | None
 
 
@@ -60,9 +60,9 @@ class Cell:
 def plan_cells(config: Config, data_dir: Path | None) -> list[Cell]:
     _require_few_cells(config.cell_count)
     methods = [point for entry in config.methods for point in entry.points()]
-    for method in methods:  # Settings that contradict each other, before the data is read.
-        with blaming(method.label):
-            method.estimator(n_classes=1, seed=0)
+    for entry in config.methods:
+        with blaming(entry.label):
+            _check_settings(entry)
     cells: dict[tuple[Any, ...], Cell] = {}
     for dataset in config.dataset.points():
         for draw in _draws(config, dataset, data_dir):
@@ -72,6 +72,14 @@ def plan_cells(config: Config, data_dir: Path | None) -> list[Cell]:
                 # Points that differ only in a setting without effect are one cell.
                 cells[cell.key, method.label, draw.part, repr(draw.settings)] = cell
     return list(cells.values())
+
+
+def _check_settings(entry: MethodEntry) -> None:
+    """Refuse settings that contradict each other, before the data is read."""
+    resolved = [settings_of(point.estimator(n_classes=1, seed=0)) for point in entry.points()]
+    for key, values in entry.sweep.items():
+        if len(values) > 1 and all(settings.get(key, "") is None for settings in resolved):
+            raise InputError(f"{key} has no effect with its other settings, so it cannot be swept")
 
 
 def _require_few_cells(count: int) -> None:
@@ -101,7 +109,7 @@ def _draws(config: Config, entry: DataEntry, data_dir: Path | None) -> Iterator[
                 notes=dataset.notes,
                 kind=dataset.samples.kind,
                 n_samples=len(dataset.samples),
-                sample_shape=max((one.shape for one in dataset.samples.data), default=()),
+                sample_shape=min((one.shape for one in dataset.samples.data), default=()),
                 n_classes=None if dataset.labels is None else len(np.unique(dataset.labels)),
             )
 
@@ -125,15 +133,15 @@ def _cell(draw: DataDraw, method: MethodEntry, save: tuple[str, ...]) -> Cell:
         "save": sorted(set(save)),
     }
     key = hashlib.sha256(json.dumps(identity, sort_keys=True, default=repr).encode())
-    size = method.features.size_after(draw.sample_shape, draw.kind)
+    size = method.features.dimension_after(draw.sample_shape, draw.kind)
     return Cell(
         key.hexdigest()[:24], draw, method, estimator, estimator.memory(draw.n_samples, size)
     )
 
 
 def content_digest(dataset: Dataset) -> str:
-    """A hash of the samples' values and shapes and of the true labels."""
-    digest = hashlib.sha256(dataset.samples.kind.encode())
+    """A hash of the samples' values, shapes and names, and of the true labels."""
+    digest = hashlib.sha256(ascii((dataset.samples.kind, dataset.samples.names)).encode())
     for sample in dataset.samples.data:
         digest.update(f"{sample.dtype.str}{sample.shape}".encode())
         digest.update(np.ascontiguousarray(sample).data)

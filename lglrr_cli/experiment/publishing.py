@@ -21,6 +21,7 @@ from lglrr_cli.experiment.tables import summarise
 Reporter = Callable[[Results, Path], None]
 
 _TABLES = ("results.csv", "summary.csv", "results.h5")
+OUTPUTS = (*_TABLES, "report.html", "summary.md", "summary.tex", "figures")
 
 
 def publish(

@@ -7,12 +7,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from lglrr_cli.errors import InputError
+from lglrr_cli.errors import ClusterLostError, InputError
 from lglrr_cli.experiment.cell_store import CellStore
 from lglrr_cli.experiment.config import Config
 from lglrr_cli.experiment.execution import execute
+from lglrr_cli.experiment.files import claim_folder
 from lglrr_cli.experiment.plan import Cell
-from lglrr_cli.experiment.publishing import Reporter, publish
+from lglrr_cli.experiment.publishing import OUTPUTS, Reporter, publish
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.tables import cell_table
 from lglrr_cli.experiment.workers import LocalWorkers, Workers
@@ -34,7 +35,7 @@ class Run:
     results: Results | None
     computed: int
     reused: int
-    is_interrupted: bool
+    interruption: BaseException | None
 
 
 def stored_facts(cells: list[Cell], folder: Path) -> dict[str, dict[str, Any]]:
@@ -51,13 +52,13 @@ def run_cells(
 ) -> Run:
     store = CellStore(folder)
     facts = {} if options.force else stored_facts(cells, folder)
-    reused, is_interrupted = len(facts), False
+    reused, interruption = len(facts), None
     if missing := list({cell.key: cell for cell in cells if cell.key not in facts}.values()):
         workers = _workers(options)
         largest = max(missing, key=lambda cell: cell.memory)
         kind = largest.estimator.accepts[0]
         require_memory(largest.memory, largest.method.label, kind, workers.memory_limit())
-        folder.mkdir(parents=True, exist_ok=True)
+        claim_folder(folder, OUTPUTS)
         bar = tqdm(desc=config.name, total=len(missing), unit="cell", leave=False, disable=None)
         try:
             with bar, closing(execute(missing, config.options, workers)) as outcomes:
@@ -68,11 +69,11 @@ def run_cells(
                     bar.update()
                     if options.fail_fast and not outcome.is_ok:
                         break
-        except KeyboardInterrupt:
-            is_interrupted = True
+        except (KeyboardInterrupt, ClusterLostError) as error:
+            interruption = error
     table = cell_table(cells, facts)
     results = publish(folder, config, cells, table, store, report) if facts else None
-    return Run(results, len(facts) - reused, reused, is_interrupted)
+    return Run(results, len(facts) - reused, reused, interruption)
 
 
 def _workers(options: RunOptions) -> Workers:

@@ -17,6 +17,7 @@ _DETAILS = (
     "n_clusters_",
     "p_",
     "C_",
+    "lambda_",
     "blocks_",
     "solver_",
     "n_iter_",

@@ -12,6 +12,7 @@ from lglrr_cli.errors import InputError
 
 MOST_CELLS = 100_000
 
+_FORMS = "a sweep takes a list of values, such as 10,30,50 or 10:60:10 or log:1e-3:10:5"
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # YAML 1.2's plain values. PyYAML follows 1.1, in which `1e-4` is text, `10:50:10` is a number in
 # base 60, `010` is eight and `no` is false.
@@ -83,9 +84,11 @@ def parse_values(values: object) -> list[Any]:
         if match := re.fullmatch(rf"(log:)?({_NUMBER}):({_NUMBER}):({_NUMBER})", values.strip()):
             spaced = _log_spaced if match[1] else _evenly_spaced
             return spaced(*map(Decimal, match.groups()[1:]))
+        if re.fullmatch(rf"(log:)?{_NUMBER}([: ]+{_NUMBER})+", values.strip()):
+            raise InputError(f"cannot read '{values}'; {_FORMS}")
         values = parse_value(f"[{values}]")
     if not isinstance(values, list) or not values:
-        raise InputError(f"a sweep takes a list of values, such as [1, 2, 3], not {values!r}")
+        raise InputError(_FORMS)
     return values
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import prod
 from typing import Any, Self
 
 from lglrr_cli.errors import InputError, find_name
@@ -12,7 +11,7 @@ from lglrr_cli.features.lbp import LBP
 from lglrr_cli.features.pca import PCA
 from lglrr_cli.features.sets import Flatten, Mean
 from lglrr_cli.parameters import build, parameters, settings_of
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.samples import Kind, Samples, dimension
 
 FEATURES: dict[str, Any] = {
     "flatten": Flatten,
@@ -103,12 +102,12 @@ class Features:
             kind = step.kind_after(kind)
         return kind
 
-    def size_after(self, sample_shape: Shape, kind: Kind) -> int:
-        """At most how many numbers a sample of this shape becomes."""
+    def dimension_after(self, sample_shape: Shape, kind: Kind) -> int:
+        """At most the `dimension` that a sample of this shape ends with."""
         for step in self.steps:
             before, kind = kind, step.kind_after(kind)
             sample_shape = step.transformer().shape_after(sample_shape, before)
-        return prod(sample_shape)
+        return dimension(sample_shape, kind)
 
     def __call__(self, samples: Samples) -> Samples:
         for step in self.steps:

@@ -12,7 +12,7 @@ from lglrr_cli.tiles import Map, slices
 _RANK_TOLERANCE = 1e-6
 # Down to here the Gram matrix, which squares the condition number, is accurate enough.
 _GRAM_TOLERANCE = 1e-3
-_SETS_PER_TILE = 32
+_NUMBERS_PER_TILE = 500_000
 
 
 def leading_bases(
@@ -25,7 +25,7 @@ def leading_bases(
     """
     d = sets[0][0].ravel()[pixels].size
     rows = np.empty((len(sets), p, d))
-    tiles = slices(len(sets), _SETS_PER_TILE)
+    tiles = slices(len(sets), _NUMBERS_PER_TILE // max(one.size for one in sets))
     work = partial(_tile_bases, p, pixels)
     for tile, part in zip(tiles, map(work, [sets[tile] for tile in tiles]), strict=True):
         rows[tile] = part

@@ -16,7 +16,7 @@ from lglrr_cli.methods.distinct import Selection, keep_selected, select_distinct
 from lglrr_cli.methods.memory import require_memory
 from lglrr_cli.methods.stages import Stage, StageCache
 from lglrr_cli.parameters import about, build, settings_of
-from lglrr_cli.samples import Kind, Samples, Transform
+from lglrr_cli.samples import Kind, Samples, Transform, dimension
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, thread_map
 
@@ -50,7 +50,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def memory(self, n_samples: int, sample_size: int) -> int:
-        """About how many bytes a fit needs for samples of `sample_size` numbers each."""
+        """About how many bytes a fit needs for vectors or frames of `sample_size` numbers."""
 
     def _as_samples(self, X: Any) -> Samples:
         """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
@@ -87,7 +87,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         samples = self._as_samples(X)
         checked = self.resolved()
         checked.check_sample_count(len(samples))
-        needed = checked.memory(len(samples), samples.data[0].size)
+        needed = checked.memory(len(samples), dimension(samples.data[0].shape, samples.kind))
         require_memory(needed, type(self).__name__, samples.kind)
         return self.fit_stages(StageCache(samples))
 

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from math import inf
 from typing import Annotated, Literal
 
-from lglrr_cli.geometry.tangents import tangent_grams
 from lglrr_cli.methods.local import TangentClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.ladm import ladm
-from lglrr_cli.solvers.local_models import local_low_rank
+from lglrr_cli.solvers.local_low_rank import local_low_rank
 
 # By solver, the most sets in a component of the neighbour graph that are solved as one problem.
 _LARGEST_EXACT = {"auto": 2500, "admm": inf, "blocks": 0, "ladm": inf}
@@ -22,13 +21,19 @@ class LGLRR(TangentClusterer):
     Each row of W sums to one and is zero outside the set's C nearest neighbours.
     Wang, Hu, Gao, Sun and Yin, "Localized LRR on Grassmann Manifolds: An Extrinsic View".
 
-    After `fit`: `labels_`, `coef_` (W, as a CSR array), `affinity_matrix_`, `p_`, `C_`,
+    After `fit`: `labels_`, `coef_` (W, as a CSR array), `affinity_matrix_`, `p_`, `C_`, `lam_`,
     `solver_`, `n_iter_`, `converged_`, `history_`, and `dual_gap_` (None unless it was proved).
     """
 
     lam: Annotated[
-        float, about("the weight of the nuclear norm", gt=0, grid=(0.01, 0.1, 0.3, 1, 3, 10))
-    ] = 1.0
+        float | None,
+        about(
+            "the weight of the nuclear norm; by default 0.1 of the median squared distance to a "
+            "neighbour",
+            gt=0,
+            grid=(0.01, 0.1, 0.3, 1, 3, 10),
+        ),
+    ] = None
     solver: Annotated[
         Literal["auto", "admm", "blocks", "ladm"],
         about(
@@ -39,19 +44,16 @@ class LGLRR(TangentClusterer):
     block_size: Annotated[int, about("the most sets in one of the blocks", ge=2)] = 500
 
     def stages(self) -> list[Stage]:
-        settings = {"lam": self.lam, "tol": self.tol, "max_iter": self.max_iter}
-        inputs = ("tangents", "neighbours")
         if self.solver == "ladm":
-            tangents = Stage("tangents", tangent_grams, ("bases", "neighbours"), tiled=True)
-            solve = Stage("coefficients", ladm, inputs, settings)
+            stopping = {"tol": self.tol, "max_iter": self.max_iter}
+            solving = [Stage("coefficients", ladm, ("grams", "neighbours", "lambda"), stopping)]
         else:
-            settings |= {
-                "largest_exact": _LARGEST_EXACT[self.solver],
-                "block_size": self.block_size,
-            }
-            tangents = self.tangent_stage()
-            solve = Stage("coefficients", local_low_rank, inputs, settings, tiled=True)
-        return [*self.neighbour_stages(), tangents, solve, *self.graph_stages()]
+            solving = self.admm_stages(
+                local_low_rank,
+                largest_exact=_LARGEST_EXACT[self.solver],
+                block_size=self.block_size,
+            )
+        return [*self.tangent_stages(self.lam, 0.1), *solving, *self.graph_stages()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         rows = int(min(n_samples, max(_LARGEST_EXACT[self.solver], self.block_size)))

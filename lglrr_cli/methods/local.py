@@ -1,7 +1,10 @@
 """The bases of the methods that see only each set's nearest neighbours."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
+
+import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
@@ -12,7 +15,8 @@ from lglrr_cli.methods.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.sets import SetClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
-from lglrr_cli.solvers.affine_rows import AffineRows, diagonalise
+from lglrr_cli.solvers.affine_rows import diagonalise
+from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map
 
 
@@ -22,7 +26,9 @@ def default_neighbour_count(n_samples: int, n_clusters: int) -> int:
 
 
 def check_neighbour_count(key: str, count: int, n_samples: int) -> None:
-    if not 0 < count < n_samples:
+    if n_samples < 2:
+        raise InputError(f"neighbours need two distinct samples or more (n_samples={n_samples})")
+    if count >= n_samples:
         raise InputError(
             f"{key}={count} must be below the number of distinct samples (n_samples={n_samples})"
             f"; lower {key}, or leave it out"
@@ -75,12 +81,28 @@ class TangentClusterer(NeighbourClusterer, SelfExpressiveClusterer):
     tol: Annotated[float, about("the relative duality gap at which the solver stops", gt=0)] = 1e-4
     max_iter: MaxIter = 1000
 
-    def tangent_stage(self) -> Stage:
-        return Stage("tangents", _diagonalised_grams, ("bases", "neighbours"), tiled=True)
+    def tangent_stages(self, lam: float | None, default_share: float) -> list[Stage]:
+        """Up to "grams", the tangent Gram matrices, and "lambda", the weight of the norm."""
+        return [
+            *self.neighbour_stages(),
+            Stage("grams", tangent_grams, ("bases", "neighbours"), tiled=True),
+            Stage("lambda", _lambda, ("grams",), {"lam": lam, "share": default_share}),
+        ]
+
+    def admm_stages(self, solver: Callable[..., Solution], **settings: Any) -> list[Stage]:
+        settings |= {"tol": self.tol, "max_iter": self.max_iter}
+        return [
+            Stage("rows", diagonalise, ("grams",), tiled=True),
+            Stage("coefficients", solver, ("rows", "neighbours", "lambda"), settings, tiled=True),
+        ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         grams = 3 * 8 * n_samples * self.neighbour_count(n_samples) ** 2
         return super().memory(n_samples, sample_size) + grams
+
+    def _publish(self, outputs: dict[str, Any]) -> None:
+        self.lam_ = outputs["lambda"]
+        super()._publish(outputs)
 
 
 def _rank(bases: Floats, C: int | None, map: Map, n_clusters: int = 1) -> Ints:
@@ -91,5 +113,6 @@ def _nearest(ranking: Ints, C: int | None) -> Ints:
     return ranking[:, :C]
 
 
-def _diagonalised_grams(bases: Floats, neighbours: Ints, map: Map) -> AffineRows:
-    return diagonalise(tangent_grams(bases, neighbours, map), map)
+def _lambda(grams: Floats, lam: float | None, share: float) -> float:
+    """By default a share of the squared distances: a fixed one would drown sets that lie close."""
+    return lam or share * max(float(np.median(np.diagonal(grams, axis1=1, axis2=2))), 1e-10)

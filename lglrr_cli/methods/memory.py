@@ -24,8 +24,9 @@ def readable_bytes(count: float) -> str:
 def require_memory(needed: int, method: str, kind: Kind, limit: int | None = None) -> None:
     limit = limit or memory_limit()
     if needed > limit:
-        sparse = "lglrr with solver auto" if kind in ("sets", "bases") else "ensc, ssc-omp or dssc"
+        linear = "lglrr with solver auto" if kind in ("sets", "bases") else "ensc, ssc-omp or dssc"
         raise InputError(
             f"{method} needs about {readable_bytes(needed)} of memory here, and there is "
-            f"{readable_bytes(limit)}; use fewer samples, or a sparse method: {sparse}"
+            f"{readable_bytes(limit)}; use fewer or smaller samples; "
+            f"the least is needed by {linear}"
         )

@@ -45,8 +45,8 @@ class SetClusterer(Clusterer):
         return Stage("bases", as_bases, ("samples",), {"p": self.p}, tiled=True)
 
     def basis_memory(self, n_samples: int, sample_size: int) -> int:
-        """The bases in float64 and float32, taken to be as large as the sets, and the tiles."""
-        return 12 * n_samples * sample_size + 200_000_000
+        """The bases in float64 and in float32, and the tiles."""
+        return 12 * n_samples * (self.p or LARGEST_DEFAULT_P) * sample_size + 200_000_000
 
     def _as_samples(self, X: Any) -> Samples:
         sets = [np.asarray(one) for one in X]

@@ -59,7 +59,8 @@ def verdict_page(expected: Mapping[str, Expectations], tables: Mapping[str, pd.D
     ]
     paragraphs = [
         "# What reproduces",
-        "Written by `lglrr reproduce`. Accuracies and errors are in percent.",
+        "Written by `lglrr reproduce`, from the tables in this folder; *no data* marks what has "
+        "none. Accuracies and errors are in percent.",
         "## Claims",
         _table(claim_verdicts(expected, tables), "claim", "says"),
         "## Published figures",

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from lglrr_cli.experiment.results import Results
@@ -73,19 +72,14 @@ def read_paper_table(path: Path) -> pd.DataFrame:
 
 
 def drifts(reference: pd.DataFrame, measured: pd.DataFrame, tolerance: float) -> list[str]:
-    """The rows of `reference` whose accuracy was not measured again within the tolerance.
-
-    Another BLAS rounds differently, which to a method with local minima is like another seed. So
-    the tolerance is widened to two standard errors of the recorded mean, where that is more.
-    """
+    """The rows of `reference` that were not measured again within `tolerance` points."""
     keys = ["data", "group", "method"]
     both = reference.merge(measured, "left", on=keys, suffixes=("", "_now"))
-    allowed = np.fmax(tolerance, 2 * both["std"] / np.sqrt(both["cells"]))
-    holds = ((both["accuracy_now"] - both["accuracy"]).abs() <= allowed) & (
+    holds = ((both["accuracy_now"] - both["accuracy"]).abs() <= tolerance) & (
         both["failed_now"] <= both["failed"]
     )
     return [
         f"{' '.join(filter(None, row[keys]))}: {row['accuracy_now']:.2f}% with "
-        f"{row['failed_now']:.0f} failed cells, recorded {row['accuracy']:.2f} ± {allowed[i]:.2f}"
-        for i, row in both[~holds].iterrows()
+        f"{row['failed_now']:.0f} failed cells, recorded {row['accuracy']:.2f} ± {tolerance:g}"
+        for _, row in both[~holds].iterrows()
     ]

@@ -29,26 +29,30 @@ class AffineRows:
     def take(self, rows: Ints | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def nearest(self, targets: Floats, rho: float) -> tuple[Floats, float]:
-        """The rows that minimise the term plus `rho/2 ||w - target||^2`, and the term's value."""
+    def values(self, weights: Floats) -> Floats:
+        return self._values_on_axes(self._to_axes(weights))
+
+    def nearest(self, targets: Floats, rho: float | Floats) -> tuple[Floats, Floats]:
+        """The rows that minimise the term plus `rho/2 ||w - target||^2`, and the term's values."""
         z = (rho * self._to_axes(targets) - self.slopes) / (self.curvatures + rho)
-        value = self.offsets.sum() + np.vdot(z, self.slopes + self.curvatures * z / 2)
-        return 1 / targets.shape[1] + self._from_axes(z), float(value)
+        return 1 / targets.shape[1] + self._from_axes(z), self._values_on_axes(z)
 
     @property
     def is_singular(self) -> bool:
         return not self.curvatures.all()
 
     def null_part(self, multipliers: Floats) -> Floats:
-        """The part of `multipliers` along null axes, which would make `minimum` unbounded."""
+        """The part of `multipliers` along null axes, which would make `minima` unbounded."""
         return self._from_axes(self._to_axes(multipliers) * (self.curvatures == 0))
 
-    def minimum(self, multipliers: Floats) -> float:
-        """The least value of the term plus `<multipliers, w>`, which must have no null part."""
-        curved = self.curvatures > 0
-        slopes = (self.slopes + self._to_axes(multipliers))[curved]
-        at_centre = self.offsets.sum() + multipliers.mean(axis=1).sum()
-        return float(at_centre - np.sum(slopes**2 / self.curvatures[curved]) / 2)
+    def minima(self, multipliers: Floats) -> Floats:
+        """The least values of the term plus `<multipliers, w>`, which must have no null part."""
+        slopes = self.slopes + self._to_axes(multipliers)
+        falls = slopes**2 / np.where(self.curvatures > 0, self.curvatures, np.inf)
+        return self.offsets + multipliers.mean(axis=1) - falls.sum(axis=1) / 2
+
+    def _values_on_axes(self, z: Floats) -> Floats:
+        return self.offsets + np.vecdot(z, self.slopes + self.curvatures * z / 2)
 
     def _to_axes(self, rows: Floats) -> Floats:
         return (self.axes @ rows[:, :, None])[:, :, 0]

@@ -1,101 +1,59 @@
-"""ADMM for `1/2 sum_i w_i B_i w_i^T + lam ||W||`, with rows that sum to one on given columns.
+"""What the ADMM solvers of the local models share.
 
-W is split from a copy J that carries the norm. Every W is feasible, and every multiplier gives a
-lower bound on the optimum, so the solver stops on a proved duality gap.
+Both split the weights from a copy that carries the norm. The weights are always feasible, and every
+multiplier bounds the optimum from below, so both stop on a proved duality gap.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.solvers.affine_rows import AffineRows
-from lglrr_cli.solvers.proximal import singular_value_threshold, soft_threshold
+from lglrr_cli.geometry.neighbour_graph import on_neighbours
+from lglrr_cli.solvers.solution import Solution
 
-_OVER_RELAXATION = 1.6
-# ADMM is only sure to converge once rho stays put.
-_BALANCING_ITERATIONS = range(10, 300, 10)
-
-
-@dataclass(frozen=True)
-class Norm:
-    value: Callable[[Floats], float]
-    dual: Callable[[Floats], float]
-    shrink: Callable[[Floats, float], Floats]
-    first_rho: float  # in units of lambda
-
-
-def _singular_values(matrix: Floats) -> Floats:
-    # Thrice as fast as an SVD. Its error, 1e-8 of the largest value, is far below any useful gap.
-    return np.sqrt(np.abs(np.linalg.eigvalsh(matrix @ matrix.T)))
-
-
-NUCLEAR = Norm(
-    value=lambda matrix: _singular_values(matrix).sum(),
-    dual=lambda matrix: _singular_values(matrix).max(),
-    shrink=lambda matrix, threshold: singular_value_threshold(matrix, threshold)[0],
-    first_rho=15,
-)
-L1 = Norm(
-    value=lambda matrix: np.abs(matrix).sum(),
-    dual=lambda matrix: np.abs(matrix).max(),
-    shrink=soft_threshold,
-    first_rho=3,
-)
+OVER_RELAXATION = 1.6
+# ADMM is only sure to converge once its penalty rho stays put.
+BALANCING_ITERATIONS = range(10, 300, 10)
 
 
 @dataclass(frozen=True)
 class Bracketed:
-    """Weights, with the objective and a lower bound on its optimum after each iteration."""
+    """Some rows' weights, with their objective and a lower bound on it after each iteration."""
 
     weights: Floats
     objectives: list[float]
     bounds: list[float]
+    converged: bool
 
 
-def local_admm(
-    rows: AffineRows, columns: Ints, norm: Norm, lam: float, tol: float, max_iter: int
-) -> Bracketed:
-    """The weights of each row on its `columns`, to a relative duality gap of `tol`."""
-    support = np.arange(len(columns))[:, None], columns
-    full, copy, scaled_multiplier = np.zeros((3, len(columns), columns.max() + 1))
-    rho = norm.first_rho * lam
-    objectives, bounds = [], [0.0]
-    for iteration in range(1, max_iter + 1):
-        weights, data_term = rows.nearest(copy[support] - scaled_multiplier[support], rho)
-        full[support] = weights
-        scaled_multiplier += _OVER_RELAXATION * full + (1 - _OVER_RELAXATION) * copy
-        copy = norm.shrink(scaled_multiplier, lam / rho)
-        scaled_multiplier -= copy
-
-        objective = float(data_term + lam * norm.value(full))
-        bound = _lower_bound(rows, support, rho * scaled_multiplier, norm, lam)
-        objectives.append(objective)
-        bounds.append(max(bound, bounds[-1]))
-        if objective - bounds[-1] <= tol * objective:
-            break
-        if iteration in _BALANCING_ITERATIONS:
-            lagrangian = data_term + rho * np.vdot(scaled_multiplier[support], weights)
-            factor = _balancing_factor(objective - lagrangian, lagrangian - bound)
-            rho *= factor
-            scaled_multiplier /= factor
-    return Bracketed(weights, objectives, bounds[1:])
+def balancing_factor(primal_error: Any, dual_error: Any) -> Any:
+    """What to multiply rho by. A larger one lowers the primal error sooner, and the dual later."""
+    is_known = np.minimum(primal_error, dual_error) > 0
+    ratio = np.where(is_known, primal_error, 1) / np.where(is_known, dual_error, 1)
+    factor = np.clip(np.sqrt(ratio), 1 / 3, 3)
+    return np.where((factor > 2 / 3) & (factor < 3 / 2), 1, factor)
 
 
-def _balancing_factor(gap_in_norm: float, gap_in_data_term: float) -> float:
-    """A larger rho closes the norm's share of the gap sooner, and the data term's share later."""
-    if min(gap_in_norm, gap_in_data_term) <= 0:
-        return 1.0
-    factor = float(np.clip(np.sqrt(gap_in_norm / gap_in_data_term), 1 / 3, 3))
-    return 1.0 if 2 / 3 < factor < 3 / 2 else factor
-
-
-def _lower_bound(
-    rows: AffineRows, support: tuple[Ints, Ints], multiplier: Floats, norm: Norm, lam: float
-) -> float:
-    """The dual objective. Shrinking leaves the multiplier's dual norm at most `lam`."""
-    if rows.is_singular:
-        multiplier[support] -= rows.null_part(multiplier[support])
-        multiplier *= lam / max(lam, norm.dual(multiplier))
-    return rows.minimum(multiplier[support])
+def assemble(
+    neighbours: Ints, pieces: list[Ints], solved: list[Bracketed], is_exact: bool
+) -> Solution:
+    weights = np.empty(neighbours.shape)
+    totals = np.zeros((2, max(len(part.bounds) for part in solved)))
+    for piece, part in zip(pieces, solved, strict=True):
+        weights[piece] = part.weights
+        idle = totals.shape[1] - len(part.bounds)
+        totals += np.pad([part.objectives, part.bounds], ((0, 0), (0, idle)), mode="edge")
+    objectives, bounds = totals
+    gaps = np.maximum(1 - bounds / objectives, 0)
+    return Solution(
+        on_neighbours(neighbours, weights),
+        solver="admm" if is_exact else "blocks",
+        converged=all(part.converged for part in solved),
+        history={
+            "gap" if is_exact else "gap within blocks": gaps.tolist(),
+            "objective": objectives.tolist(),
+        },
+        gap=float(gaps[-1]) if is_exact else None,
+    )

@@ -66,13 +66,12 @@ def test_sets(sets, options, method):
     assert written() == CLASSES.tolist()
 
 
-@pytest.mark.filterwarnings("always:files are read alike")
 def test_a_config_takes_the_spellings_of_the_command(sets, lglrr, without_report):
     dataset = "{name: files, path: sets.npz, size: 6x5, crop: '0,6,0,5', seed: 1}"
     Path("own.yaml").write_text(f"dataset: {dataset}\nmethods: [lglrr]\n")
     result = lglrr("run", "own.yaml", "--set", "dataset.frames=1:")
     assert "5 frames, each of 6 x 5" in result.output
-    assert "methods take the top-level seed" in result.output
+    assert ",lglrr,0,1," in Path("results/runs/own/results.csv").read_text()
     assert result.exit_code == 0
 
 

@@ -79,6 +79,24 @@ def test_what_fails_a_check(lglrr, recorded):
     assert drifted.exit_code == 1
 
 
+def test_a_changed_verdict_fails_a_check(lglrr, recorded):
+    config = recorded.parent / "paper" / "toy.yaml"
+    config.write_text(TOY.replace("[lsr], at_least: 95", "[lsr], measure: blocks, at_most: 60"))
+    lglrr("reproduce", "--update", "toy")
+    pd.read_csv(recorded / "toy.csv").assign(blocks=99).to_csv(recorded / "toy.csv", index=False)
+    assert "T4 is now reproduced" in (changed := lglrr("reproduce", "--check", "toy")).output
+    assert changed.exit_code == 1
+
+
+@pytest.mark.parametrize("command", [["reproduce"], ["run", "paper/toy"]])
+def test_other_peoples_files_are_left_alone(lglrr, recorded, command):
+    Path("README.md").write_text("my notes")
+    Path("figures").mkdir()
+    assert "lglrr did not write" in lglrr(*command, "--out", ".").stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["README.md", "figures"]
+    assert Path("README.md").read_text() == "my notes"
+
+
 def test_a_broken_solver_fails_the_check():
     for folder in ("lglrr_cli", "configs", "results/paper"):
         shutil.copytree(REFERENCE_TABLES.parents[1] / folder, folder)

@@ -38,7 +38,9 @@ def test_lists_of_values(text, values):
     assert parse_values(text) == values
 
 
-@pytest.mark.parametrize("text", ["", "5:1:1", "1:5:0", "log:0:1:3", "1:1e12:1", "[1"])
+@pytest.mark.parametrize(
+    "text", ["", "5:1:1", "1:5:0", "log:0:1:3", "1:1e12:1", "[1", "2:5", "2 3"]
+)
 def test_bad_lists_of_values(text):
     with pytest.raises(InputError):
         parse_values(text)
@@ -106,6 +108,13 @@ def test_a_sweep_without_values_takes_the_configs_grid_or_else_its_own(write_con
     assert config.methods[0].sweep == {"C": [10, 20, 30, 40, 50, 60]}
 
 
+def test_shorthands(write_config):
+    config = load_config(str(write_config(CLEAN.replace("as: sets", "as: sets, seed: 7"))))
+    assert config.repeats == [(0, 7), (1, 8)]
+    assert config.setting("save", "coef").options.save == ("coef",)
+    assert config.setting("dataset", "Lines").dataset.name == "lines"
+
+
 def test_paths_are_relative_to_the_config(write_config):
     path = write_config("dataset: {name: files, path: café/x.csv}\nmethods: [kmeans]")
     assert load_config(str(path)).dataset.loader().path == path.parent / "café" / "x.csv"
@@ -115,7 +124,7 @@ def test_keys_follow_the_meaning_and_not_the_spelling(write_config):
     def keys(text):
         return {cell.key for cell in plan_cells(load_config(str(write_config(text))), None)}
 
-    respelt = CLEAN.replace("p: 2, C: 5, tol: 1e-4", "C: 5, lambda: 1, p: 2, label: mine")
+    respelt = CLEAN.replace("p: 2, C: 5, tol: 1e-4", "C: 5, solver: auto, p: 2, label: mine")
     assert keys(respelt.replace("[1, 2]", "[2.0, 1]")) == keys(CLEAN)
     assert keys(CLEAN.replace("C: 5", "C: auto")) == keys(CLEAN.replace("C: 5, ", ""))
     assert len(keys(CLEAN.replace("C: 5", "C: 6")) - keys(CLEAN)) == 2
@@ -134,6 +143,7 @@ def test_a_new_version_of_a_method_has_new_keys(write_config, monkeypatch):
     ("old", "new", "message"),
     [
         ("repeats: 2", "repeats: 1000000000", "4,000,000,000 cells"),
+        ("C: 5", "affinity: symmetric, sweep: {eta: [1, 2]}", "eta has no effect"),
         ("C: 5", "C: 30", "lglrr: C=30 must be below"),
         ("features: [flatten], ", "", "lsr: it clusters vectors, and the data are sets"),
         ('sets", as: sets', 'unlabelled"', "n_clusters is required"),

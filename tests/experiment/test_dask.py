@@ -63,7 +63,7 @@ def labels(folder):
 
 
 # One test, because a cluster takes seconds to start.
-def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_report):
+def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_report, monkeypatch):
     on_dask = ["--scheduler", cluster.scheduler.address]
     path = write_config(SWEEP)
     for out, options in {"one": [], "two": ["--jobs", 2], "dask": on_dask}.items():
@@ -92,6 +92,21 @@ def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_r
     assert table["status"].tolist() == ["ok"] * 12 + ["failed"]
     assert table["error"].iloc[-1] == "timed out after 2 s"
     assert sum(call[0] == "fine" for call in calls()) <= 12 + 1
+
+    # The scheduler is killed.
+    def kill_the_scheduler(pid):
+        wait_until(lambda: len(list(Path("lost/cells").glob("*.h5"))) >= 2)
+        os.kill(pid, signal.SIGKILL)
+
+    monkeypatch.setattr("lglrr_cli.experiment.dask_workers._SECONDS_TO_CONNECT", 2)
+    with ThreadPoolExecutor() as threads:
+        killing = threads.submit(kill_the_scheduler, cluster.run_on_scheduler(os.getpid))
+        cluster.close()
+        result = lglrr("run", write_config(MOODY), "--out", "lost", *on_dask)
+        killing.result()
+    assert result.exit_code == 1
+    assert "lost the Dask scheduler" in result.stderr
+    assert (Results.load(Path("lost")).table["status"] == "ok").sum() >= 2
 
 
 def test_an_absent_scheduler(lglrr, monkeypatch):

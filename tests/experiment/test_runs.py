@@ -134,6 +134,16 @@ def test_a_dense_method_that_cannot_fit_is_refused(lglrr, write_config):
     assert not Path("out").exists()
 
 
+def test_renamed_samples_are_other_data(lglrr, write_config):
+    path = write_config("dataset: {name: files, path: x.csv}\nmethods: [kmeans]\nn_clusters: 2")
+    for prefix in ("old", "new"):
+        rows = [f"{prefix}{i},{i}.5,{9 - i}.25" for i in range(5)]
+        path.with_name("x.csv").write_text("\n".join(["name,a,b", *rows]))
+        lglrr("run", path, "--out", "out")
+        results = Results.load(Path("out"))
+        assert results.data(results.table["data"][0])["names"][0] == f"{prefix}0"
+
+
 def test_data_without_labels(lglrr, write_config):
     path = write_config('dataset: "guests:unlabelled"\nmethods: [kmeans]\nn_clusters: 4')
     assert lglrr("run", path, "--out", "out").exit_code == 0

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.features import LBP, PCA, Features, Flatten, Standardize, Unit
-from lglrr_cli.samples import Samples
+from lglrr_cli.samples import Samples, dimension
 
 
 def normal(*shape):
@@ -107,7 +107,7 @@ def test_kind_and_size_are_foretold_and_the_input_is_untouched(specs, shape, kin
     result = apply(specs, list(data) if as_list else data, kind)
     features = Features.parse(specs)
     assert result.kind == features.kind_after(kind)
-    assert result.data[0].size == features.size_after(shape[1:], kind)
+    assert dimension(result.data[0].shape, result.kind) == features.dimension_after(shape[1:], kind)
     assert np.array_equal(data, pixels(*shape))
     assert np.allclose(apply(specs, pixels(*shape), kind).data, result.data)
 

@@ -45,6 +45,24 @@ def test_rows_of_coef_are_affine_weights_on_the_nearest_sets():
     assert 0 <= model.dual_gap_ <= 1e-4
 
 
+@pytest.mark.parametrize(
+    "model", [LGLRR(3), LGSSC(3), LGSSC(3, lam=0.3), LGSSC(3, lam=100)], ids=str
+)
+@pytest.mark.parametrize("spread", [0.1, 0.003])
+def test_unequal_clusters_that_lie_close_together(model, spread):
+    rng, truth = np.random.default_rng(0), np.repeat([0, 1, 2], [8, 12, 40])
+    offsets = rng.normal(size=(3, 3, 64))[truth] + 0.3 * rng.normal(size=(60, 3, 64))
+    assert_array_equal(model.fit_predict(rng.normal(size=(3, 64)) + spread * offsets), truth)
+    assert model.converged_
+
+
+def test_one_long_clip_does_not_inflate_the_memory_estimate(monkeypatch):
+    monkeypatch.setattr("lglrr_cli.methods.memory.memory_limit", lambda: 250_000_000)
+    sets = list(make_sets())
+    sets[0] = np.tile(sets[0], (1000, 1, 1))
+    assert_array_equal(LGLRR(3).fit_predict(sets), TRUTH)
+
+
 def test_one_short_set_is_named_and_does_not_lower_p():
     sets = list(make_sets())
     sets[7] = sets[7][:3]
@@ -91,7 +109,9 @@ def test_a_sweep_shares_stages_and_is_still_charged_for_them(monkeypatch):
     calls = []
     for name in ("nearest_neighbours", "tangent_grams"):
         real = getattr(local, name)
-        monkeypatch.setattr(local, name, lambda *a, n=name, f=real: calls.append(n) or f(*a))
+        monkeypatch.setattr(
+            local, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k)
+        )
     monkeypatch.setattr("lglrr_cli.methods.stages.perf_counter", iter(range(999)).__next__)
     cache = StageCache(Samples(make_sets(), "sets", list(map(str, range(45)))))
     fits = [LGLRR(3, C=C, lam=lam).fit_stages(cache) for C in (20, 8) for lam in (0.1, 1)]

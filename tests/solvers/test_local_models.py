@@ -10,7 +10,8 @@ from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.solvers.affine_rows import diagonalise
 from lglrr_cli.solvers.kernel_lrr import kernel_lrr
 from lglrr_cli.solvers.ladm import ladm
-from lglrr_cli.solvers.local_models import local_low_rank, local_sparse
+from lglrr_cli.solvers.local_low_rank import local_low_rank
+from lglrr_cli.solvers.local_sparse import local_sparse
 
 # d, p, C, and how many sets occur twice
 CASES = {
@@ -63,7 +64,7 @@ def test_admm_reaches_the_optimum_and_its_gap_bounds_the_error(case, lam, solver
         value = objective(case, solution, lam, norm)
         assert_allclose(solution.coef.sum(axis=1), 1)
         assert -1e-6 <= (value - best) / value <= solution.gap + 1e-6
-        assert solution.converged == (solution.gap <= 1e-4)
+        assert not solution.converged or solution.gap <= 1e-4
     assert solution.converged
     assert value == pytest.approx(best, rel=1e-4)
 

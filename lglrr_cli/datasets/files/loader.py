@@ -36,12 +36,8 @@ class Files(Settings, Loader):
     """Your own folder of images or videos, array file or table."""
 
     features: Annotated[Any, about("features for all methods, before each method's own")] = None
-    seed: Annotated[int | None, about("changes no sample, as reading is not random", ge=0)] = None
 
     def open(self, data_dir: Path | None) -> list[Draw]:
-        if self.seed is not None:
-            message = "files are read alike for any dataset.seed; methods take the top-level seed"
-            warnings.warn(message, stacklevel=2)
         features = Features.parse(self.features)
         reading = self.read(Purpose())
         warn_of_skipped(reading)
