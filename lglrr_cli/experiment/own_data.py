@@ -29,8 +29,8 @@ from lglrr_cli.spectral.eigengap import Eigengap, find_eigengap
 from lglrr_cli.spectral.scores import scores
 from lglrr_cli.tiles import thread_map
 
-DEFAULT_SET_METHOD = "lglrr"
-DEFAULT_VECTOR_METHOD = "ensc"
+# DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
+_MOST_DIMENSIONS_FOR_ENSC = 500
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,8 @@ def _suits_eigengap(estimator: Clusterer) -> bool:
 
 def _estimator_for(reading: Reading, request: Request) -> tuple[str, Clusterer]:
     kind = request.features.kind_after(reading.kind)
-    default = DEFAULT_SET_METHOD if kind in ("sets", "bases") else DEFAULT_VECTOR_METHOD
+    size = request.features.dimension_after(min(reading.data, key=len).shape, reading.kind)
+    default = _default_method(kind, size, request.n_clusters)
     name, estimator = _estimator(request.method or default, request)
     if kind not in estimator.accepts:
         cures = {"sets": ", or add --features mean or flatten", "bases": ""}
@@ -141,9 +142,15 @@ def _estimator_for(reading: Reading, request: Request) -> tuple[str, Clusterer]:
         raise InputError(
             f"{estimator.n_clusters} clusters need more samples than {n}; lower -k, or {cure}"
         )
-    size = request.features.dimension_after(min(reading.data, key=len).shape, reading.kind)
     require_memory(estimator.resolved().memory(n, size), name, kind)
     return name, estimator
+
+
+def _default_method(kind: Kind, dimension: int, n_clusters: int | None) -> str:
+    if kind in ("sets", "bases"):
+        return "lglrr"
+    # DSSC's default affinity depends on the number of clusters, so it is no guide to that number.
+    return "dssc" if n_clusters and dimension > _MOST_DIMENSIONS_FOR_ENSC else "ensc"
 
 
 def _fit_usable(

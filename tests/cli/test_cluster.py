@@ -58,6 +58,7 @@ def test_a_table_gets_labels_scores_and_an_account_of_its_columns(table):
         (["--set", "dataset.size=[6, 5]", "--set", "frames=1:"], "5 frames, each of 6 x 5"),
         (["--set", "size=5", "--set", "seed=3", "--set", "skip_bad=true"], "each of 5 x 5"),
         (["--set", "features=[mean, {pca: 9}]"], "ensc"),
+        (["--features", "mean", "--size", "24"], "dssc"),
         (["--set", "LGLRR.p=3", "--set", "lglrr.C=5"], "p=3, C=5"),
     ],
 )
