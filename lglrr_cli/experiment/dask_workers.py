@@ -67,8 +67,11 @@ class DaskWorkers:
             # Dask itself moves the task when its worker dies, unless the data died with it.
             with suppress(*_CONNECTION_ERRORS, KilledWorker):
                 data = self._send(shipment, again=attempt > 0)
-                self._running[lane] = self._client.submit(task, data, **placing)
-                return self._running[lane].result()
+                future = self._running[lane] = self._client.submit(task, data, **placing)
+                try:
+                    return future.result()
+                finally:
+                    future.release()  # Or Dask would compute it again if its worker died later.
             if self._has_stopped.wait(_SECONDS_TO_NOTICE_A_DEATH):
                 return failure("stopped")
         return failure("its Dask worker kept dying: it ran out of memory or crashed")
