@@ -16,7 +16,7 @@ from lglrr_cli.cli.options import data_dir_option
 from lglrr_cli.experiment.results import provenance
 from lglrr_cli.report.markup import markdown_table
 
-BENCHMARKS = ("grassmann", "dense", "sparse", "runner", "scaling")
+BENCHMARKS = ("grassmann", "dense", "sparse", "runner", "blocks", "scaling")
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
 
 
