@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+from natsort import natsorted
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError, listing
@@ -94,9 +95,9 @@ def as_bases(samples: Samples, p: int | None, map: Map) -> Floats:
     bases, ranks = leading_bases(sets, p or min(LARGEST_DEFAULT_P, len(pixels) // 2), pixels, map)
     p = p or _supported_rank(ranks)
     if len(short := np.flatnonzero(ranks < p)):
-        described = [f"{samples.names[i]} (rank {ranks[i]})" for i in short]
+        described = natsorted(f"{samples.names[i]} (rank {ranks[i]})" for i in short)
         raise LowRankError(
-            f"these sets have too few different frames for p={p}: {listing(described)}; "
+            f"these sets have too few different frames for p={p}: {listing(described, 5)}; "
             f"leave them out, or set p={max(ranks.min(), 1)}",
             tuple(samples.names[i] for i in short),
         )
