@@ -13,7 +13,7 @@ import numpy as np
 from lglrr_cli.datasets.dataset import Dataset
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config import Config
-from lglrr_cli.experiment.entries import SET_BY_RUNNER, DataEntry, MethodEntry, blaming
+from lglrr_cli.experiment.entries import SET_BY_RUNNER, DataEntry, MethodEntry, blaming, find_method
 from lglrr_cli.experiment.yaml_text import MOST_CELLS
 from lglrr_cli.methods.base import Clusterer
 from lglrr_cli.parameters import settings_of
@@ -115,14 +115,8 @@ def _draws(config: Config, entry: DataEntry, data_dir: Path | None) -> Iterator[
 
 
 def _cell(draw: DataDraw, method: MethodEntry, save: tuple[str, ...]) -> Cell:
+    _require_suitable_kind(draw, method)
     estimator = method.estimator(draw.n_classes, draw.seed)
-    kind = method.features.kind_after(draw.kind)
-    if kind not in estimator.accepts:
-        if "vectors" in estimator.accepts:
-            cure = "give the entry `features: [flatten]` or `features: [mean]`"
-        else:
-            cure = "use a vector method, or cut labelled images into sets with dataset.set_size"
-        raise InputError(f"it clusters {estimator.accepts[0]}, and the data are {kind}; {cure}")
     estimator.check_sample_count(draw.n_samples)
     identity = {
         "method": method.name,
@@ -137,6 +131,21 @@ def _cell(draw: DataDraw, method: MethodEntry, save: tuple[str, ...]) -> Cell:
     return Cell(
         key.hexdigest()[:24], draw, method, estimator, estimator.memory(draw.n_samples, size)
     )
+
+
+def _require_suitable_kind(draw: DataDraw, method: MethodEntry) -> None:
+    kind = method.features.kind_after(draw.kind)
+    accepts = find_method(method.name, method.folder)[1].accepts
+    if kind in accepts:
+        return
+    if "as" in draw.settings:
+        cures = ["say how to read them with dataset.as"]
+    else:
+        cures = ["cut them into sets with dataset.set_size"] * (kind == "images")
+    if kind == "sets":
+        cures.append("give the entry `features: [flatten]` or `features: [mean]`")
+    cure = ", or ".join([*cures, f"use a method for {kind}"])
+    raise InputError(f"it clusters {accepts[0]}, and the data are {kind}; {cure}")
 
 
 def content_digest(dataset: Dataset) -> str:

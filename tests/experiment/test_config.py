@@ -146,7 +146,8 @@ def test_a_new_version_of_a_method_has_new_keys(write_config, monkeypatch):
         ("C: 5", "affinity: symmetric, sweep: {eta: [1, 2]}", "eta has no effect"),
         ("C: 5", "C: 30", "lglrr: C=30 must be below"),
         ("features: [flatten], ", "", "lsr: it clusters vectors, and the data are sets"),
-        ('sets", as: sets', 'unlabelled"', "n_clusters is required"),
+        ('sets", as: sets', 'unlabelled"', "the data are vectors; say how to read them"),
+        (CLEAN, 'dataset: "guests:unlabelled"\nmethods: [lsr]', "n_clusters is required"),
     ],
 )
 def test_refusals_before_any_work(write_config, old, new, message):
