@@ -33,7 +33,14 @@ def row_space(vectors: Floats) -> RowSpace:
         basis, values, _ = svd(vectors, full_matrices=False)
         squares, noise = values**2, noise**2
     else:
-        squares, basis = eigh(vectors @ vectors.T, driver="evd")
+        gram = vectors @ vectors.T
+        lengths = np.sqrt(gram.diagonal())
+        if n > 1 and np.count_nonzero(np.abs(gram) > 1e-14 * np.outer(lengths, lengths)) <= n:
+            raise InputError(
+                "the samples are mutually orthogonal, so none represents another and any labels "
+                "would be arbitrary; change the features"
+            )
+        squares, basis = eigh(gram, driver="evd")
     kept = squares > noise * squares.max()
     return RowSpace(basis[:, kept], squares[kept])
 

@@ -18,6 +18,8 @@ _RELAXATION = 1.8
 _LOSS_SLACK = 50
 # The product of these and the relaxation must stay well below 2, or the held step would overshoot.
 _SLOW, _PERIOD = 0.1, 5
+# As a share of the median sample's largest cosine.
+_STRAY_COSINE = 0.1
 
 
 def solve_ssc(
@@ -69,14 +71,18 @@ def solve_ssc(
 def coherence(vectors: Floats) -> float:
     """The least, over the samples, of the largest inner product with another sample.
 
-    A sample orthogonal to all others would make it zero, and is left out.
+    A sample all but orthogonal to the others would take it to zero, so one whose largest cosine is
+    far below the usual is left out.
     """
-    best = np.empty(len(vectors))
+    best, cosines = np.empty((2, len(vectors)))
+    lengths = np.maximum(np.linalg.norm(vectors, axis=1), 1e-150)
     for tile in slices(len(vectors), _TILE):
         products = np.abs(vectors[tile] @ vectors.T)
         np.fill_diagonal(products[:, tile], 0)
         best[tile] = products.max(axis=1)
-    return float(best[best > 1e-12 * best.max()].min()) if best.any() else 1.0
+        cosines[tile] = np.divide(products, lengths, out=products).max(axis=1) / lengths[tile]
+    usual = cosines > max(_STRAY_COSINE * np.median(cosines), 1e-12)
+    return float(best[usual].min()) if usual.any() else 1.0
 
 
 class _OutlierProjection:

@@ -77,6 +77,20 @@ def test_affine_ssc_parts_parallel_lines_that_span_one_plane():
     assert accuracy(np.repeat([0, 1], 20), model.labels_) >= 0.9
 
 
+@pytest.mark.parametrize("overlap", [1e-9, 1e-4])
+def test_an_all_but_orthogonal_outlier_leaves_ssc_as_it_was(overlap):
+    X = draw(Subspaces(classes=3, per_class=15, noise=0.05)).samples.data
+    model = SSC(3).fit(np.block([[X, np.zeros((45, 1))], [overlap * X[:1], 1]]))
+    assert model.converged_
+    assert_allclose(model.coef_[:45, :45], SSC(3).fit(X).coef_, atol=1e-3)
+
+
+@pytest.mark.parametrize("method", [BDR(2, variant="Z"), LRR(2)])
+def test_orthogonal_samples_are_refused_though_each_represents_itself(method):
+    with pytest.raises(ValueError, match="mutually orthogonal"):
+        method.fit(np.linalg.qr(np.random.default_rng(0).normal(size=(30, 8))).Q.T)
+
+
 def test_negated_faces_defeat_bdr_but_not_sparse_affinity_bdr(data_dir):
     faces = draw(YaleB(classes=10, negate=0.5), data_dir=data_dir)
     assert score(SparseAffinityBDR(10), faces) >= 0.93
