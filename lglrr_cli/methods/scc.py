@@ -11,8 +11,7 @@ from lglrr_cli.methods.base import MaxIter
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.parameters import about
-from lglrr_cli.solvers.atoms import compacted
-from lglrr_cli.solvers.lsr import smaller_gram
+from lglrr_cli.solvers.atoms import energies
 from lglrr_cli.solvers.scc import solve_scc
 from lglrr_cli.solvers.solution import Solution
 
@@ -78,7 +77,7 @@ def _flat_dimension(vectors: Floats, n_clusters: int, d: int | None) -> int:
         )
     if d is None:
         # Independent subspaces share out the data's rank among them.
-        energy = np.linalg.eigvalsh(smaller_gram(compacted(vectors)))[::-1].cumsum()
+        energy = energies(vectors).cumsum()
         rank = int(np.searchsorted(energy, 0.99 * energy[-1])) + 1
         return min(-(-rank // n_clusters), _HIGHEST_DEFAULT_D, highest)
     if d > highest:

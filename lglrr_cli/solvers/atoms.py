@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.solvers.lsr import smaller_gram
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ def compacted(vectors: Floats) -> Floats:
     if used.shape[1] > 2 * len(used):
         used = linalg.qr(used.T, mode="raw", check_finite=False)[1].T
     return np.ascontiguousarray(used)
+
+
+def energies(vectors: Floats) -> Floats:
+    """The squared singular values up to one factor, in falling order."""
+    return np.linalg.eigvalsh(smaller_gram(compacted(vectors)))[::-1]
 
 
 def as_atoms(vectors: Floats) -> Atoms:

@@ -38,7 +38,10 @@ def solve_scc(
     converged = False
     while not converged and len(errors) <= max_iter:
         tuples = _draw_tuples(labels, d + affine, n_tuples * n_clusters, rng)
-        cuts = list(_cuts(polar_curvatures(points, tuples, affine), n_clusters, d))
+        curvatures = polar_curvatures(points, tuples, affine)
+        if tuples.shape[1] == 1:
+            _join_exact_lines(curvatures, tuples)
+        cuts = list(_cuts(curvatures, n_clusters, d))
         fits = [_fitting_error(points, cut, d, affine) for cut in cuts]
         if min(fits) < errors[-1]:
             labels = cuts[np.argmin(fits)]
@@ -82,6 +85,15 @@ def _curvatures(points: Floats, tuples: Ints, affine: bool) -> Floats:
     curvatures = diameters * heights * sines
     np.put_along_axis(curvatures, tuples, np.inf, axis=1)
     return curvatures
+
+
+def _join_exact_lines(curvatures: Floats, tuples: Ints) -> None:
+    """Count a tuple's one sample as flat with it, if another sample is exactly so.
+
+    A clean line at unit length has just two distinct samples, which no tuple would link otherwise.
+    """
+    least = curvatures.min(axis=1, keepdims=True)
+    np.put_along_axis(curvatures, tuples, np.where(least < 1e3 * _TINY, least, np.inf), axis=1)
 
 
 def _standardized(vectors: Floats, centre: bool) -> Floats:

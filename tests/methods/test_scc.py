@@ -59,3 +59,10 @@ def test_the_dimension_of_independent_subspaces_is_read_from_the_data(d):
 def test_flats_that_fill_the_space_are_refused():
     with pytest.raises(InputError, match=r"d=3 .* lower d"):
         SCC(3, d=3).fit(flats(1, 3, offset=1))
+
+
+@pytest.mark.parametrize("ambient", [3, 30])
+def test_clean_lines_of_two_distinct_samples_each(ambient):
+    directions = np.random.default_rng(0).normal(size=(5, ambient))
+    labels = SCC(5).fit_predict(np.vstack([directions, -directions]))
+    assert labels.tolist() == 2 * [0, 1, 2, 3, 4]
