@@ -100,8 +100,12 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             selection = cache.run(stages[:1], threads)[0]["selection"]
             self.resolved().check_sample_count(len(selection.kept))
             outputs, self.seconds_ = cache.run(stages, map or threads)
+        self._refuse_arbitrary(outputs)
         self._publish(outputs)
         return self
+
+    def _refuse_arbitrary(self, outputs: dict[str, Any]) -> None:
+        """Raise if the labels mean nothing. Not a stage, as the eigengap runs those without k."""
 
     def _publish(self, outputs: dict[str, Any]) -> None:
         """Set the fitted attributes, and warn here: a reused stage would stay silent."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.methods.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.solvers.row_space import RowSpace, row_space
+from lglrr_cli.spectral.affinities import affinity_memory
 
 # The range of the penalties' weights: within it, their ratios cannot overflow in float32.
 LEAST, MOST = 1e-12, 1e12
@@ -18,8 +19,11 @@ LEAST, MOST = 1e-12, 1e12
 class DenseClusterer(VectorClusterer, SelfExpressiveClusterer):
     """Its solver starts from the "row space" stage, which a sweep computes once."""
 
+    isolates_multiples: ClassVar[bool] = True
+
     def memory(self, n_samples: int, sample_size: int) -> int:
-        return 8 * n_samples * (10 * n_samples + 5 * sample_size)
+        solver = 8 * n_samples * (8 * n_samples + 5 * sample_size)
+        return solver + affinity_memory(self.affinity, n_samples, dense=True)
 
     def stages_around(
         self, *solving: Stage, decompose: Callable[[Floats], RowSpace] = row_space

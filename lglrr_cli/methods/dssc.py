@@ -11,6 +11,7 @@ from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.lsr import smaller_gram, solve_truncated_lsr
 from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.spectral.affinities import affinity_memory
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -48,7 +49,8 @@ class DSSC(VectorClusterer, SelfExpressiveClusterer):
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         entries = 30 * min(self.n_nonzero, n_samples) + 10 * self.n_clusters + 1000
-        return 8 * (n_samples * (3 * sample_size + entries) + 3 * min(n_samples, sample_size) ** 2)
+        numbers = n_samples * (3 * sample_size + entries) + 3 * min(n_samples, sample_size) ** 2
+        return 8 * numbers + affinity_memory(self.affinity, n_samples, dense=False)
 
 
 def _default_affinity(solution: Solution, n_clusters: int) -> Matrix:

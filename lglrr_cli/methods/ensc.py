@@ -10,6 +10,7 @@ from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.elastic_net import solve_elastic_net
+from lglrr_cli.spectral.affinities import affinity_memory
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -46,4 +47,5 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        return 8 * n_samples * (4 * sample_size + 10 * self.n_clusters + 2000)
+        tiles = 8 * n_samples * (4 * sample_size + 10 * self.n_clusters + 2000)
+        return tiles + affinity_memory(self.affinity, n_samples, dense=False)

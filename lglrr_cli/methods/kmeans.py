@@ -7,7 +7,7 @@ from sklearn import cluster
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.methods.vectors import VectorClusterer, near_unit_scale
 from lglrr_cli.parameters import about
 
 
@@ -22,8 +22,9 @@ class KMeans(VectorClusterer):
         return [self.vector_stage(), Stage("labels", _kmeans, ("vectors",), settings)]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        return 3 * 8 * n_samples * sample_size
+        return 4 * 8 * n_samples * sample_size
 
 
 def _kmeans(vectors: Floats, n_clusters: int, n_init: int, seed: int) -> Ints:
-    return cluster.KMeans(n_clusters, n_init=n_init, random_state=seed).fit_predict(vectors)
+    search = cluster.KMeans(n_clusters, n_init=n_init, random_state=seed, copy_x=False)
+    return search.fit_predict(near_unit_scale(vectors))

@@ -10,7 +10,7 @@ from lglrr_cli.geometry.neighbour_graph import neighbour_graph
 from lglrr_cli.methods.graph import GraphClusterer
 from lglrr_cli.methods.local import check_neighbour_count, default_neighbour_count
 from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.methods.vectors import VectorClusterer, near_unit_scale
 from lglrr_cli.parameters import about
 
 _MOST_BY_DEFAULT = 10
@@ -36,11 +36,12 @@ class KNN(VectorClusterer, GraphClusterer):
         return [self.vector_stage(), graph, self.label_stage()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        return n_samples * (16 * sample_size + 100 * (self.n_neighbors or _MOST_BY_DEFAULT))
+        links = 100 * (self.n_neighbors or _MOST_BY_DEFAULT)
+        return n_samples * (24 * sample_size + 80 * self.n_clusters + links)
 
 
 def _graph(vectors: Floats, count: int | None, n_clusters: int) -> Matrix:
     count = count or min(default_neighbour_count(len(vectors), n_clusters), _MOST_BY_DEFAULT)
     check_neighbour_count("n_neighbors", count, len(vectors))
-    search = NearestNeighbors(n_neighbors=count).fit(vectors)
+    search = NearestNeighbors(n_neighbors=count).fit(near_unit_scale(vectors))
     return neighbour_graph(search.kneighbors(return_distance=False))

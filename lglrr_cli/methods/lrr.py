@@ -19,6 +19,7 @@ class LRR(DenseClusterer):
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "angular"}
     cure_for_zeros: ClassVar[str] = "raise lambda"
+    isolates_multiples: ClassVar[bool] = False
 
     lam: Annotated[
         float,

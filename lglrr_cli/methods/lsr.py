@@ -8,6 +8,7 @@ from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.parameters import about
 from lglrr_cli.solvers.lsr import smaller_gram, solve_lsr
+from lglrr_cli.spectral.affinities import affinity_memory
 
 Ridge = Annotated[float, about("the weight of the ridge", gt=0, grid=(0.01, 0.1, 1.0, 10.0))]
 
@@ -34,4 +35,5 @@ class LSR(VectorClusterer, SelfExpressiveClusterer):
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        return 8 * n_samples * (6 * n_samples + 3 * sample_size)
+        solver = 8 * n_samples * (6 * n_samples + 3 * sample_size)
+        return solver + affinity_memory(self.affinity, n_samples, dense=True)

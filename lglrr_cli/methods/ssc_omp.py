@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
+
+from lglrr_cli.errors import InputError
 from lglrr_cli.methods.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import VectorClusterer
 from lglrr_cli.parameters import about
-from lglrr_cli.solvers.atoms import as_atoms
+from lglrr_cli.solvers.atoms import Atoms, as_atoms, energies
 from lglrr_cli.solvers.omp import solve_omp
+from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.spectral.affinities import affinity_memory
+
+_DEFAULT_ATOMS = 3
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -17,16 +24,23 @@ class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "symmetric"}
     cure_for_zeros: ClassVar[str] = "no sample is correlated with another; change the features"
+    isolates_multiples: ClassVar[bool] = True
 
     n_nonzero: Annotated[
-        int, about("the most samples that represent each one", ge=1, grid=(2, 3, 5, 10))
-    ] = 3
+        int | None,
+        about(
+            "the most samples that represent each one; by default 3, and lines and planes are "
+            "refused",
+            ge=1,
+            grid=(2, 3, 5, 10),
+        ),
+    ] = None
     tol: Annotated[
         float, about("the residual, as a share of the sample's length, that is enough", gt=0, lt=1)
     ] = 1e-6
 
     def stages(self) -> list[Stage]:
-        model = {"n_nonzero": self.n_nonzero, "tol": self.tol}
+        model = {"n_nonzero": self.n_nonzero or _DEFAULT_ATOMS, "tol": self.tol}
         return [
             self.vector_stage(),
             Stage("atoms", as_atoms, ("vectors",)),
@@ -35,5 +49,35 @@ class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        entries = 20 * min(self.n_nonzero, n_samples) + 10 * self.n_clusters + 500
-        return 8 * n_samples * (4 * sample_size + entries)
+        entries = (
+            20 * min(self.n_nonzero or _DEFAULT_ATOMS, n_samples) + 10 * self.n_clusters + 1000
+        )
+        tiles = 8 * n_samples * (4 * sample_size + entries)
+        return tiles + affinity_memory(self.affinity, n_samples, dense=False)
+
+    def _refuse_arbitrary(self, outputs: dict[str, Any]) -> None:
+        super()._refuse_arbitrary(outputs)
+        if self.n_nonzero or self.n_clusters == 1:
+            return
+        if _on_lines_or_planes(outputs["atoms"], outputs["coefficients"], self.n_clusters):
+            raise InputError(
+                "these samples lie near lines or planes, which ssc-omp breaks into arbitrary "
+                "pieces; use ensc, or state n_nonzero to run it anyway"
+            )
+
+
+def _on_lines_or_planes(atoms: Atoms, pursuit: Solution, k: int) -> bool:
+    """Whether a third atom has only noise left to fit, and the spectrum ends by 2k dimensions.
+
+    There a sample needs one or two others, too few to hold its cluster's graph together.
+    """
+    if atoms.exact.shape[1] <= 3:  # No room for anything else.
+        return True
+    residuals = pursuit.history["residual"]
+    after_two, after_three = residuals[:2][-1], residuals[-1]
+    if after_two > max(2 * after_three, 1e-6):
+        return False
+    some = atoms.exact[:: 1 + len(atoms) // (10 * k + 300)]
+    spectrum = np.r_[energies(some), 0][: 2 * k + 1]
+    # Non-negative data has a first gap of its own, after its mean.
+    return bool((spectrum[1:-1] > 10 * spectrum[2:]).any())

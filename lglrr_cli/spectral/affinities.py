@@ -24,6 +24,12 @@ def make_affinity(
     return (magnitudes + magnitudes.T) / 2
 
 
+def affinity_memory(kind: str | None, n: int, dense: bool) -> int:
+    """About how many more bytes than `symmetric` the affinity needs, by type of coefficients."""
+    matrices = {"keep_mass": 2, "doubly_stochastic": 6} if dense else {"angular": 6}
+    return 8 * n * n * matrices.get(kind or "", 0)
+
+
 def _keep_mass(magnitudes: Matrix, share: float) -> Matrix:
     """In each row, the fewest largest entries that reach `share` of its sum, over its largest."""
     entries = sparse.csr_array(magnitudes, copy=True)

@@ -219,6 +219,29 @@ def test_a_parameter_at_the_end_of_its_range(name, attribute, value):
         assert set(labels) == set(range(K))
 
 
+@pytest.mark.parametrize("name", [name for name in ON_VECTORS if name not in BY_DISTANCE])
+@pytest.mark.parametrize("factor", [3, -1])
+def test_multiples_join_their_cluster_or_are_refused(name, factor):
+    samples = np.vstack([data(name), factor * data(name)])
+    if estimator_class(name).isolates_multiples:
+        with pytest.raises(InputError, match="96 of the 96 samples are multiples"):
+            fit(name, samples)
+    else:
+        assert np.array_equal(fit(name, samples).labels_, np.tile(TRUTH, 2))
+
+
+@pytest.mark.parametrize("name", ON_VECTORS)
+def test_one_feature_is_refused_at_unit_length(name):
+    with pytest.raises(InputError, match="n_features=1"):
+        fit(name, np.arange(1.0, 20)[:, None])
+
+
+@pytest.mark.parametrize("name", BY_DISTANCE)
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_distances_neither_vanish_nor_overflow(name, scale):
+    assert np.array_equal(fit(name, scale * data(name), normalize=False).labels_, TRUTH)
+
+
 EXEMPTIONS = {
     "SSCOMP": {
         "check_clustering": "It asks for blobs in a plane. There two samples represent any other "
@@ -230,6 +253,8 @@ EXEMPTIONS = {
 @pytest.mark.parametrize("name", ON_VECTORS)
 def test_scikit_learn_checks(name):
     warnings.simplefilter("ignore")
-    results = check_estimator(estimator_class(name)(3), on_fail=None)
+    # The checks' data has few features, which SSC-OMP takes only with a stated n_nonzero.
+    stated = {"n_nonzero": 3} if name == "SSCOMP" else {}
+    results = check_estimator(estimator_class(name)(3, **stated), on_fail=None)
     failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert failures.keys() == EXEMPTIONS.get(name, {}).keys(), str(failures)

@@ -28,6 +28,15 @@ def unit_vectors(shape):
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
+def peak_memory(method, X):
+    tracemalloc.start()
+    with threadpool_limits(1):  # Each thread holds a tile.
+        method.fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 def elastic_net_by_cvxpy(X, gamma, tau):
     weights = gamma * tau / np.abs(X @ X.T - np.eye(len(X))).max(axis=1)
     C = cp.Variable((len(X), len(X)))
@@ -108,16 +117,37 @@ def test_omp_stops_at_an_exact_fit_and_within_the_subspace():
     assert not coef[:8, 8:].any()
 
 
+@pytest.mark.parametrize(("d", "noise"), [(1, 0), (1, 0.02), (2, 0), (2, 0.1), (3, 0)])
+def test_omp_refuses_lines_and_planes_by_default(d, noise):
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(3, 30, d)) @ rng.normal(size=(3, d, 30))).reshape(90, 30)
+    X += noise * rng.normal(size=X.shape)
+    stated = SSCOMP(3, n_nonzero=3).fit_predict(X)
+    if d < 3:
+        with pytest.raises(InputError, match=r"lines or planes.*ensc"):
+            SSCOMP(3).fit(X)
+    else:
+        assert SSCOMP(3).fit_predict(X).tolist() == stated.tolist() == sorted(30 * [0, 1, 2])
+
+
+def test_omp_refuses_three_features_by_default():
+    with pytest.raises(InputError, match="lines or planes"):
+        SSCOMP(2).fit(unit_vectors((40, 3)))
+
+
+@pytest.mark.parametrize(
+    "method", [SSCOMP(3, affinity="angular"), LSR(3, eta=0.1), LSR(3, keep_mass=0.9)]
+)
+def test_the_memory_estimate_counts_the_affinity(method):
+    X = unit_vectors((500, 20))
+    assert 0.5 < peak_memory(method, X) / method.resolved().memory(*X.shape) < 1.2
+
+
 @pytest.mark.parametrize("method", [DSSC(4, n_nonzero=16), EnSC(4, gamma=2, tau=0.99), SSCOMP(4)])
 def test_memory_stays_below_one_dense_matrix(method):
     n = 2400
     X = np.kron(np.eye(4), unit_vectors((n // 4, 5)))
-    tracemalloc.start()
-    with threadpool_limits(1):  # Each thread holds a tile.
-        method.fit(X)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 8 * n * n
+    assert peak_memory(method, X) < 8 * n * n
     assert method.coef_.format == method.affinity_matrix_.format == "csr"
 
 
