@@ -1,4 +1,4 @@
-"""The dense methods as their papers write them, in plain NumPy and float64.
+"""The dense methods, step by step as they are defined, in plain NumPy and float64.
 
 They are the yardstick of the benchmark and the oracle of the tests. Each factors what does not
 change once, and asks LAPACK for only the eigenvectors that it needs. Samples are the columns of
