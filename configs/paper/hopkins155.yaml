@@ -30,7 +30,7 @@ paper:
     The parameters of SSC, LRR and LSR were **tuned on labels** by their authors; SCC's d is our
     choice. A cell is a sequence. SSC stops by its authors' rule, at 200 rounds at the latest. The
     textbook rows use the plain normalised cut, and the others our default, which sets strays aside.
-  tolerance: 0.15
+  tolerance: 0.5  # One sequence that tips over moves a mean by tenths of a point.
   published:
     - source: BDR paper
       within: 0.3

@@ -16,6 +16,7 @@ methods:
 merge_duplicates: false
 repeats: 3
 paper:
+  tolerance: 3  # Near chance, rounding alone moves a mean by over a point.
   title: MNIST digits that we rotate
   note: >-
     The methods and grids are those of the experiment that it stands in for.

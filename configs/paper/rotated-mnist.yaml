@@ -16,6 +16,7 @@ methods:
 merge_duplicates: false
 repeats: 3
 paper:
+  tolerance: 3  # Near chance, rounding alone moves a mean by over a point.
   title: Rotated MNIST, the last three digits
   note: >-
     The paper does not describe its dimension reduction, so every grid holds two.

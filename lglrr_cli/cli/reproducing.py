@@ -70,7 +70,7 @@ class Reproduction:
         write_text(verdict_page(self.expected, judged), target / "README.md")
         self._print_verdicts(judged)
         for name, reason in lacking.items():
-            click.echo(f"No data for {name}: {reason}")
+            click.echo(f"\n{name} has no data. {reason}")
         click.echo(f"\nTables are in {target}, and each run's report in {self.out}")
         if failed := [name for name, table in tables.items() if table["failed"].any()]:
             click.echo(f"Cells failed in {', '.join(failed)}; their reports say why", err=True)
@@ -83,7 +83,7 @@ class Reproduction:
             try:
                 problems = self._drifts(name, recorded.get(name))
             except MissingDataError as error:
-                click.echo(f"{name}: no data: {error}")
+                click.echo(f"{name} has no data. {error}")
                 outcomes += [False] if self.named else []
                 continue
             click.echo(f"{name}: {'DRIFTED' if problems else 'as recorded'}")
@@ -96,7 +96,7 @@ class Reproduction:
 
     def _drifts(self, name: str, reference: pd.DataFrame | None) -> list[str]:
         if reference is None:
-            raise MissingDataError("no table is recorded for it")
+            raise MissingDataError("No table is recorded for it.")
         tables = [
             self._table(config, f"check/{name}", None).assign(data=data)
             for data, config in _at_recorded_settings(self.configs[name], reference)

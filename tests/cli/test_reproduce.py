@@ -56,7 +56,7 @@ def test_verdicts_and_tables(lglrr, recorded):
     assert not recorded.exists()
     for line in ("T1: reproduced", "T2: not reproduced", "T3: reproduced", "T4: no data"):
         assert line in result.output
-    assert "No data for absent" in result.output
+    assert "absent has no data" in result.output
     page = Path("results/runs/paper/README.md").read_text()
     assert "| toy: lsr noise=0 | error 0.00 (+1) | reproduced |" in page
     assert "| toy: kmeans noise=0 | error 5.00 (+1) | not reproduced" in page
