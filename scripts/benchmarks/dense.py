@@ -1,7 +1,9 @@
 """The dense methods against plain NumPy transcriptions, on the first 10 subjects of Yale B.
 
 Each side goes from unit vectors to labels, through the same affinity and the same cut. One
-thread, one run each.
+thread, one run each. The LRR baseline stops at residuals of 1e-8, as its authors do, and ours at a
+duality gap of 1e-4. Affinity-BDR's accuracies differ because ours takes the mean over tied
+eigenvectors, where the baseline takes those that rounding gives it.
 """
 
 from functools import partial
