@@ -26,5 +26,5 @@ jobs:
           key: data-${{ hashFiles('lglrr_cli/datasets/*.py') }}
       - run: bash .ci/run
         env:
-          # Those whose data is generated, installed, or downloads from a direct address.
+          # Quick ones, whose data is generated, installed, or has a direct address.
           PAPER_EXPERIMENTS: lines mnist-turned mnist traffic coil-100 usc-sipi

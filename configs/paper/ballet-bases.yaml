@@ -10,4 +10,5 @@ repeats: 3
 paper:
   title: Ready-made bases of the Ballet videos
   stands_in_for: Ballet
+  figures: [heat-maps]
   note: Bases carry no frames, so the methods for vectors cannot take part.

@@ -10,6 +10,7 @@ methods:
 merge_duplicates: false
 paper:
   title: Ballet
+  figures: [heat-maps]
   note: The paper's protocol for this data was not available to us, so this one is ours.
   claims:
     - id: A4

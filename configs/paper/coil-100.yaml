@@ -18,7 +18,8 @@ repeats: 3
 paper:
   title: COIL-100, the first 50 poses of the first 10 objects
   note: >-
-    The paper does not describe its dimension reduction, so every grid holds two.
+    The paper does not describe its dimension reduction, so every grid holds two. The default
+    column uses all pixels, without PCA, so it can beat the grid.
   claims:
     - id: B2
       says: Affinity-BDR is effective against its rivals on real data (within a point of the best).

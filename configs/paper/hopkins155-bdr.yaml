@@ -5,6 +5,8 @@ methods:
   - {<<: *bdr, label: bdr-z-textbook, set_strays_aside: false}
   - {<<: *bdr, name: bdr-b}
   - {<<: *bdr, name: bdr-b, label: bdr-b-textbook, set_strays_aside: false}
+  - {name: bdr-z, label: bdr-z (default)}
+  - {name: bdr-b, label: bdr-b (default)}
   - {name: kmeans, normalize: false}
 merge_duplicates: false
 paper:
@@ -12,6 +14,7 @@ paper:
   note: >-
     BDR's parameters were **tuned on labels** by its authors. A cell is a sequence. The textbook
     rows use the plain normalised cut, and the others our default, which sets strays aside.
+    The default column has every parameter at its default, and the bare coordinates.
   tolerance: 0.5  # One sequence that tips over moves a mean by tenths of a point.
   published:
     - source: BDR paper

@@ -21,6 +21,9 @@ methods:
     ncut: degree
   - {<<: *lsr, label: lsr1-textbook, set_strays_aside: false}
   - {name: scc, normalize: false, affine: true, d: 3}
+  - {name: ssc, label: ssc (default)}
+  - {name: lrr, label: lrr (default)}
+  - {name: lsr1, label: lsr1 (default)}
   - {name: knn, normalize: false}
   - {name: kmeans, normalize: false}
 merge_duplicates: false
@@ -30,6 +33,7 @@ paper:
     The parameters of SSC, LRR and LSR were **tuned on labels** by their authors; SCC's d is our
     choice. A cell is a sequence. SSC stops by its authors' rule, at 200 rounds at the latest. The
     textbook rows use the plain normalised cut, and the others our default, which sets strays aside.
+    The default column has every parameter at its default, and the bare coordinates.
   tolerance: 0.5  # One sequence that tips over moves a mean by tenths of a point.
   published:
     - source: BDR paper

@@ -19,5 +19,6 @@ paper:
   tolerance: 3  # Near chance, rounding alone moves a mean by over a point.
   title: MNIST digits that we rotate
   note: >-
-    The methods and grids are those of the experiment that it stands in for.
+    The methods and grids are those of the experiment that it stands in for. The default column
+    uses all pixels, without PCA, so it can beat the grid.
   stands_in_for: rotated MNIST

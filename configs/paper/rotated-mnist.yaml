@@ -19,7 +19,8 @@ paper:
   tolerance: 3  # Near chance, rounding alone moves a mean by over a point.
   title: Rotated MNIST, the last three digits
   note: >-
-    The paper does not describe its dimension reduction, so every grid holds two.
+    The paper does not describe its dimension reduction, so every grid holds two. The default
+    column uses all pixels, without PCA, so it can beat the grid.
   claims:
     - id: B2
       says: Affinity-BDR is effective against its rivals on real data (within a point of the best).

@@ -10,4 +10,5 @@ methods:
 merge_duplicates: false
 paper:
   title: SKIG
+  figures: [heat-maps]
   note: The paper's protocol for this data was not available to us, so this one is ours.

@@ -19,7 +19,8 @@ paper:
   tolerance: 3  # Near chance, rounding alone moves a mean by over a point.
   title: USC-SIPI rotated textures, as pixels
   note: >-
-    The paper does not describe its dimension reduction, so every grid holds two.
+    The paper does not describe its dimension reduction, so every grid holds two. The default
+    column uses all pixels, without PCA, so it can beat the grid.
     That its 560 images are tiles of 128 x 128 is our inference.
   claims:
     - id: B2

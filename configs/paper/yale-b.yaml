@@ -7,6 +7,10 @@ methods:
   - {name: ssc, model: outlier, alpha: 20, keep_mass: 1, early_stop: true, max_iter: 200}
   # Its authors' 0.18, for pixels from 0 to 1; these go up to 255.
   - {name: lrr, normalize: false, lambda: 7.06e-4, affinity: angular, ncut: degree}
+  - {name: bdr-b, label: bdr-b (default)}
+  - {name: bdr-z, label: bdr-z (default)}
+  - {name: ssc, label: ssc (default)}
+  - {name: lrr, label: lrr (default)}
   - {name: knn}
   - {name: kmeans}
 merge_duplicates: false
@@ -15,7 +19,10 @@ paper:
   title: Extended Yale B at 32 x 32
   note: >-
     The parameters of BDR, SSC and LRR were **tuned on labels** by their authors. The paper's 20
-    draws of subjects are not available, so ours are others, and the margin allows for that.
+    draws of subjects are not available, so ours are others, and the margin allows for that. Faces
+    have unit length, except for LRR, whose lambda of 0.18 we take to assume pixels from 0 to 1. SSC
+    stops at its authors' 200 rounds, so it counts as unconverged. The default column has every
+    parameter at its default.
   published:
     - source: BDR paper
       within: 1.5

@@ -64,7 +64,8 @@ def verdict_page(expected: Mapping[str, Expectations], tables: Mapping[str, pd.D
         "## Claims",
         _table(claim_verdicts(expected, tables), "claim", "says"),
         "## Published figures",
-        "A figure is reproduced if our mean error exceeds it by no more than the bracketed margin.",
+        "A figure is reproduced if our mean error exceeds it by no more than the bracketed margin, "
+        "which is ours.",
         _table(figure_verdicts(expected, tables), "figure", "published"),
         "## Experiments",
         "\n".join(experiments),

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -19,10 +20,15 @@ methods:
 """
 
 
+@contextmanager
 def start(*arguments, **options):
     command = [sys.executable, "-m", "lglrr_cli", "run", *map(str, arguments), "--out", "out"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, start_new_session=True, **pipes, **options)
+    with subprocess.Popen(command, start_new_session=True, **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def finished():
@@ -48,7 +54,8 @@ def test_a_killed_run_resumes_and_leaves_no_worker(
 
 def test_ctrl_c_leaves_tables_of_what_finished(write_config, calls, wait_until):
     path = write_config(SLOW.replace('number: "1:12:1"', "mood: [a, b, hang]"))
-    with start(path) as process:
+    # Tests that a shell runs in the background ignore Ctrl-C, and their children inherit that.
+    with start(path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         wait_until(lambda: len(calls()) == 3)
         os.killpg(process.pid, signal.SIGINT)
         _, errors = process.communicate(timeout=60)
