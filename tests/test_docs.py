@@ -1,4 +1,4 @@
-"""Each page's examples, run in order in an empty folder.
+"""Each page's examples, run in order in a folder that holds only the configs.
 
 A block that opens with a file name is saved under it. A YAML block must be a valid config. The
 commands of an `sh` block run, with `scripts/lglrr` as `lglrr`.
@@ -6,6 +6,7 @@ commands of an `sh` block run, with `scripts/lglrr` as `lglrr`.
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,7 @@ def test_examples_run(page, lglrr, make_own_files, request):
         request.getfixturevalue("without_report")
     if "lglrr cluster " in PAGES[page]:
         make_own_files()
+    shutil.copytree(ROOT / "configs", "configs")
     namespace = {}
     for language, code in BLOCK.findall(PAGES[page]):
         named = re.match(r"# (\S+\.(?:py|yaml))\n", code)

@@ -56,6 +56,7 @@ def test_rescaling_leaves_affinity_bdr_the_same_to_the_last_bit():
     assert np.array_equal(AffinityBDR(3).fit(X).coef_, AffinityBDR(3).fit(X * 1e-4).coef_)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_sweep_decomposes_once_and_both_variants_share_a_solve(monkeypatch):
     calls = []
     for module, name in (row_space, "svd"), (bdr, "solve_bdr"):
