@@ -10,6 +10,11 @@ from lglrr_cli.arrays import Array, Ints
 Kind = Literal["vectors", "images", "sets", "bases"]
 
 
+def row_numbers(count: int) -> list[str]:
+    """Names for samples that have none."""
+    return [str(i) for i in range(count)]
+
+
 def dimension(sample_shape: tuple[int, ...], kind: Kind) -> int:
     """How many numbers make a vector, an image, a set's frame or a basis's column."""
     return sample_shape[0] if kind == "bases" else prod(sample_shape[kind == "sets" :])

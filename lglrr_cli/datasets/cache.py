@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import BadZipFile
 
 import numpy as np
@@ -14,6 +13,7 @@ from platformdirs import user_cache_path
 
 from lglrr_cli import __version__
 from lglrr_cli.arrays import Array
+from lglrr_cli.atomic import atomic_path
 
 
 def cache_dir() -> Path:
@@ -42,11 +42,6 @@ def cached_arrays(
     with suppress(OSError, ValueError, EOFError, BadZipFile), entry.open("rb") as stored:
         return dict(np.load(stored))
     arrays = dict(compute())
-    with suppress(OSError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        # Moved into place when whole, so that no other process sees half an entry.
-        with TemporaryDirectory(dir=entry.parent) as scratch:
-            draft = Path(scratch, entry.name)
-            np.savez(draft, **arrays)  # type: ignore[arg-type]
-            draft.replace(entry)
+    with suppress(OSError), atomic_path(entry) as temporary, temporary.open("wb") as draft:
+        np.savez(draft, **arrays)  # type: ignore[arg-type]
     return arrays

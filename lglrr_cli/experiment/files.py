@@ -1,14 +1,12 @@
-"""Writing files so that a crash or a full disk leaves the old one whole."""
+"""Output that is safe for its user: no file of theirs replaced, no text run as a formula."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from uuid import uuid4
 
 import pandas as pd
 
+from lglrr_cli.atomic import atomic_path
 from lglrr_cli.errors import InputError, listing
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+$)|[\t\r]")
@@ -24,20 +22,6 @@ def claim_folder(folder: Path, outputs: Iterable[str]) -> None:
         )
     folder.mkdir(parents=True, exist_ok=True)
     mark.touch()
-
-
-@contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """A temporary path, which replaces `path` if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid4().hex[:12]}.partial")
-    try:
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -22,7 +22,7 @@ from lglrr_cli.methods.base import Clusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.methods.vectors import as_vectors
 from lglrr_cli.parameters import about, settings_of
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.samples import Kind, Samples, row_numbers
 
 
 def is_plugin(name: str) -> bool:
@@ -153,4 +153,4 @@ class _PluginLoader(Loader):
             raise InputError(f"the loader {name} gave no {self.as_}; say what it gives with `as`")
         if labels is not None and len(labels := np.ravel(labels)) != len(data):
             raise InputError(f"the loader {name} gave {len(labels)} labels for {len(data)} samples")
-        return Dataset(Samples(data, self.as_, [str(i) for i in range(len(data))]), labels)
+        return Dataset(Samples(data, self.as_, row_numbers(len(data))), labels)

@@ -10,7 +10,7 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError, listing
 from lglrr_cli.features.base import Feature, Shape
 from lglrr_cli.parameters import about
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.samples import Kind, Samples, row_numbers
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +28,7 @@ class Flatten(Feature):
     ] = None
 
     def transform(self, X: Any) -> Array:
-        return self._joined(X, [str(i) for i in range(len(X))])
+        return self._joined(X, row_numbers(len(X)))
 
     def apply(self, samples: Samples) -> Array:
         self.shape_after(samples.data[0].shape, samples.kind)

@@ -16,7 +16,7 @@ from lglrr_cli.methods.distinct import Selection, keep_selected, select_distinct
 from lglrr_cli.methods.memory import require_memory
 from lglrr_cli.methods.stages import Stage, StageCache
 from lglrr_cli.parameters import about, build, settings_of
-from lglrr_cli.samples import Kind, Samples, Transform, dimension
+from lglrr_cli.samples import Kind, Samples, Transform, dimension, row_numbers
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, thread_map
 
@@ -56,7 +56,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
         # The first stage finds NaN and infinity, and names the place.
         data = validate_data(self, X, ensure_all_finite=False)
-        return Samples(data, "vectors", [str(i) for i in range(len(data))])
+        return Samples(data, "vectors", row_numbers(len(data)))
 
     def resolved(self) -> Self:
         """A checked copy, with an integer seed and the defaults that need no data filled in."""

@@ -12,7 +12,7 @@ from lglrr_cli.geometry.bases import leading_bases
 from lglrr_cli.methods.base import Clusterer
 from lglrr_cli.methods.stages import Stage
 from lglrr_cli.parameters import about
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.samples import Kind, Samples, row_numbers
 from lglrr_cli.tiles import Map
 
 LARGEST_DEFAULT_P = 10
@@ -68,7 +68,7 @@ class SetClusterer(Clusterer):
                     f"set {i} has shape {one.shape} and set 0 has {sets[0].shape}; "
                     f"bring all {'bases' if is_basis else 'frames'} to one size"
                 )
-        return Samples(sets, self.input, [str(i) for i in range(len(sets))])
+        return Samples(sets, self.input, row_numbers(len(sets)))
 
     def _publish(self, outputs: dict[str, Any]) -> None:
         self.p_ = outputs["bases"].shape[2]

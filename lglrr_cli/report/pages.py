@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.experiment.files import atomic_path
+from lglrr_cli.atomic import atomic_path
 from lglrr_cli.report.words import counted, is_numeric
 
 

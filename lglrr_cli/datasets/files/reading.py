@@ -47,10 +47,6 @@ def dimensions(shape: tuple[int, ...]) -> str:
     return " x ".join(map(str, shape))
 
 
-def row_numbers(count: int) -> list[str]:
-    return [str(i) for i in range(count)]
-
-
 def require_room(what: object, *shape: int, item_bytes: int = 8) -> None:
     """Refuse input that would fill half the memory before any method has started."""
     needed, limit = prod(shape) * item_bytes, memory_limit() // 2

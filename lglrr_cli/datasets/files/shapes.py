@@ -5,10 +5,10 @@ from math import prod
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.files.reading import Reading, dimensions, row_numbers
+from lglrr_cli.datasets.files.reading import Reading, dimensions
 from lglrr_cli.datasets.files.settings import Purpose, Settings
 from lglrr_cli.errors import InputError
-from lglrr_cli.samples import Kind
+from lglrr_cli.samples import Kind, row_numbers
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 _CHANNELS = (1, 3, 4)

@@ -10,11 +10,12 @@ from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.datasets.files.grid import Grid, find_column, read_grid, require_column
 from lglrr_cli.datasets.files.layout import Layout, find_layout
 from lglrr_cli.datasets.files.numerals import holds_numbers, to_numbers
-from lglrr_cli.datasets.files.reading import Reading, row_numbers
+from lglrr_cli.datasets.files.reading import Reading
 from lglrr_cli.datasets.files.settings import Settings
 from lglrr_cli.datasets.files.titles import names_labels, names_samples
 from lglrr_cli.datasets.files.truth import Mismatch, clean_labels, read_truth
 from lglrr_cli.errors import InputError, listing
+from lglrr_cli.samples import row_numbers
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")

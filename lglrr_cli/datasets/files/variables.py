@@ -10,13 +10,14 @@ from natsort import natsorted
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.files.containers import as_column, describe, is_numeric, loaded, open_arrays
 from lglrr_cli.datasets.files.grid import find_column, require_column
-from lglrr_cli.datasets.files.reading import Reading, dimensions, row_numbers
+from lglrr_cli.datasets.files.reading import Reading, dimensions
 from lglrr_cli.datasets.files.settings import Purpose, Settings
 from lglrr_cli.datasets.files.shapes import from_array, from_list
 from lglrr_cli.datasets.files.tables import warn_of_label_columns
 from lglrr_cli.datasets.files.titles import names_labels, names_samples
 from lglrr_cli.datasets.files.truth import Mismatch, clean_labels, read_truth
 from lglrr_cli.errors import InputError, listing
+from lglrr_cli.samples import row_numbers
 
 _Y = re.compile(r"(.*/|(train|test|val)_)?y(_(train|test|val|true))?", re.I)
 
