@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from lglrr_cli.arrays import Matrix
+from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base import Clusterer
 from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import about, parameters
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import make_affinity
-from lglrr_cli.spectral.ncut import normalized_cut
+from lglrr_cli.spectral.ncut import UndeterminedError, normalized_cut
 
 Ncut = Annotated[
     Literal["unit", "degree", "discretize"],
@@ -38,7 +38,10 @@ class GraphClusterer(Clusterer):
             "seed": self.random_state,
             "set_strays_aside": self.set_strays_aside,
         }
-        return Stage("labels", normalized_cut, ("affinity",), cut)
+        shared = parameters(SelfExpressiveClusterer)
+        own = [key for key, p in parameters(type(self)).items() if p.grid and key not in shared]
+        cure = f"change {' or '.join(own)}, or the number of clusters"
+        return Stage("labels", _cut, ("affinity",), {**cut, "cure": cure})
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -92,6 +95,13 @@ class SelfExpressiveClusterer(GraphClusterer):
             Stage("affinity", coefficient_affinity, ("coefficients",), settings),
             self.label_stage(),
         ]
+
+
+def _cut(affinity: Matrix, cure: str, **settings: Any) -> Ints:
+    try:
+        return normalized_cut(affinity, **settings)
+    except UndeterminedError as error:
+        raise InputError(f"{error}; {cure}") from None
 
 
 def coefficient_affinity(solution: Solution, cure: str, **settings: Any) -> Matrix:

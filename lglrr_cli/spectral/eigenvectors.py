@@ -1,30 +1,50 @@
 """The leading eigenpairs of a normalised affinity, whose spectrum lies within [-1, 1]."""
 
+import warnings
+
 import numpy as np
 from scipy import linalg, sparse
+from sklearn.exceptions import ConvergenceWarning
 
 from lglrr_cli.arrays import Floats, Matrix
 
-_DIRECT_SIZE = 700
+# LAPACK is the quicker way up to the first size, and still affordable up to the second.
+_DIRECT_SIZE, _RESCUE_SIZE = 700, 4000
 _TOLERANCE = 1e-6
 _MAX_ROUNDS = 40
 _MAX_DEGREE = 100
 
 
-def leading_eigenpairs(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
-    """The `count` largest eigenvalues in falling order, and their eigenvectors as columns."""
+def leading_eigenpairs(
+    matrix: Matrix, count: int, seed: int, spare: int = 0
+) -> tuple[Floats, Floats]:
+    """The `count` largest eigenvalues in falling order, and their eigenvectors as columns.
+
+    Up to `spare` more follow them, which are only estimates unless they tie with the last.
+    """
     n = matrix.shape[0]
+    total = min(count + spare, n)
     if n > max(_DIRECT_SIZE, 12 * count):
-        return _filtered_iteration(matrix, count, seed)
+        values, vectors, error = _filtered_iteration(matrix, count, seed)
+        if error >= _TOLERANCE and n > _RESCUE_SIZE:
+            warnings.warn(
+                f"the cut's eigenvectors did not converge (residual {error:.0e}), so the labels "
+                "may change with the seed; the graph has many weakly tied groups: link more "
+                "samples, or ask for more clusters",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        if error < _TOLERANCE or n > _RESCUE_SIZE:
+            return values[:total], vectors[:, :total]
     dense = matrix.toarray() if sparse.issparse(matrix) else matrix
-    values, vectors = linalg.eigh(dense, subset_by_index=(n - count, n - 1), check_finite=False)
-    if len(values) < count:  # LAPACK's bisection can come up short among equal eigenvalues.
+    values, vectors = linalg.eigh(dense, subset_by_index=(n - total, n - 1), check_finite=False)
+    if len(values) < total:  # LAPACK's bisection can come up short among equal eigenvalues.
         values, vectors = np.linalg.eigh(dense)
-    return values[::-1][:count], vectors[:, ::-1][:, :count]
+    return values[::-1][:total], vectors[:, ::-1][:, :total]
 
 
-def _filtered_iteration(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
-    """Subspace iteration with a Chebyshev filter (Zhou and Saad).
+def _filtered_iteration(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Floats, float]:
+    """Subspace iteration with a Chebyshev filter (Zhou and Saad), and its largest residual.
 
     Well separated clusters give nearly equal eigenvalues. Lanczos, which follows one vector,
     stalls on those or misses some; a block finds them all.
@@ -38,10 +58,10 @@ def _filtered_iteration(matrix: Matrix, count: int, seed: int) -> tuple[Floats, 
         values, rotation = values[::-1], rotation[:, ::-1]
         vectors = basis @ rotation
         residuals = image @ rotation[:, :count] - vectors[:, :count] * values[:count]
-        if np.linalg.norm(residuals, axis=0).max() < _TOLERANCE:
+        if (error := float(np.linalg.norm(residuals, axis=0).max())) < _TOLERANCE:
             break
         block = _damp_below(matrix, vectors, np.clip(values[-1], -0.9, 1 - 1e-4))
-    return values[:count], vectors[:, :count]
+    return values, vectors, error
 
 
 def _damp_below(matrix: Matrix, block: Floats, cut: float) -> Floats:

@@ -9,18 +9,28 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.errors import InputError
 from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
 from lglrr_cli.spectral.rounding import round_embedding
 
 # Normalised weights below this are rounding error, and join nothing.
 _NEGLIGIBLE = 1e-12
+# Eigenvalues this close leave the choice between their eigenvectors to rounding error.
+_TIE = 1e-10
 _STRAY_SEARCHES = 3
+
+
+class UndeterminedError(InputError):
+    """The affinity fits several partitions equally well."""
 
 
 def normalized_cut(
     affinity: Matrix, n_clusters: int, rounding: str, seed: int, set_strays_aside: bool = True
 ) -> Ints:
-    """Labels from 0 to `n_clusters - 1`, all used, for a symmetric non-negative `affinity`."""
+    """Labels from 0 to `n_clusters - 1`, all used, for a symmetric non-negative `affinity`.
+
+    An affinity that does not determine that many clusters is refused.
+    """
     labels = np.zeros(affinity.shape[0], dtype=np.int64)
     if n_clusters == 1:
         return labels
@@ -45,7 +55,7 @@ def _textbook_clusters(affinity: Matrix, k: int, rounding: str, seed: int) -> li
     tied = [component for component in components if len(component) > 1]
     if len(tied) >= k or sum(map(len, tied)) <= k:
         return _largest(components, k)
-    return _rounded(_embed(graph, tied, k, seed)[1], np.concatenate(tied), degrees, rounding, seed)
+    return _rounded(*_embed(graph, tied, k, seed), np.concatenate(tied), degrees, rounding, seed)
 
 
 def _clusters(
@@ -59,22 +69,32 @@ def _clusters(
     if len(real) >= k or sum(map(len, real)) <= k:
         return _largest(components, k)
     # Exactly k blocks, some of them tiny, are the clusters unless the large ones hide groups.
-    if len(components) == k and _is_featureless(*_embed(graph, real, k + 1, seed)[0][-2:]):
+    if len(components) == k and _is_featureless(_embed(graph, real, k + 1, seed)[0], k):
         return components
     members = np.concatenate(real)
-    embedding = _embed(graph, real, k, seed)[1]
+    values, embedding = _embed(graph, real, k, seed)
     rest = np.sort(np.delete(members, _loose_strays(graph, members, embedding, smallest)))
     if searches and k < len(rest) < len(members):
         found = _clusters(_subgraph(affinity, rest), k, rounding, seed, searches - 1)
         return [rest[cluster] for cluster in found]
-    return _rounded(embedding, members, degrees, rounding, seed)
+    return _rounded(values, embedding, members, degrees, rounding, seed)
 
 
 def _rounded(
-    embedding: Floats, members: Ints, degrees: Floats, rounding: str, seed: int
+    values: Floats, embedding: Floats, members: Ints, degrees: Floats, rounding: str, seed: int
 ) -> list[Ints]:
+    k = embedding.shape[1]
+    if values[k - 1] - values[k] < _TIE:
+        raise _undetermined(k, f"its eigenvalues number {k} and {k + 1} are equal")
     labels = round_embedding(embedding, degrees[members], rounding, seed)
-    return [members[labels == label] for label in range(embedding.shape[1])]
+    return [members[labels == label] for label in range(k)]
+
+
+def _undetermined(k: int, cause: str) -> InputError:
+    return UndeterminedError(
+        f"the affinity does not determine {k} clusters, as {cause}, so any labels would be "
+        "arbitrary"
+    )
 
 
 def _loose_strays(graph: Matrix, members: Ints, embedding: Floats, smallest: float) -> list[int]:
@@ -108,6 +128,8 @@ def _components(edges: Matrix) -> list[Ints]:
 
 def _largest(components: list[Ints], count: int) -> list[Ints]:
     """The first `count` components; if they are too few, the largest give up a sample each."""
+    if len(components) > count and len(components[0]) == 1:
+        raise _undetermined(count, "it links no two samples")
     clusters = components[:count]
     while len(clusters) < count:
         largest, *others = sorted(clusters, key=len, reverse=True)
@@ -116,22 +138,26 @@ def _largest(components: list[Ints], count: int) -> list[Ints]:
 
 
 def _embed(graph: Matrix, components: list[Ints], count: int, seed: int) -> tuple[Floats, Floats]:
-    """The leading eigenpairs of the graph on `components`, whose members give the rows in turn."""
+    """The `count` leading eigenvectors of the graph on `components`, and one eigenvalue more.
+
+    The components' members give the rows in turn.
+    """
     most = count - len(components) + 1
     spectra = [
-        leading_eigenpairs(_subgraph(graph, members), min(most, len(members)), seed)
+        leading_eigenpairs(_subgraph(graph, members), min(most, len(members)), seed, spare=1)
         for members in components
     ]
     values = np.concatenate([np.r_[1, np.minimum(own[1:], 1 - 1e-15)] for own, _ in spectra])
-    leading = np.argsort(-values, kind="stable")[:count]
+    leading = np.argsort(-values, kind="stable")
     vectors = sparse.block_diag([sparse.coo_array(own) for _, own in spectra], format="csc")
-    return values[leading], vectors[:, leading].toarray(order="C")
+    return values[leading[: count + 1]], vectors[:, leading[:count]].toarray(order="C")
 
 
 def _subgraph(graph: Matrix, members: Ints) -> Matrix:
     return graph if len(members) == graph.shape[0] else graph[members][:, members]
 
 
-def _is_featureless(last: float, following: float) -> bool:
+def _is_featureless(values: Floats, k: int) -> bool:
     """Whether the last eigenvalue that a cut would use is lost among those that follow it."""
+    last, following = values[k - 1 : k + 1]
     return last <= 0 or last - following < (1 - last) / 10

@@ -168,7 +168,11 @@ def test_a_short_or_frozen_set_is_refused_with_its_rank(name, frames, rank):
 def test_as_many_neighbours_as_sets_are_refused(name):
     with pytest.raises(InputError, match=f"C={len(TRUTH)}"):
         fit(name, data(name), C=len(TRUTH))
-    assert len(TRUTH) - 1 == fit(name, data(name), C=len(TRUTH) - 1).C_
+    if name == "GrassmannKNN":  # Its graph has no weights, so all sets are then alike.
+        with pytest.raises(InputError, match="does not determine 3 clusters"):
+            fit(name, data(name), C=len(TRUTH) - 1)
+    else:
+        assert len(TRUTH) - 1 == fit(name, data(name), C=len(TRUTH) - 1).C_
 
 
 @pytest.mark.parametrize(
@@ -178,10 +182,11 @@ def test_as_many_neighbours_as_sets_are_refused(name):
         ("SparseAffinityBDR", {"alpha": 1e9}, "alpha"),
         ("SSC", {"alpha": 0.5}, "alpha"),
         ("LRR", {"lam": 1e-9}, "lambda"),
+        ("LRR", {"lam": 1e9}, "lambda"),
         ("EnSC", {"gamma": 0.5}, "gamma"),
     ],
 )
-def test_a_penalty_that_leaves_only_zeros_is_named(name, settings, named):
+def test_a_penalty_that_leaves_the_labels_arbitrary_is_named(name, settings, named):
     with pytest.raises(InputError, match=named):
         fit(name, data(name), **settings)
 
@@ -213,7 +218,7 @@ def test_a_parameter_at_the_end_of_its_range(name, attribute, value):
     try:
         labels = fit(name, data(name), **{attribute: value}, **cap).labels_
     except InputError as error:
-        assert "all coefficients are zero" in str(error)
+        assert "any labels would be arbitrary" in str(error)
         assert attribute in str(error)
     else:
         assert set(labels) == set(range(K))
@@ -243,6 +248,11 @@ def test_distances_neither_vanish_nor_overflow(name, scale):
 
 
 EXEMPTIONS = {
+    "LRR": dict.fromkeys(
+        ["check_fit_idempotent", "check_fit_check_is_fitted", "check_n_features_in"],
+        "They ask for three clusters in one blob far from the origin. Its coefficients have rank "
+        "1, which determines no clusters and is refused.",
+    ),
     "SSCOMP": {
         "check_clustering": "It asks for blobs in a plane. There two samples represent any other "
         "exactly, and pursuit takes its second one at right angles, so from another blob."

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from scipy import linalg, sparse
 from sklearn.cluster import spectral_clustering
+from sklearn.exceptions import ConvergenceWarning
 
+from lglrr_cli.errors import InputError
+from lglrr_cli.spectral import eigenvectors
 from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
 from lglrr_cli.spectral.ncut import normalized_cut
 from lglrr_cli.spectral.scores import accuracy
@@ -66,9 +69,36 @@ def test_surplus_components_stay_whole_and_the_largest_stay_apart(cut):
 
 
 @pytest.mark.parametrize("k", range(1, 8))
-@pytest.mark.parametrize("sizes", [(7,), (1,) * 7, (4, 1, 2), (6, 1)])
+@pytest.mark.parametrize("sizes", [(7,), (4, 1, 2), (6, 1)])
 def test_every_label_is_used(cut, sizes, k):
     assert set(cut(blocks(sizes)[0], k)) == set(range(k))
+
+
+@pytest.mark.parametrize("set_strays_aside", [True, False])
+@pytest.mark.parametrize(
+    "affinity",
+    [np.ones((30, 30)), np.ones((800, 800)), np.kron(np.eye(2), np.ones((9, 9))), np.eye(30)],
+    ids=["all alike", "all alike, iterated", "two blocks", "no links"],
+)
+def test_an_affinity_that_leaves_the_clusters_open_is_refused(affinity, set_strays_aside):
+    noise = 1e-15 * np.random.default_rng(0).random(affinity.shape)
+    with pytest.raises(InputError, match="does not determine 3 clusters"):
+        normalized_cut(affinity * (1 + noise + noise.T), 3, "unit", 0, set_strays_aside)
+
+
+def test_faint_groups_are_still_found():
+    faint, truth = blocks((20, 20, 20))
+    assert accuracy(truth, normalized_cut(1 + 1e-6 * faint, 3, "unit", 0)) == 1
+
+
+def test_an_iteration_that_stalls_is_made_up_for_or_reported(monkeypatch):
+    chain = sparse.diags_array([np.full(799, 0.5)] * 2, offsets=[-1, 1], format="csr")
+    monkeypatch.setattr(eigenvectors, "_MAX_ROUNDS", 2)
+    values, vectors = leading_eigenpairs(chain, 3, seed=0)
+    assert np.allclose(chain @ vectors, vectors * values, atol=1e-9)
+    monkeypatch.setattr(eigenvectors, "_RESCUE_SIZE", 700)
+    with pytest.warns(ConvergenceWarning, match="eigenvectors did not converge"):
+        leading_eigenpairs(chain, 3, seed=0)
 
 
 def ring_of_cliques(count, size, tie):
