@@ -1,19 +1,8 @@
 """Subspace clustering of videos, image sets and vectors."""
 
-from typing import Any
+import lazy_loader
 
-from lglrr_cli.methods import ESTIMATORS, estimator_class
+__version__ = "0.2.0"
 
-__version__ = "0.1.0"
-__all__ = list(ESTIMATORS)
-
-
-def __getattr__(name: str) -> Any:
-    # Estimators are imported on first use: scikit-learn would cost `lglrr --help` a second.
-    if name in ESTIMATORS:
-        return estimator_class(name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+# The estimators that __init__.pyi lists are imported on first use: scikit-learn takes a second.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

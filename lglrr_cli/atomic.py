@@ -19,3 +19,9 @@ def atomic_path(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as temporary:
+        # A file's name, which the text may quote, can hold bytes that are no letters.
+        temporary.write_bytes(text.encode(errors="backslashreplace"))

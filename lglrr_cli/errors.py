@@ -1,6 +1,7 @@
-"""The errors that users can cure, and help with wording them."""
+"""The errors that users can cure."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -12,8 +13,30 @@ class MissingDataError(InputError):
     """A data set's files are absent and cannot be downloaded."""
 
 
+class UnreadableError(InputError):
+    """A damaged file. `reason` is apart, so that one message can list many such files."""
+
+    def __init__(self, source: object, reason: object) -> None:
+        super().__init__(source, reason)
+        self.source = source
+        self.reason = " ".join(str(getattr(reason, "strerror", None) or reason).split())
+
+    def __str__(self) -> str:
+        return f"cannot read {self.source} ({self.reason}); replace it with a sound copy"
+
+
 class ClusterLostError(Exception):
-    """The scheduler is gone, so no more cells can run."""
+    """The Dask scheduler is gone, so no more cells can run."""
+
+
+@contextmanager
+def errors_from(place: object) -> Iterator[None]:
+    """Put `place` before the message of any input error."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{place}: {error}",)
+        raise
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
@@ -26,8 +49,10 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
     return InputError(f"unknown {what} '{name}'; valid: {options}")
 
 
-def find_name(what: str, name: str, valid: Iterable[str]) -> str:
+def find_name(what: str, name: str, valid: Collection[str]) -> str:
     """The entry of `valid` that `name` spells, in any letter case and with `_` for `-`."""
+    if name in valid:
+        return name
 
     def plain(text: str) -> str:
         return text.lower().replace("_", "").replace("-", "")
@@ -36,9 +61,3 @@ def find_name(what: str, name: str, valid: Iterable[str]) -> str:
     if plain(name) not in options:
         raise unknown(what, name, options.values())
     return options[plain(name)]
-
-
-def listing(items: Sequence[object], limit: int = 10) -> str:
-    """`items` joined by commas, with a count in place of those past `limit`."""
-    shown = ", ".join(map(str, items[:limit]))
-    return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"

@@ -1,30 +1,39 @@
-"""Parameters, declared once as annotated dataclass fields.
+"""Parameters, declared once: a dataclass field with its type, limits, default and docstring.
 
     @dataclass
     class Method:
-        C: Annotated[int, about("neighbours of each set", ge=1, grid=(10, 30, 50))] = 50
+        C: Annotated[int, allowed(ge=1, grid=(10, 30, 50))] = 50
+        '''The neighbours of each set.'''
 
-Validation, `lglrr list`, and the values of a sweep all read this declaration.
+Validation, sweeps, `--help`, `lglrr list`, `help()` and editors all read this declaration.
 """
 
+import ast
+import inspect
+import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import MISSING, dataclass, fields
 from functools import cache
-from typing import Any, get_type_hints
+from itertools import pairwise
+from typing import Any, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from lglrr_cli.errors import InputError, unknown
 
+_Class = TypeVar("_Class", bound=type)
+# The default of a plug-in's argument that is left to the plug-in. None is a value like any other.
+UNSET = ...
 # Reserved words in Python.
 _CONFIG_KEYS = {"lam": "lambda", "as_": "as"}
 _RULES = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
 
 
-def about(description: str, *, grid: Sequence[object] = (), **limits: Any) -> Any:
-    """A parameter's meaning, its limits (`ge`, `gt`, `le`, `lt`) and the values worth sweeping."""
-    return Field(description=description, examples=list(grid), **limits)
+def allowed(*, grid: Sequence[object] = (), **limits: Any) -> Any:
+    """A parameter's limits (`ge`, `gt`, `le`, `lt`), and the values worth sweeping."""
+    return Field(examples=list(grid), **limits)
 
 
 @dataclass(frozen=True)
@@ -48,8 +57,8 @@ class Parameter:
             if self.default is None and str(value) == "auto":  # As `lglrr list` shows it.
                 return None
             rules = dict.fromkeys(problem["msg"] for problem in error.errors())
-            reason = " or ".join(rule.removeprefix("Input ") for rule in rules)
-            raise InputError(f"{self.key} is {value!r}, but {reason}") from None
+            reason = " or ".join(rules).replace("Input ", "").replace("Value error, ", "")
+            raise InputError(f"{self.key} is {value!r:.100}, but {reason}") from None
         if isinstance(value, bool) and not isinstance(checked, bool):
             raise InputError(f"{self.key} is {str(value).lower()}, but should be a number")
         return checked
@@ -63,19 +72,14 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
 @cache
 def parameters(owner: Any) -> dict[str, Parameter]:
     """The parameters of a dataclass, by their key in configs."""
-    hints = get_type_hints(owner, include_extras=True)
+    hints, meanings = get_type_hints(owner, include_extras=True), _field_docstrings(owner)
     declared = {}
     for field in fields(owner):
-        info = FieldInfo.from_annotation(hints[field.name])
-        key = field.metadata.get("key") or _CONFIG_KEYS.get(field.name, field.name)
-        declared[key] = Parameter(
-            field.name,
-            key,
-            hints[field.name],
-            field.default,
-            info.description or "",
-            tuple(info.examples or ()),
-        )
+        if field.init:
+            name, hint = field.name, hints[field.name]
+            key = field.metadata.get("key") or _CONFIG_KEYS.get(name, name)
+            grid = tuple(FieldInfo.from_annotation(hint).examples or ())
+            declared[key] = Parameter(name, key, hint, field.default, meanings.get(name, ""), grid)
     return declared
 
 
@@ -87,11 +91,53 @@ def build(owner: Any, settings: Mapping[str, object]) -> Any:
             raise unknown("setting", key, declared)
     for key, parameter in declared.items():
         if parameter.required and key not in settings:
-            raise InputError(f"the setting '{key}' is required: {parameter.description}")
+            raise InputError(f"the setting '{key}' is required. {parameter.description}".strip())
     return owner(**{declared[k].attribute: declared[k].check(v) for k, v in settings.items()})
 
 
 def settings_of(instance: Any) -> dict[str, Any]:
     """The value of every parameter of `instance`, by its key in configs."""
     owner: Any = type(instance)
-    return {key: getattr(instance, p.attribute) for key, p in parameters(owner).items()}
+    values = {key: getattr(instance, p.attribute) for key, p in parameters(owner).items()}
+    return {key: value for key, value in values.items() if value is not UNSET}
+
+
+def documented(owner: _Class) -> _Class:
+    """Give `help()` a dataclass's parameters and fitted attributes, its own first."""
+    hints, meanings = get_type_hints(owner), _field_docstrings(owner)
+    declared = {field.name: field for field in fields(owner)}
+    sections = {"Parameters": "", "Attributes": ""}
+    for name, meaning in meanings.items():
+        field = declared[name]
+        kind = inspect.formatannotation(hints[name]).replace("typing.", "")
+        default = "" if field.default is MISSING else f", default={field.default!r}"
+        head = f"{name} : {kind}{default}" if field.init else name
+        body = textwrap.indent(textwrap.fill(meaning, 88), "    ")
+        sections["Parameters" if field.init else "Attributes"] += f"{head}\n{body}\n"
+    listed = [f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text]
+    owner.__doc__ = "\n".join([f"{inspect.getdoc(owner)}\n", *listed])
+    # Or the signature would spell out pydantic's record of each limit.
+    vars(owner)["__init__"].__annotations__ = {name: hints[name] for name in declared}
+    return owner
+
+
+def _field_docstrings(owner: type) -> dict[str, str]:
+    """The text below each field in the source. Python itself does not keep it."""
+    found: dict[str, str] = {}
+    for base in owner.__mro__:
+        if "__dataclass_fields__" in vars(base):
+            own = _docstrings_in(base)
+            found |= {name: text for name, text in own.items() if name not in found}
+    return found
+
+
+@cache
+def _docstrings_in(owner: type) -> dict[str, str]:
+    found = {}
+    with suppress(OSError, TypeError):  # A class that was made at run time has no source.
+        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0]
+        for statement, following in pairwise(definition.body):
+            match statement, following:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = " ".join(text.split())
+    return found

@@ -1,13 +1,18 @@
-"""The samples that data sets give, features change and methods cluster."""
+"""The samples that files and data sets give, features change and methods cluster."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from math import prod
-from typing import Literal, Self, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
 
 from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.words import counted, dimensions, listing
 
 Kind = Literal["vectors", "images", "sets", "bases"]
+Shape = tuple[int, ...]
 
 
 def row_numbers(count: int) -> list[str]:
@@ -15,36 +20,101 @@ def row_numbers(count: int) -> list[str]:
     return [str(i) for i in range(count)]
 
 
-def dimension(sample_shape: tuple[int, ...], kind: Kind) -> int:
+def frame_shape(sample_shape: Shape, kind: Kind) -> Shape:
+    """The shape that all samples share: for sets, which differ in length, that of a frame."""
+    return sample_shape[1:] if kind == "sets" else sample_shape
+
+
+def dimension(sample_shape: Shape, kind: Kind) -> int:
     """How many numbers make a vector, an image, a set's frame or a basis's column."""
-    return sample_shape[0] if kind == "bases" else prod(sample_shape[kind == "sets" :])
+    return sample_shape[0] if kind == "bases" else prod(frame_shape(sample_shape, kind))
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Named samples of one kind, along the first axis of `data`.
+    """Named samples of one kind, along the first axis of `data`, which may be a list.
 
-    | kind    | data                                                                          |
-    | vectors | (n, d)                                                                        |
-    | images  | (n, height, width)                                                            |
-    | sets    | (n, frames, d) or (n, frames, height, width); or a list of such sets        |
-    | bases   | (n, d, p), or a list of (d, p)                                                |
+    | vectors | (n, d)                                       |
+    | images  | (n, height, width), in colour with 3 at the end |
+    | sets    | (n, frames, ...) of vectors or of images     |
+    | bases   | (n, d, p)                                    |
+
+    `unusable` gives the cause for each sample that cannot be clustered, by position. Such a sample
+    keeps its place and its name, and its data is never looked at.
     """
 
-    data: Array | list[Array]
+    data: Array | list[Any]
     kind: Kind
     names: list[str]
+    unusable: Mapping[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.data)
 
+    @property
+    def usable(self) -> Ints:
+        return np.delete(np.arange(len(self)), list(self.unusable))
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of a sample; among sets, that of the shortest."""
+        if isinstance(self.data, list):
+            return min(self.data[i].shape for i in self.usable)
+        return self.data.shape[1:]
+
     def take(self, index: Ints) -> Self:
         """The samples at `index`. Sets and bases, which are large, become a list of views."""
-        names = [self.names[i] for i in index]
-        if isinstance(self.data, list) or self.kind in ("sets", "bases"):
-            return replace(self, data=[self.data[i] for i in index], names=names)
-        return replace(self, data=self.data[index], names=names)
+        as_list = isinstance(self.data, list) or self.kind in ("sets", "bases")
+        return replace(
+            self,
+            data=[self.data[i] for i in index] if as_list else self.data[index],
+            names=[self.names[i] for i in index],
+            unusable={new: self.unusable[i] for new, i in enumerate(index) if i in self.unusable},
+        )
+
+    def excluding(self, causes: Mapping[int, str]) -> Self:
+        """With more samples marked unusable. One that is so already keeps its cause."""
+        return replace(self, unusable={**causes, **self.unusable})
+
+    def describe(self) -> str:
+        """Such as "254 sets of 42 to 52 frames, each of 24 x 24 pixels"."""
+        shape = frame_shape(self.shape, self.kind)
+        size = dimensions(shape)
+        if self.kind != "bases":
+            size += " pixels" if len(shape) > 1 else " numbers"
+        if self.kind != "sets":
+            return f"{len(self):,} {self.kind} of {size}"
+        lengths = [len(self.data[i]) for i in self.usable]
+        frames = " to ".join(map(str, sorted({min(lengths), max(lengths)})))
+        return f"{counted(len(self), 'set')} of {frames} frames, each of {size}"
+
+    def describe_unusable(self, limit: int = 100) -> str:
+        """Their names, with those of one cause together."""
+        by_cause: dict[str, list[str]] = {}
+        for i, cause in sorted(self.unusable.items()):
+            name = self.names[i]
+            by_cause.setdefault(cause, []).append(f"sample {name}" if name.isdecimal() else name)
+        groups = [f"{listing(names, limit)} ({cause})" for cause, names in by_cause.items()]
+        return listing(groups, limit)
 
 
-# Features. Their `repr` says what they compute, as it is part of a stage's key.
-Transform: TypeAlias = Callable[[Samples], Samples]
+@dataclass(frozen=True)
+class Dataset:
+    """Samples with their true classes, if known, as numbers or text.
+
+    `notes` tell the user how the files in `sources` were read. A member of a suite, such as one
+    sequence of Hopkins 155, has its name in `part`, and in `group` the subset that it belongs to.
+    """
+
+    samples: Samples
+    labels: Array | None = None
+    part: str = ""
+    group: str = ""
+    notes: tuple[str, ...] = ()
+    sources: tuple[Path, ...] = ()
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def with_samples(self, **changes: Any) -> Self:
+        return replace(self, samples=replace(self.samples, **changes))

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from lglrr_cli.experiment.config import load_config
+from lglrr_cli.experiment.config.document import load_config
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

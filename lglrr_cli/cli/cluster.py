@@ -27,7 +27,7 @@ def _listed(_context: click.Context, _option: click.Parameter, texts: tuple[str,
 def _apply(assignments: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
     """Change the `options` that `--set` names as a config would; the rest are for the method."""
     from lglrr_cli.errors import unknown
-    from lglrr_cli.experiment.yaml_text import parse_assignment
+    from lglrr_cli.experiment.config.yaml_text import parse_assignment
 
     context = click.get_current_context()
     declared = {option.name: option for option in context.command.params}
@@ -93,9 +93,9 @@ def cluster(
     PATH is a folder of images, image sets or videos, one video, or a CSV, TSV, NPY, NPZ, MAT or
     HDF5 file.
     """
-    from lglrr_cli.datasets.files.loader import Files
+    from lglrr_cli.datasets.files import Files
     from lglrr_cli.experiment.own_data import Request, cluster_files
-    from lglrr_cli.experiment.yaml_text import parse_value
+    from lglrr_cli.experiment.config.yaml_text import parse_value
     from lglrr_cli.features import Features
     from lglrr_cli.parameters import build
     from lglrr_cli.report.cluster_page import write_cluster_page
@@ -118,7 +118,7 @@ def _print(topic: str, text: object) -> None:
 
 
 def _facts(result: "Clustering") -> Iterator[tuple[str, str]]:
-    from lglrr_cli.errors import listing
+    from lglrr_cli.words import listing
 
     estimator, labels = result.estimator, result.labels
     for line in result.eigengap.evidence() if result.eigengap else ():

@@ -28,10 +28,10 @@ def listing(what: str | None, name: str | None, data_dir: Path | None) -> None:
 
 
 def _methods(name: str | None) -> None:
-    from lglrr_cli.experiment.entries import MethodEntry, find_method
+    from lglrr_cli.experiment.config.entries import MethodEntry, find_method
     from lglrr_cli.methods import METHODS
-    from lglrr_cli.methods.graph import SelfExpressiveClusterer
-    from lglrr_cli.methods.vectors import VectorClusterer
+    from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+    from lglrr_cli.methods.base.vectors import VectorClusterer
     from lglrr_cli.parameters import parameters
 
     if name:
@@ -62,7 +62,7 @@ def _datasets(name: str | None, data_dir: Path | None) -> None:
 
 
 def _configs(name: str | None) -> None:
-    from lglrr_cli.experiment.bundled import bundled_configs, find_config
+    from lglrr_cli.experiment.config.bundled import bundled_configs, find_config
 
     if name:
         return click.echo(find_config(name)[1].read_bytes(), nl=False)

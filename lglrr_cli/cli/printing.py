@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from lglrr_cli.report.words import is_numeric
+from lglrr_cli.words import is_numeric
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -9,16 +9,16 @@ from typing import Any
 import click
 
 from lglrr_cli.cli.printing import print_table
-from lglrr_cli.experiment.config import Config, load_config
-from lglrr_cli.experiment.entries import blaming
+from lglrr_cli.experiment.config.document import Config, load_config
+from lglrr_cli.experiment.config.entries import errors_from
 from lglrr_cli.experiment.plan import Cell, plan_cells
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.runner import RunOptions, run_cells, stored_facts
-from lglrr_cli.experiment.yaml_text import parse_assignment
-from lglrr_cli.methods.memory import memory_limit, readable_bytes
+from lglrr_cli.experiment.config.yaml_text import parse_assignment
+from lglrr_cli.memory import memory_limit, readable_bytes
 from lglrr_cli.report.overview import overview
 from lglrr_cli.report.run_report import write_report
-from lglrr_cli.report.words import counted
+from lglrr_cli.words import counted
 
 
 def run_and_print(
@@ -32,10 +32,10 @@ def run_and_print(
 ) -> None:
     config, options = load_config(path_or_name), RunOptions(**flags)
     for key, value in map(parse_assignment, assignments):
-        with blaming(f"--set {key}"):
+        with errors_from(f"--set {key}"):
             config = config.setting(key, value)
     for key, values in axes:
-        with blaming(f"--param {key}"):
+        with errors_from(f"--param {key}"):
             config = config.sweeping(key, values)
     suffix = re.sub(
         r"[^\w.-]", "_", "-".join(["-sweep", *(key for key, _ in axes)]) if axes else ""

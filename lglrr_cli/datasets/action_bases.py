@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.benchmark import Benchmark
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import checked
-from lglrr_cli.datasets.source import Source, github_file, unexpected
-from lglrr_cli.parameters import about
+from lglrr_cli.datasets.loader import Benchmark
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import checked
+from lglrr_cli.datasets.storage.source import Source, github_file, unexpected
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 REPOSITORY = "libenchao517/datas-v1.0"
@@ -53,7 +53,8 @@ class BalletBases(Benchmark):
 
     credit = f"videos by Y. Wang and G. Mori; bases from GitHub's {REPOSITORY}"
 
-    p: Annotated[Literal[6, 10], about("the dimension of the bases", grid=(6, 10))] = 10
+    p: Annotated[Literal[6, 10], allowed(grid=(6, 10))] = 10
+    """The dimension of the bases."""
 
     def source(self) -> Source:
         return _source("Ballet", self.p, "Data")

@@ -8,12 +8,12 @@ from typing import Annotated
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.benchmark import Benchmark, Count, Size, height_width
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import checked, decoded_images, mat_variable
-from lglrr_cli.datasets.source import Source, unexpected
+from lglrr_cli.datasets.loader import Benchmark, Count, Size, height_width
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import checked, decoded_images, mat_variable
+from lglrr_cli.datasets.storage.source import Source, unexpected
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 PAGE = "https://www.cs.sfu.ca/research/groups/VML/semilatent/"
@@ -28,9 +28,9 @@ class Ballet(Benchmark):
     credit = "Y. Wang and G. Mori, Simon Fraser University"
 
     size: Size = 20
-    window: Annotated[
-        Count | None, about("cut each run into sets of this many frames", grid=(8, 12, 20))
-    ] = None
+    """Pixels a side, or [height, width]."""
+    window: Annotated[Count | None, allowed(grid=(8, 12, 20))] = None
+    """Cut each run into sets of this many frames."""
 
     def source(self) -> Source:
         return FRAMES

@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from lglrr_cli.datasets.benchmark import ImageBenchmark, Size, height_width
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import decoded_images, mat_arrays
+from lglrr_cli.datasets.loader import ImageBenchmark, Size, height_width
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import decoded_images, mat_arrays
 from lglrr_cli.datasets.pixels import from_columns
-from lglrr_cli.datasets.source import Source, github_file
+from lglrr_cli.datasets.storage.source import Source, github_file
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 CREDIT = "S. A. Nene, S. K. Nayar and H. Murase, Columbia University"
@@ -79,9 +79,8 @@ class Coil20(ImageBenchmark):
     credit = CREDIT
 
     size: Size = 32
-    form: Annotated[
-        Literal["png", "mat"], about("the official images, or the widely used COIL20.mat")
-    ] = "png"
+    form: Literal["png", "mat"] = "png"
+    """The official images, or the widely used COIL20.mat."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

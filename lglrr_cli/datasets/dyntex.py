@@ -7,13 +7,14 @@ from typing import Annotated
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.benchmark import Benchmark, Size, height_width
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import decoded_clips, mat_arrays, mat_variable
+from lglrr_cli.datasets.loader import Benchmark, Size, height_width
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import decoded_clips, mat_arrays, mat_variable
 from lglrr_cli.datasets.pixels import compact, resized
-from lglrr_cli.datasets.source import Source, in_listed_order, unexpected
-from lglrr_cli.errors import InputError, listing
-from lglrr_cli.parameters import about
+from lglrr_cli.datasets.storage.source import Source, in_listed_order, unexpected
+from lglrr_cli.errors import InputError
+from lglrr_cli.words import listing
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 CLIPS = Source("dyntex++", r"\d+\.mat", "the DynTex++ archive", page="bernardghanem.com/datasets")
@@ -27,8 +28,11 @@ class DynTex(Benchmark):
     credit = "B. Ghanem and N. Ahuja"
 
     size: Size = None
-    label_field: Annotated[str, about("the field of `imagemaster` with the class")] = "class"
-    time_axis: Annotated[int, about("of each stored clip, counted from 0", ge=0, le=2)] = 2
+    """Pixels a side, or [height, width]."""
+    label_field: str = "class"
+    """The field of `imagemaster` with the class."""
+    time_axis: Annotated[int, allowed(ge=0, le=2)] = 2
+    """Of each stored clip, counted from 0."""
 
     def source(self) -> Source:
         return CLIPS

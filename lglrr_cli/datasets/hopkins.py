@@ -8,13 +8,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from lglrr_cli.datasets.benchmark import Negate
-from lglrr_cli.datasets.dataset import Dataset, Draw, Loader
-from lglrr_cli.datasets.decoding import mat_arrays
+from lglrr_cli.datasets.loader import Negate
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.loader import Draw, Loader
+from lglrr_cli.datasets.storage.decoding import mat_arrays
 from lglrr_cli.datasets.sampling import negated
-from lglrr_cli.datasets.source import Source, unexpected
+from lglrr_cli.datasets.storage.source import Source, unexpected
 from lglrr_cli.errors import InputError, unknown
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 PAGE = "http://www.vision.jhu.edu/data/hopkins155/"
@@ -32,9 +33,12 @@ class Hopkins155(Loader):
 
     credit = "R. Tron and R. Vidal, Johns Hopkins University"
 
-    sequences: Annotated[str | Names | None, about("a name or a list; all 155 by default")] = None
-    motions: Annotated[Literal[2, 3] | None, about("keep the sequences with this many")] = None
+    sequences: str | Names | None = None
+    """A name or a list; all 155 by default."""
+    motions: Literal[2, 3] | None = None
+    """Keep the sequences with this many."""
     negate: Negate = 0.0
+    """The share of samples multiplied by -1."""
 
     def status(self, data_dir: Path | None) -> str:
         return TRUTH.status(data_dir)

@@ -6,12 +6,13 @@ from typing import Annotated
 
 import numpy as np
 
-from lglrr_cli.datasets.benchmark import Negate
-from lglrr_cli.datasets.dataset import Dataset, Draw, Loader
-from lglrr_cli.datasets.files.reading import require_room
+from lglrr_cli.datasets.loader import Negate
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.loader import Draw, Loader
+from lglrr_cli.memory import require_memory
 from lglrr_cli.datasets.sampling import negated
-from lglrr_cli.datasets.subspaces import Noise, labelled_points, on_sphere
-from lglrr_cli.parameters import about
+from lglrr_cli.datasets.synthetic import Noise, labelled_points, on_sphere
+from lglrr_cli.parameters import allowed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,11 +21,16 @@ class Lines(Loader):
 
     credit = "synthetic"
 
-    classes: Annotated[int, about("the number of lines", ge=1, grid=(2, 3, 5))] = 3
-    per_class: Annotated[int, about("points on each line", ge=1)] = 100
-    ambient: Annotated[int, about("the dimension of the space", ge=2)] = 3
+    classes: Annotated[int, allowed(ge=1, grid=(2, 3, 5))] = 3
+    """The number of lines."""
+    per_class: Annotated[int, allowed(ge=1)] = 100
+    """Points on each line."""
+    ambient: Annotated[int, allowed(ge=2)] = 3
+    """The dimension of the space."""
     noise: Noise = 0.0
+    """Gaussian noise, as a share of a point's length."""
     negate: Negate = 0.0
+    """The share of samples multiplied by -1."""
 
     def open(self, data_dir: Path | None) -> list[Draw]:
         return [self._draw]

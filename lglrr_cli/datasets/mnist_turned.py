@@ -5,9 +5,9 @@ from typing import Annotated
 
 import numpy as np
 
-from lglrr_cli.datasets.dataset import Dataset
+from lglrr_cli.samples import Dataset
 from lglrr_cli.datasets.mnist import Mnist
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,9 +16,8 @@ class MnistTurned(Mnist):
 
     credit = f"our rotations of digits by {Mnist.credit}"
 
-    max_angle: Annotated[
-        float, about("the largest turn either way, in degrees", ge=0, le=180, grid=(0, 30, 90, 180))
-    ] = 180.0
+    max_angle: Annotated[float, allowed(ge=0, le=180, grid=(0, 30, 90, 180))] = 180.0
+    """The largest turn either way, in degrees."""
 
     def shape(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
         from PIL import Image

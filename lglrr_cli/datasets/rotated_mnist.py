@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.benchmark import ImageBenchmark, height_width
-from lglrr_cli.datasets.cache import cached_arrays
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import checked
+from lglrr_cli.datasets.loader import ImageBenchmark, height_width
+from lglrr_cli.datasets.storage.cache import cached_arrays
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import checked
 from lglrr_cli.datasets.pixels import resized
-from lglrr_cli.datasets.source import Source, unexpected
-from lglrr_cli.parameters import about
+from lglrr_cli.datasets.storage.source import Source, unexpected
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 URL = "http://www.iro.umontreal.ca/~lisa/icml2007data/mnist_rotation_new.zip"
@@ -27,7 +27,8 @@ class RotatedMnist(ImageBenchmark):
 
     credit = "H. Larochelle, D. Erhan, A. Courville, J. Bergstra and Y. Bengio"
 
-    split: Annotated[Literal["train", "test"], about("12,000 or 50,000 digits")] = "train"
+    split: Literal["train", "test"] = "train"
+    """12,000 or 50,000 digits."""
 
     def source(self) -> Source:
         part = "train_valid" if self.split == "train" else "test"

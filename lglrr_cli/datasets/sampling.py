@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from lglrr_cli.arrays import Array, Ints
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.files.reading import require_room
-from lglrr_cli.errors import InputError, listing, unknown
+from lglrr_cli.samples import Dataset
+from lglrr_cli.memory import require_memory
+from lglrr_cli.errors import InputError, unknown
+from lglrr_cli.words import listing
 from lglrr_cli.samples import Samples
 
 

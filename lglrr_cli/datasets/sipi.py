@@ -7,12 +7,12 @@ from typing import Annotated
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.benchmark import ImageBenchmark, height_width
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import checked, decoded_images
+from lglrr_cli.datasets.loader import ImageBenchmark, height_width
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import checked, decoded_images
 from lglrr_cli.datasets.pixels import resized
-from lglrr_cli.datasets.source import Source
-from lglrr_cli.parameters import about
+from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 URL = "https://sipi.usc.edu/database/rotate.tar.gz"
@@ -26,9 +26,8 @@ class Sipi(ImageBenchmark):
 
     credit = "USC-SIPI Image Database, after photographs by P. Brodatz"
 
-    tile: Annotated[
-        int, about("the side of the tiles cut from each photograph", ge=8, le=SIDE, grid=(64, 128))
-    ] = 128
+    tile: Annotated[int, allowed(ge=8, le=SIDE, grid=(64, 128))] = 128
+    """The side of the tiles cut from each photograph."""
 
     def source(self) -> Source:
         return PHOTOGRAPHS

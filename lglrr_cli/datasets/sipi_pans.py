@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lglrr_cli.datasets.benchmark import Benchmark
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.files.reading import require_room
+from lglrr_cli.datasets.loader import Benchmark
+from lglrr_cli.samples import Dataset
+from lglrr_cli.memory import require_memory
 from lglrr_cli.datasets.sipi import N_TEXTURES, PHOTOGRAPHS, SIDE, Sipi, read_photographs
-from lglrr_cli.datasets.source import Source
+from lglrr_cli.datasets.storage.source import Source
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 UPRIGHT = replace(PHOTOGRAPHS, pattern=r"[a-z]+\.000(\.tiff?)?")
@@ -26,9 +26,12 @@ class SipiPans(Benchmark):
 
     credit = f"synthetic, from the {Sipi.credit}"
 
-    size: Annotated[int, about("the window's side in pixels", ge=2, grid=(16, 24, 32))] = 24
-    frames: Annotated[int, about("in each clip", ge=1, grid=(20, 50, 100))] = 50
-    speed: Annotated[float, about("pixels a frame", gt=0, grid=(1, 2, 4))] = 2.0
+    size: Annotated[int, allowed(ge=2, grid=(16, 24, 32))] = 24
+    """The window's side in pixels."""
+    frames: Annotated[int, allowed(ge=1, grid=(20, 50, 100))] = 50
+    """In each clip."""
+    speed: Annotated[float, allowed(gt=0, grid=(1, 2, 4))] = 2.0
+    """Pixels a frame."""
 
     def __post_init__(self) -> None:
         if self.size + self.speed * (self.frames - 1) > SIDE:

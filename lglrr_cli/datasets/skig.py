@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from lglrr_cli.datasets.benchmark import Benchmark, Crop, Size, height_width
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import decoded_clips
-from lglrr_cli.datasets.files.video import read_video
-from lglrr_cli.datasets.source import Source
-from lglrr_cli.parameters import about
+from lglrr_cli.datasets.loader import Benchmark, Crop, Size, height_width
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import decoded_clips
+from lglrr_cli.io.video import read_video
+from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 PAGE = "http://lshao.staff.shef.ac.uk/data/SheffieldKinectGesture.htm"
@@ -24,9 +24,12 @@ class Skig(Benchmark):
 
     credit = "L. Liu and L. Shao, University of Sheffield"
 
-    camera: Annotated[Literal["rgb", "depth"], about("which of the two recordings")] = "rgb"
+    camera: Literal["rgb", "depth"] = "rgb"
+    """Which of the two recordings."""
     size: Size = (24, 32)
+    """Pixels a side, or [height, width]."""
     crop: Crop = None
+    """The part of each frame to keep: [top, bottom, left, right] in pixels."""
 
     def source(self) -> Source:
         prefix = "M" if self.camera == "rgb" else "K"

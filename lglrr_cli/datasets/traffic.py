@@ -8,14 +8,14 @@ from typing import Annotated, Literal
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.benchmark import Benchmark, Crop, Size, height_width
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import checked, decoded_clips, mat_variable
-from lglrr_cli.datasets.files.video import read_video
+from lglrr_cli.datasets.loader import Benchmark, Crop, Size, height_width
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import checked, decoded_clips, mat_variable
+from lglrr_cli.io.video import read_video
 from lglrr_cli.datasets.pixels import compact, resized
-from lglrr_cli.datasets.source import Source, in_listed_order, unexpected
+from lglrr_cli.datasets.storage.source import Source, in_listed_order, unexpected
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 URL = "http://www.svcl.ucsd.edu/projects/traffic/db/trafficdb.tgz"
@@ -32,11 +32,12 @@ class Traffic(Benchmark):
 
     credit = "A. Chan and N. Vasconcelos, UC San Diego; video by the Washington State DOT"
 
-    form: Annotated[
-        Literal["video", "patches"], about("the AVI files, or the makers' 48 x 48 patches")
-    ] = "video"
+    form: Literal["video", "patches"] = "video"
+    """The AVI files, or the makers' 48 x 48 patches."""
     size: Size = 24
+    """Pixels a side, or [height, width]."""
     crop: Crop = ROAD
+    """The part of each frame to keep: [top, bottom, left, right] in pixels."""
 
     def __post_init__(self) -> None:
         if self.form == "patches" and self.crop not in (ROAD, None):

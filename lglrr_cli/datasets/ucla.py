@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from lglrr_cli.datasets.benchmark import Benchmark
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import mat_arrays
-from lglrr_cli.datasets.source import Source, github_file
-from lglrr_cli.parameters import about
+from lglrr_cli.datasets.loader import Benchmark
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import mat_arrays
+from lglrr_cli.datasets.storage.source import Source, github_file
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 # By grouping: the variable, its rows, and the file's SHA-256.
@@ -28,10 +28,8 @@ class UclaFeatures(Benchmark):
         "features by Ribas, Sa Junior, Manzanera and Bruno"
     )
 
-    grouping: Annotated[
-        Literal[50, 9, 8],
-        about("50 scenes, 9 kinds of scene, or those without the largest", grid=(50, 9, 8)),
-    ] = 50
+    grouping: Annotated[Literal[50, 9, 8], allowed(grid=(50, 9, 8))] = 50
+    """50 scenes, 9 kinds of scene, or those without the largest."""
 
     def source(self) -> Source:
         name, sha256 = f"CPNN_ucla_{self.grouping}class.mat", FILES[self.grouping][2]

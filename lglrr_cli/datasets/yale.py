@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from lglrr_cli.datasets.benchmark import ImageBenchmark, Size, height_width
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.decoding import decoded_images, mat_arrays
+from lglrr_cli.datasets.loader import ImageBenchmark, Size, height_width
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.storage.decoding import decoded_images, mat_arrays
 from lglrr_cli.datasets.pixels import from_columns
-from lglrr_cli.datasets.source import Source, github_file
+from lglrr_cli.datasets.storage.source import Source, github_file
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Samples
 
 FOLDER = "extended-yale-b"
@@ -45,10 +45,8 @@ class YaleB(ImageBenchmark):
     credit = "A. Georghiades, P. Belhumeur and D. Kriegman; cropped by K.-C. Lee and J. Ho"
 
     size: Size = 32
-    form: Annotated[
-        Literal["mat", "pgm"],
-        about("the MAT files that papers use (size 32 or [48, 42]), or the official images"),
-    ] = "mat"
+    form: Literal["mat", "pgm"] = "mat"
+    """The MAT files that papers use (size 32 or [48, 42]), or the official images."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

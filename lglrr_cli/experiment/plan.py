@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from lglrr_cli.datasets.dataset import Dataset
+from lglrr_cli.samples import Dataset
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.config import Config
-from lglrr_cli.experiment.entries import SET_BY_RUNNER, DataEntry, MethodEntry, blaming, find_method
-from lglrr_cli.experiment.yaml_text import MOST_CELLS
-from lglrr_cli.methods.base import Clusterer
+from lglrr_cli.experiment.config.document import Config
+from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, DataEntry, MethodEntry, errors_from, find_method
+from lglrr_cli.experiment.config.yaml_text import MOST_CELLS
+from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import Kind
 
@@ -61,13 +61,13 @@ def plan_cells(config: Config, data_dir: Path | None) -> list[Cell]:
     _require_few_cells(config.cell_count)
     methods = [point for entry in config.methods for point in entry.points()]
     for entry in config.methods:
-        with blaming(entry.label):
+        with errors_from(entry.label):
             _check_settings(entry)
     cells: dict[tuple[Any, ...], Cell] = {}
     for dataset in config.dataset.points():
         for draw in _draws(config, dataset, data_dir):
             for method in methods:
-                with blaming(method.label):
+                with errors_from(method.label):
                     cell = _cell(draw, method, config.options.save)
                 # Points that differ only in a setting without effect are one cell.
                 cells[cell.key, method.label, draw.part, repr(draw.settings)] = cell

@@ -9,15 +9,15 @@ from tqdm import tqdm
 
 from lglrr_cli.errors import ClusterLostError, InputError
 from lglrr_cli.experiment.cell_store import CellStore
-from lglrr_cli.experiment.config import Config
+from lglrr_cli.experiment.config.document import Config
 from lglrr_cli.experiment.execution import execute
 from lglrr_cli.experiment.files import claim_folder
 from lglrr_cli.experiment.plan import Cell
 from lglrr_cli.experiment.publishing import OUTPUTS, Reporter, publish
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.tables import cell_table
+from lglrr_cli.experiment.results.tables import cell_table
 from lglrr_cli.experiment.workers import LocalWorkers, Workers
-from lglrr_cli.methods.memory import require_memory
+from lglrr_cli.memory import require_memory
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _workers(options: RunOptions) -> Workers:
     if options.scheduler is None:
         return LocalWorkers(options.jobs)
     try:
-        from lglrr_cli.experiment.dask_workers import DaskWorkers
+        from lglrr_cli.experiment.execution.dask_workers import DaskWorkers
     except ModuleNotFoundError:
         raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     return DaskWorkers(options.scheduler)

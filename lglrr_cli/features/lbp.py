@@ -9,7 +9,7 @@ import numpy as np
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import FrameFeature, Shape
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Kind
 
 
@@ -19,8 +19,10 @@ class LBP(FrameFeature):
 
     gives: ClassVar[dict[Kind, Kind]] = {"images": "vectors", "sets": "sets"}
 
-    radius: Annotated[int, about("of the circle round each pixel", ge=1, grid=(1, 2, 3))] = 2
-    points: Annotated[int, about("on that circle", ge=4, le=64, grid=(8, 16, 24))] = 16
+    radius: Annotated[int, allowed(ge=1, grid=(1, 2, 3))] = 2
+    """Of the circle round each pixel."""
+    points: Annotated[int, allowed(ge=4, le=64, grid=(8, 16, 24))] = 16
+    """On that circle."""
 
     def transform(self, X: Any) -> Array:
         from skimage.feature import local_binary_pattern

@@ -12,7 +12,7 @@ from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import FrameFeature, Shape, as_rows
 from lglrr_cli.features.frames import AS_VECTORS
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Kind, Samples
 
 
@@ -25,11 +25,10 @@ class PCA(FrameFeature):
 
     gives: ClassVar[dict[Kind, Kind]] = AS_VECTORS
 
-    components: Annotated[int, about("the number of axes", ge=1)]
-    centre: Annotated[
-        Literal["centred", "uncentred", "mixture"],
-        about("mixture: the axes of the centred data, applied to the uncentred"),
-    ] = "uncentred"
+    components: Annotated[int, allowed(ge=1)]
+    """The number of axes."""
+    centre: Literal["centred", "uncentred", "mixture"] = "uncentred"
+    """mixture: the axes of the centred data, applied to the uncentred."""
 
     def fit(self, X: Any, y: object = None) -> Self:
         rows = as_rows(X)

@@ -7,9 +7,10 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.errors import InputError, listing
+from lglrr_cli.errors import InputError
+from lglrr_cli.words import listing
 from lglrr_cli.features.base import Feature, Shape
-from lglrr_cli.parameters import about
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Kind, Samples, row_numbers
 
 
@@ -23,9 +24,8 @@ class Flatten(Feature):
         "sets": "vectors",
     }
 
-    frames: Annotated[
-        int | None, about("the first frames to keep; by default the shortest set's count", ge=1)
-    ] = None
+    frames: Annotated[int | None, allowed(ge=1)] = None
+    """The first frames to keep; by default the shortest set's count."""
 
     def transform(self, X: Any) -> Array:
         return self._joined(X, row_numbers(len(X)))

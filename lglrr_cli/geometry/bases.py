@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from lglrr_cli.arrays import Array, Floats, Ints
+from lglrr_cli.errors import InputError
 from lglrr_cli.tiles import Map, slices
 
 # A singular value this far below the largest is rounding noise in float32 input.
@@ -13,6 +15,27 @@ _RANK_TOLERANCE = 1e-6
 # Down to here the Gram matrix, which squares the condition number, is accurate enough.
 _GRAM_TOLERANCE = 1e-3
 _NUMBERS_PER_TILE = 500_000
+
+
+def as_sets(given: Any) -> list[Array]:
+    """`given` as a list of arrays, if each is `(n_frames, ...)` and all frames have one shape."""
+    sets = [np.asarray(one) for one in given]
+    if not sets:
+        raise InputError("there are no sets")
+    for i, one in enumerate(sets):
+        if one.dtype.kind not in "buif":
+            raise InputError(f"set {i} holds {one.dtype} values, but should hold real numbers")
+        if one.ndim < 2 or one.size == 0:
+            raise InputError(
+                f"set {i} has shape {one.shape}, but should be (n_frames, ...); "
+                "for plain vectors use a vector method, such as EnSC"
+            )
+        if one.shape[1:] != sets[0].shape[1:]:
+            raise InputError(
+                f"set {i} has shape {one.shape} and set 0 has {sets[0].shape}; "
+                "bring all frames to one size"
+            )
+    return sets
 
 
 def leading_bases(
@@ -23,7 +46,10 @@ def leading_bases(
     A set has its frames along the first axis; `pixels` picks the coordinates to use. Vectors past
     a set's rank are zero. The result is laid out so that `bases.mT` is contiguous.
     """
+    sets = as_sets(sets)
     d = sets[0][0].ravel()[pixels].size
+    if not 0 < p <= d:
+        raise InputError(f"p is {p}, but should be from 1 to {d}, the size of a frame")
     rows = np.empty((len(sets), p, d))
     tiles = slices(len(sets), _NUMBERS_PER_TILE // max(one.size for one in sets))
     work = partial(_tile_bases, p, pixels)
@@ -46,6 +72,8 @@ def _tile_bases(p: int, pixels: Ints | slice, sets: Sequence[Array]) -> Floats:
 def _leading_rows(stack: Floats, p: int) -> Floats:
     """The leading right singular vectors of each matrix in `stack`, which is overwritten."""
     peaks = np.maximum(stack.max(axis=(1, 2)), -stack.min(axis=(1, 2)))
+    if not np.isfinite(peaks).all():
+        raise InputError("a set holds NaN or infinity; remove it or fill the value in")
     stack /= np.where(peaks > 0, peaks, 1)[:, None, None]
     _, length, d = stack.shape
     if length > d:

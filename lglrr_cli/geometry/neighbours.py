@@ -10,7 +10,8 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.geometry.bounds import squared_distance_bounds
-from lglrr_cli.geometry.grassmann import distance
+from lglrr_cli.geometry.grassmann import as_bases, distance
+from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.overlaps import triangle_tiles
 from lglrr_cli.tiles import Map, slices
 
@@ -21,8 +22,13 @@ _ROWS_PER_RESCAN = 32
 
 def nearest_neighbours(bases: Floats, count: int, map: Map = map) -> Ints:
     """For each basis the `count` nearest others, nearest first; ties go to the lower index."""
-    n = len(bases)
-    vectors = np.ascontiguousarray(bases.mT)
+    bases, n = as_bases(bases), len(bases)
+    if bases.ndim != 3 or not 0 < count < n:
+        raise InputError(
+            f"neighbours need bases of shape (n, d, p) and a count from 1 to n - 1, not "
+            f"{bases.shape} and {count}"
+        )
+    vectors = np.ascontiguousarray(bases.mT, dtype=np.float64)
     shortlist, bounds = _screen(vectors, min(4 * count + 100, n - 1), map)
     squared = np.full(shortlist.shape, np.inf)
 

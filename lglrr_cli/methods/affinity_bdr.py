@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.dense import MOST, DenseClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
 from lglrr_cli.solvers.row_space import RowSpace, row_space
 
@@ -24,14 +24,12 @@ class AffinityBDR(DenseClusterer):
 
     cure_for_zeros: ClassVar[str] = "lower gamma"
 
-    gamma: Annotated[
-        float,
-        about(
-            "the weight of the block penalty", ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 0.3, 1, 3, 10)
-        ),
-    ] = 1.0
-    tol: Annotated[float, about("stop when B and its copy agree this closely", gt=0)] = 1e-4
+    gamma: Annotated[float, allowed(ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 0.3, 1, 3, 10))] = 1.0
+    """The weight of the block penalty."""
+    tol: Annotated[float, allowed(gt=0)] = 1e-4
+    """Stop when B and its copy agree this closely."""
     max_iter: MaxIter = 1000
+    """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("n_clusters", "gamma", "tol", "max_iter")

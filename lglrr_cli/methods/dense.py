@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.methods.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.vectors import VectorClusterer
 from lglrr_cli.solvers.row_space import RowSpace, row_space
 from lglrr_cli.spectral.affinities import affinity_memory
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 from lglrr_cli.arrays import Matrix
-from lglrr_cli.methods.graph import SelfExpressiveClusterer, coefficient_affinity
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer, coefficient_affinity
 from lglrr_cli.methods.lsr import LSR, Ridge
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.lsr import smaller_gram, solve_truncated_lsr
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
@@ -26,7 +26,9 @@ class DSSC(VectorClusterer, SelfExpressiveClusterer):
     cure_for_zeros: ClassVar[str] = LSR.cure_for_zeros
 
     lam: Ridge = 0.5
-    n_nonzero: Annotated[int, about("the largest coefficients kept for each sample", ge=1)] = 64
+    """The weight of the ridge."""
+    n_nonzero: Annotated[int, allowed(ge=1)] = 64
+    """The largest coefficients kept for each sample."""
 
     def resolved(self) -> Self:
         checked = super().resolved()

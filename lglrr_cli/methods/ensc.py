@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.clusterer import MaxIter
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.elastic_net import solve_elastic_net
 from lglrr_cli.spectral.affinities import affinity_memory
@@ -25,17 +25,14 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
         "raise gamma above 1, unless the samples are mutually orthogonal"
     )
 
-    gamma: Annotated[
-        float,
-        about(
-            "the weight of the fit; up to 1 gives only zeros", gt=0, grid=(5.0, 20.0, 40.0, 200.0)
-        ),
-    ] = 40.0
-    tau: Annotated[
-        float, about("the l1 norm's share of the penalty", gt=0, lt=1, grid=(0.5, 0.7, 0.9, 0.99))
-    ] = 0.5
-    tol: Annotated[float, about("the relative duality gap at which a sample stops", gt=0)] = 1e-6
+    gamma: Annotated[float, allowed(gt=0, grid=(5.0, 20.0, 40.0, 200.0))] = 40.0
+    """The weight of the fit; up to 1 gives only zeros."""
+    tau: Annotated[float, allowed(gt=0, lt=1, grid=(0.5, 0.7, 0.9, 0.99))] = 0.5
+    """The l1 norm's share of the penalty."""
+    tol: Annotated[float, allowed(gt=0)] = 1e-6
+    """The relative duality gap at which a sample stops."""
     max_iter: MaxIter = 100
+    """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
         model = {"gamma": self.gamma, "tau": self.tau, "tol": self.tol, "max_iter": self.max_iter}

@@ -7,10 +7,10 @@ import numpy as np
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.overlaps import projection_kernel
-from lglrr_cli.methods.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.sets import SetClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.sets import SetClusterer
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.kernel_lrr import kernel_lrr
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map
@@ -23,15 +23,9 @@ class GLRRF(SetClusterer, SelfExpressiveClusterer):
     Wang, Hu, Gao, Sun and Yin, "Low Rank Representation on Grassmann Manifolds".
     """
 
-    lam: Annotated[
-        float | None,
-        about(
-            "the weight of the nuclear norm; by default a tenth of the kernel's eigenvalue number "
-            "n_clusters",
-            gt=0,
-            grid=(0.1, 0.3, 1, 3, 10, 30),
-        ),
-    ] = None
+    lam: Annotated[float | None, allowed(gt=0, grid=(0.1, 0.3, 1, 3, 10, 30))] = None
+    """The weight of the nuclear norm; by default a tenth of the kernel's eigenvalue number
+    n_clusters."""
 
     def stages(self) -> list[Stage]:
         settings = {"lam": self.lam, "n_clusters": self.n_clusters}

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from lglrr_cli.geometry.neighbour_graph import neighbour_graph
-from lglrr_cli.methods.graph import GraphClusterer
+from lglrr_cli.geometry.graphs import neighbour_graph
+from lglrr_cli.methods.base.graph import GraphClusterer
 from lglrr_cli.methods.local import NeighbourClusterer
-from lglrr_cli.methods.stages import Stage
+from lglrr_cli.methods.base.stages import Stage
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

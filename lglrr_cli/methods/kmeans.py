@@ -6,16 +6,17 @@ from typing import Annotated
 from sklearn import cluster
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer, near_unit_scale
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.vectors import VectorClusterer, near_unit_scale
+from lglrr_cli.parameters import allowed
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class KMeans(VectorClusterer):
     """Minimise the squared distance of the samples to their clusters' means."""
 
-    n_init: Annotated[int, about("the number of random starts", ge=1)] = 10
+    n_init: Annotated[int, allowed(ge=1)] = 10
+    """The number of random starts."""
 
     def stages(self) -> list[Stage]:
         settings = {"n_clusters": self.n_clusters, "n_init": self.n_init, "seed": self.random_state}

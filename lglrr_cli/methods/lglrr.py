@@ -5,8 +5,8 @@ from math import inf
 from typing import Annotated, Literal
 
 from lglrr_cli.methods.local import TangentClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.ladm import ladm
 from lglrr_cli.solvers.local_low_rank import local_low_rank
 
@@ -25,23 +25,14 @@ class LGLRR(TangentClusterer):
     `solver_`, `n_iter_`, `converged_`, `history_`, and `dual_gap_` (None unless it was proved).
     """
 
-    lam: Annotated[
-        float | None,
-        about(
-            "the weight of the nuclear norm; by default 0.1 of the median squared distance to a "
-            "neighbour",
-            gt=0,
-            grid=(0.01, 0.1, 0.3, 1, 3, 10),
-        ),
-    ] = None
-    solver: Annotated[
-        Literal["auto", "admm", "blocks", "ladm"],
-        about(
-            "admm is exact, blocks approximate and scalable, ladm the paper's own; auto is admm "
-            "up to 2,500 sets in a component of the neighbour graph and blocks above"
-        ),
-    ] = "auto"
-    block_size: Annotated[int, about("the most sets in one of the blocks", ge=2)] = 500
+    lam: Annotated[float | None, allowed(gt=0, grid=(0.01, 0.1, 0.3, 1, 3, 10))] = None
+    """The weight of the nuclear norm; by default 0.1 of the median squared distance to a
+    neighbour."""
+    solver: Literal["auto", "admm", "blocks", "ladm"] = "auto"
+    """admm is exact, blocks approximate and scalable, ladm the paper's own; auto is admm up to
+    2,500 sets in a component of the neighbour graph and blocks above."""
+    block_size: Annotated[int, allowed(ge=2)] = 500
+    """The most sets in one of the blocks."""
 
     def stages(self) -> list[Stage]:
         if self.solver == "ladm":

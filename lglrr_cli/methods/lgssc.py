@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from lglrr_cli.methods.local import TangentClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.local_sparse import local_sparse
 
 
@@ -17,15 +17,8 @@ class LGSSC(TangentClusterer):
     `lam` changes nothing.
     """
 
-    lam: Annotated[
-        float | None,
-        about(
-            "the weight of the l1 norm; by default 0.03 of the median squared distance to a "
-            "neighbour",
-            gt=0,
-            grid=(0.001, 0.01, 0.03, 0.1, 0.3),
-        ),
-    ] = None
+    lam: Annotated[float | None, allowed(gt=0, grid=(0.001, 0.01, 0.03, 0.1, 0.3))] = None
+    """The weight of the l1 norm; by default 0.03 of the median squared distance to a neighbour."""
 
     def stages(self) -> list[Stage]:
         solving = self.admm_stages(local_sparse)

@@ -10,11 +10,11 @@ from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.geometry.tangents import tangent_grams
-from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.sets import SetClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.clusterer import MaxIter
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.sets import SetClusterer
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.affine_rows import diagonalise
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map
@@ -39,15 +39,9 @@ def check_neighbour_count(key: str, count: int, n_samples: int) -> None:
 class NeighbourClusterer(SetClusterer):
     """Its `neighbour_stages` end in "neighbours", the C nearest other sets of each set."""
 
-    C: Annotated[
-        int | None,
-        about(
-            "the number of neighbours of each set, itself not counted; by default 0.8 of an "
-            "average cluster, up to 50",
-            ge=1,
-            grid=(10, 20, 30, 40, 50, 60),
-        ),
-    ] = None
+    C: Annotated[int | None, allowed(ge=1, grid=(10, 20, 30, 40, 50, 60))] = None
+    """The number of neighbours of each set, itself not counted; by default 0.8 of an average
+    cluster, up to 50."""
 
     def neighbour_stages(self) -> list[Stage]:
         search = {"C": self.C} if self.C else {"C": None, "n_clusters": self.n_clusters}
@@ -78,8 +72,10 @@ class NeighbourClusterer(SetClusterer):
 class TangentClusterer(NeighbourClusterer, SelfExpressiveClusterer):
     """Writes each set as an affine combination of its neighbours in its own tangent space."""
 
-    tol: Annotated[float, about("the relative duality gap at which the solver stops", gt=0)] = 1e-4
+    tol: Annotated[float, allowed(gt=0)] = 1e-4
+    """The relative duality gap at which the solver stops."""
     max_iter: MaxIter = 1000
+    """The most iterations that the solver may take."""
 
     def tangent_stages(self, lam: float | None, default_share: float) -> list[Stage]:
         """Up to "grams", the tangent Gram matrices, and "lambda", the weight of the norm."""

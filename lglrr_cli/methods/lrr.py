@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.lrr import solve_lrr
 
 
@@ -21,14 +21,12 @@ class LRR(DenseClusterer):
     cure_for_zeros: ClassVar[str] = "raise lambda"
     isolates_multiples: ClassVar[bool] = False
 
-    lam: Annotated[
-        float,
-        about(
-            "the weight of the errors", ge=LEAST, le=MOST, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10)
-        ),
-    ] = 1.0
-    tol: Annotated[float, about("stop at this relative duality gap", gt=0)] = 1e-4
+    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10))] = 1.0
+    """The weight of the errors."""
+    tol: Annotated[float, allowed(gt=0)] = 1e-4
+    """Stop at this relative duality gap."""
     max_iter: MaxIter = 1000
+    """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("lam", "tol", "max_iter")

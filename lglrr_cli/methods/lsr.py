@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
-from lglrr_cli.methods.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.lsr import smaller_gram, solve_lsr
 from lglrr_cli.spectral.affinities import affinity_memory
 
-Ridge = Annotated[float, about("the weight of the ridge", gt=0, grid=(0.01, 0.1, 1.0, 10.0))]
+Ridge = Annotated[float, allowed(gt=0, grid=(0.01, 0.1, 1.0, 10.0))]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -21,9 +21,9 @@ class LSR(VectorClusterer, SelfExpressiveClusterer):
     cure_for_zeros: ClassVar[str] = "lower lambda, unless the samples are mutually orthogonal"
 
     lam: Ridge = 0.1
-    variant: Annotated[
-        Literal[1, 2], about("1 bars each sample from its own representation", grid=(1, 2))
-    ] = 1
+    """The weight of the ridge."""
+    variant: Annotated[Literal[1, 2], allowed(grid=(1, 2))] = 1
+    """1 bars each sample from its own representation."""
 
     def stages(self) -> list[Stage]:
         model = {"lam": self.lam, "variant": self.variant}

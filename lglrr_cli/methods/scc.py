@@ -7,10 +7,10 @@ import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
-from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.clusterer import MaxIter
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.atoms import energies
 from lglrr_cli.solvers.scc import solve_scc
 from lglrr_cli.solvers.solution import Solution
@@ -23,19 +23,16 @@ _HIGHEST_DEFAULT_D = 9
 class SCC(VectorClusterer):
     """Seeks the clusters whose samples lie nearest to a flat of dimension `d` each."""
 
-    d: Annotated[
-        int | None,
-        about("the dimension of the flats; by default read from the data", ge=1, grid=(1, 3, 5, 9)),
-    ] = None
-    affine: Annotated[
-        bool | None,
-        about("let the flats miss the origin; by default only if normalize is off"),
-    ] = None
-    n_tuples: Annotated[int, about("the tuples drawn for each cluster in a round", ge=1)] = 100
-    tol: Annotated[
-        float, about("the relative fall in the fitting error that earns another round", ge=0, lt=1)
-    ] = 0.01
+    d: Annotated[int | None, allowed(ge=1, grid=(1, 3, 5, 9))] = None
+    """The dimension of the flats; by default read from the data."""
+    affine: bool | None = None
+    """Let the flats miss the origin; by default only if normalize is off."""
+    n_tuples: Annotated[int, allowed(ge=1)] = 100
+    """The tuples drawn for each cluster in a round."""
+    tol: Annotated[float, allowed(ge=0, lt=1)] = 0.01
+    """The relative fall in the fitting error that earns another round."""
     max_iter: MaxIter = 50
+    """The most iterations that the solver may take."""
 
     def resolved(self) -> Self:
         checked = super().resolved()

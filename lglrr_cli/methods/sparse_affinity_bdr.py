@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.bdr import solve_sparse_affinity_bdr
 
 
@@ -21,23 +21,16 @@ class SparseAffinityBDR(DenseClusterer):
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
     cure_for_zeros: ClassVar[str] = "lower alpha or gamma, or raise lambda"
 
-    lam: Annotated[
-        float, about("how closely Z follows B", ge=LEAST, le=MOST, grid=(10, 30, 50, 100))
-    ] = 30.0
-    gamma: Annotated[
-        float, about("the weight of the block penalty", ge=0, le=MOST, grid=(0.01, 0.1, 1))
-    ] = 0.1
-    alpha: Annotated[
-        float | None,
-        about(
-            "the weight of the l1 norm; by default 0.05, or less for crowded subspaces",
-            ge=0,
-            le=MOST,
-            grid=(0.01, 0.02, 0.05, 0.1),
-        ),
-    ] = None
-    tol: Annotated[float, about("stop when no entry of B moves this far", gt=0)] = 1e-3
+    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(10, 30, 50, 100))] = 30.0
+    """How closely Z follows B."""
+    gamma: Annotated[float, allowed(ge=0, le=MOST, grid=(0.01, 0.1, 1))] = 0.1
+    """The weight of the block penalty."""
+    alpha: Annotated[float | None, allowed(ge=0, le=MOST, grid=(0.01, 0.02, 0.05, 0.1))] = None
+    """The weight of the l1 norm; by default 0.05, or less for crowded subspaces."""
+    tol: Annotated[float, allowed(gt=0)] = 1e-3
+    """Stop when no entry of B moves this far."""
     max_iter: MaxIter = 1000
+    """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("n_clusters", "lam", "gamma", "alpha", "tol", "max_iter")

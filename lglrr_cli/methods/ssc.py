@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
-from lglrr_cli.methods.base import MaxIter
+from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.ssc import solve_ssc
 
 
@@ -22,19 +22,18 @@ class SSC(DenseClusterer):
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 1.0}
     cure_for_zeros: ClassVar[str] = "raise alpha"
 
-    model: Annotated[
-        Literal["noise", "outlier"],
-        about("small errors everywhere, or large ones in few entries", grid=("noise", "outlier")),
-    ] = "noise"
-    alpha: Annotated[
-        float, about("the weight of the loss", ge=LEAST, le=MOST, grid=(3, 5, 10, 20, 50, 200, 800))
-    ] = 10.0
-    affine: Annotated[bool, about("make each sample's coefficients sum to 1")] = False
-    early_stop: Annotated[
-        bool, about("iterate and stop as the authors do, short of the minimum")
-    ] = False
-    tol: Annotated[float, about("stop when no entry moves this far", gt=0)] = 2e-4
+    model: Annotated[Literal["noise", "outlier"], allowed(grid=("noise", "outlier"))] = "noise"
+    """Small errors everywhere, or large ones in few entries."""
+    alpha: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(3, 5, 10, 20, 50, 200, 800))] = 10.0
+    """The weight of the loss."""
+    affine: bool = False
+    """Make each sample's coefficients sum to 1."""
+    early_stop: bool = False
+    """Iterate and stop as the authors do, short of the minimum."""
+    tol: Annotated[float, allowed(gt=0)] = 2e-4
+    """Stop when no entry moves this far."""
     max_iter: MaxIter = 5000
+    """The most iterations that the solver may take."""
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         errors = 8 * 10 * n_samples * sample_size if self.model == "outlier" else 0

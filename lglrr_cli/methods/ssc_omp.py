@@ -6,10 +6,10 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.methods.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.methods.vectors import VectorClusterer
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.parameters import allowed
 from lglrr_cli.solvers.atoms import Atoms, as_atoms, energies
 from lglrr_cli.solvers.omp import solve_omp
 from lglrr_cli.solvers.solution import Solution
@@ -26,18 +26,10 @@ class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
     cure_for_zeros: ClassVar[str] = "no sample is correlated with another; change the features"
     isolates_multiples: ClassVar[bool] = True
 
-    n_nonzero: Annotated[
-        int | None,
-        about(
-            "the most samples that represent each one; by default 3, and lines and planes are "
-            "refused",
-            ge=1,
-            grid=(2, 3, 5, 10),
-        ),
-    ] = None
-    tol: Annotated[
-        float, about("the residual, as a share of the sample's length, that is enough", gt=0, lt=1)
-    ] = 1e-6
+    n_nonzero: Annotated[int | None, allowed(ge=1, grid=(2, 3, 5, 10))] = None
+    """The most samples that represent each one; by default 3, and lines and planes are refused."""
+    tol: Annotated[float, allowed(gt=0, lt=1)] = 1e-6
+    """The residual, as a share of the sample's length, that is enough."""
 
     def stages(self) -> list[Stage]:
         model = {"n_nonzero": self.n_nonzero or _DEFAULT_ATOMS, "tol": self.tol}

@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.errors import listing
+from lglrr_cli.words import listing
 from lglrr_cli.experiment.own_data import Clustering
-from lglrr_cli.experiment.previews import thumbnails
+from lglrr_cli.experiment.results.previews import thumbnails
 from lglrr_cli.report.pages import is_own_page, render, write_text
 from lglrr_cli.samples import Samples
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from lglrr_cli.report.words import is_numeric
+from lglrr_cli.words import is_numeric
 
 _MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|$&~]")
 _LATEX = str.maketrans(

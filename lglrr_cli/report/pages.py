@@ -10,7 +10,7 @@ from PIL import Image
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.atomic import atomic_path
-from lglrr_cli.report.words import counted, is_numeric
+from lglrr_cli.words import counted, is_numeric
 
 
 def render(template: str, **values: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from lglrr_cli.errors import listing
+from lglrr_cli.words import listing
 from lglrr_cli.report.comparison import Comparison, value_text
 from lglrr_cli.report.figures import Drawn
 from lglrr_cli.report.pages import render

@@ -5,7 +5,7 @@ import numpy as np
 from lglrr_cli.arrays import Floats
 from lglrr_cli.solvers.block_penalty import BlockPenalty
 from lglrr_cli.solvers.proximal import soft_threshold
-from lglrr_cli.solvers.row_space import Hat, RowSpace, largest_magnitude, precision_for
+from lglrr_cli.solvers.row_space import HatMatrix, RowSpace, largest_magnitude, precision_for
 from lglrr_cli.solvers.solution import Solution
 
 _FIRST_MU, _MU_GROWTH, _LAST_MU = 1e-6, 1.1, 1e30
@@ -27,7 +27,7 @@ def solve_affinity_bdr(
     mu = _FIRST_MU
     residuals, penalties = [], []
     for _ in range(max_iter):
-        target = Hat(space.root(mu, dtype)).pull(coef - dual)
+        target = HatMatrix(space.root(mu, dtype)).correction(coef - dual)
         target += coef
         soft_threshold(target, threshold, out=coef)
         np.fill_diagonal(coef, 0)

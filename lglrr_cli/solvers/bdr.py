@@ -6,7 +6,7 @@ from lglrr_cli.arrays import Floats
 from lglrr_cli.solvers.block_penalty import BlockPenalty
 from lglrr_cli.solvers.proximal import soft_threshold
 from lglrr_cli.solvers.row_space import (
-    Hat,
+    HatMatrix,
     RowSpace,
     largest_magnitude,
     precision_for,
@@ -31,13 +31,13 @@ def solve_bdr(
     """
     root = space.root(lam, precision_for(tol))
     fast, slow, period = split_by_speed(root, _SLOW, _PERIOD)
-    hat, penalty = Hat(root), BlockPenalty(n_clusters)
+    hat, penalty = HatMatrix(root), BlockPenalty(n_clusters)
     coef = np.zeros((len(root), len(root)), root.dtype)
     last_step, left, right = np.zeros_like(coef), root[:, :0], root[:, :0]
     changes, penalties = [], []
     for count in range(max_iter):
         if count % period == 0:
-            drift = slow.pull(coef)
+            drift = slow.correction(coef)
             drift = (drift + drift.T) / 2
         misfit = (fast - coef @ fast) / 2
         moved = np.hstack([misfit, fast, left]) @ np.hstack([fast, misfit, right]).T
@@ -48,7 +48,7 @@ def solve_bdr(
         coef, step = moved, np.subtract(moved, coef, out=coef)
         change = largest_magnitude(step)
         if change < tol:  # Only now is Z's move, which follows B's by a round, worth its cost.
-            z_step = last_step - hat.times(last_step) if count else hat.pull(last_step)
+            z_step = last_step - hat.times(last_step) if count else hat.correction(last_step)
             change = max(change, largest_magnitude(z_step))
         last_step = step
         left, right = penalty.factors(coef, -gamma / lam)
@@ -62,7 +62,7 @@ def solve_bdr(
 
 def relaxed_coefficients(space: RowSpace, coef: Floats, lam: float) -> Floats:
     """BDR's Z for the B in `coef`."""
-    return coef + Hat(space.root(lam)).pull(coef)
+    return coef + HatMatrix(space.root(lam)).correction(coef)
 
 
 def solve_sparse_affinity_bdr(
@@ -89,7 +89,7 @@ def solve_sparse_affinity_bdr(
     changes, converged = [], False
     for count in range(max_iter):
         if count % period == 0:
-            drift = slow.pull(coef)
+            drift = slow.correction(coef)
         if linearised := count > 0 and count % _PERIOD == 0:
             threshold = penalty.weights(coef, gamma / lam) + alpha / lam
         relaxed = (fast - coef @ fast) @ fast.T

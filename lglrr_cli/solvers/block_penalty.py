@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg import eigh, qr
 
-from lglrr_cli.arrays import Array, Floats
+from lglrr_cli.arrays import Floats
+from lglrr_cli.geometry.graphs import component_numbers
 
 # Vectors followed beyond the k wanted: they speed convergence, and catch eigenvalues that cross.
 _SPARE = 3
@@ -27,13 +28,15 @@ class BlockPenalty:
         choice among them, which rounding error would make; the mean over all choices is taken.
         """
         degrees = graph @ np.ones(len(graph), graph.dtype)
-        members = _components(graph, degrees)
-        count = members.shape[1] + np.count_nonzero(degrees == 0)
-        if count >= self.k:
-            sizes = members.sum(axis=0)
-            q = (members * np.sqrt(self.k / count / sizes)).astype(graph.dtype)
+        component = component_numbers(graph)
+        sizes = np.bincount(component)
+        if len(sizes) >= self.k:
+            share = self.k / len(sizes)
+            linked = np.flatnonzero(sizes > 1)  # A lone sample's column would change no i != j.
+            members = component[:, None] == linked
+            q = (members * np.sqrt(share / sizes[linked])).astype(graph.dtype)
             squares = np.einsum("ij,ij->i", q, q)
-            squares[degrees == 0] = self.k / count
+            squares[degrees == 0] = share
             self.value, self._latest = 0.0, []
         else:
             values, vectors = self._follow(graph, degrees) or self._decompose(graph, degrees)
@@ -78,17 +81,3 @@ class BlockPenalty:
                 return values, vectors
             blocks = [vectors, blocks[0], residual / (degrees + values[-1] + rounding)[:, None]]
         return None
-
-
-def _components(graph: Floats, degrees: Floats) -> Array:
-    """A column of flags for each component of two or more. SciPy's search needs a sparse copy."""
-    linked, unseen = graph > 0, degrees > 0
-    members = []
-    while unseen.any():
-        before, frontier = unseen.copy(), np.flatnonzero(unseen)[:1]
-        unseen[frontier] = False
-        while len(frontier):
-            frontier = np.flatnonzero(linked[frontier].any(axis=0) & unseen)
-            unseen[frontier] = False
-        members.append(before & ~unseen)
-    return np.array(members, bool).reshape(-1, len(graph)).T

@@ -38,46 +38,46 @@ def _solve_tile(
     atoms: Floats, gamma: float, tau: float, tol: float, max_iter: int, tile: slice
 ) -> tuple[Matrix, list[float]]:
     targets = atoms[tile]
-    pulls = targets @ atoms.T
-    np.fill_diagonal(pulls[:, tile], 0)
-    nearest = np.abs(pulls).max(axis=1)
+    products = targets @ atoms.T
+    np.fill_diagonal(products[:, tile], 0)
+    nearest = np.abs(products).max(axis=1)
     # Divided by a_i, the penalty is `l1 ||c||_1 + l2/2 ||c||^2`.
     l1 = nearest / gamma
     l2 = l1 * (1 - tau) / tau
     # A sample orthogonal to all others keeps its zeros, and would otherwise fit rounding error.
-    open_ = np.flatnonzero(nearest > 1e-12 * np.linalg.norm(targets, axis=1))
-    coef, pulls = np.zeros_like(pulls), pulls[open_]
+    active = np.flatnonzero(nearest > 1e-12 * np.linalg.norm(targets, axis=1))
+    coef, products = np.zeros_like(products), products[active]
     gaps, history = np.zeros(len(targets)), list[float]()
-    while not history or (len(open_) and len(history) < max_iter):
-        for i, pull in zip(open_, pulls, strict=True):
-            _improve(coef[i], pull, atoms, targets[i], l1[i], l2[i])
-        rows = sparse.csr_array(coef[open_])
-        residuals = targets[open_] - rows @ atoms
-        pulls = residuals @ atoms.T
-        pulls[np.arange(len(open_)), tile.start + open_] = 0
-        gaps[open_] = _relative_gaps(rows, residuals, pulls, l1[open_], l2[open_])
+    while not history or (len(active) and len(history) < max_iter):
+        for i, product in zip(active, products, strict=True):
+            _improve(coef[i], product, atoms, targets[i], l1[i], l2[i])
+        rows = sparse.csr_array(coef[active])
+        residuals = targets[active] - rows @ atoms
+        products = residuals @ atoms.T
+        products[np.arange(len(active)), tile.start + active] = 0
+        gaps[active] = _relative_gaps(rows, residuals, products, l1[active], l2[active])
         history.append(float(gaps.max()))
-        pulls, open_ = pulls[gaps[open_] > tol], open_[gaps[open_] > tol]
+        products, active = products[gaps[active] > tol], active[gaps[active] > tol]
     return sparse.csr_array(coef), history
 
 
 def _relative_gaps(
-    coef: Matrix, residuals: Floats, pulls: Floats, l1: Floats, l2: Floats
+    coef: Matrix, residuals: Floats, products: Floats, l1: Floats, l2: Floats
 ) -> Floats:
     """The duality gap over the objective, with the residual as the dual point."""
     penalty = l1 * abs(coef).sum(axis=1) + l2 / 2 * (coef * coef).sum(axis=1)
-    excess = np.abs(pulls) - l1[:, None]
+    excess = np.abs(products) - l1[:, None]
     conjugate = np.vecdot(np.maximum(excess, 0, out=excess), excess) / (2 * l2)
-    gaps = penalty + conjugate - (coef * pulls).sum(axis=1)
+    gaps = penalty + conjugate - (coef * products).sum(axis=1)
     return np.maximum(gaps, 0) / (penalty + np.vecdot(residuals, residuals) / 2)
 
 
 def _improve(
-    coef: Floats, pull: Floats, atoms: Floats, target: Floats, l1: float, l2: float
+    coef: Floats, product: Floats, atoms: Floats, target: Floats, l1: float, l2: float
 ) -> None:
-    """Make `coef` optimal over its support and the atoms that pull hardest, at their signs."""
+    """Make `coef` optimal over its support and the atoms most correlated with the residual, at their signs."""
     support = np.flatnonzero(coef != 0)
-    strength = np.abs(pull)
+    strength = np.abs(product)
     strength[support] = 0
     new = np.flatnonzero(strength > l1)
     count = max(_NEW_ATOMS, len(support) // 2)
@@ -85,7 +85,7 @@ def _improve(
         new = new[strength[new].argpartition(-count)[-count:]]
     working = np.concatenate([support, new])
     if len(working):
-        signs = np.sign(np.concatenate([coef[support], pull[new]]))
+        signs = np.sign(np.concatenate([coef[support], product[new]]))
         chosen = atoms[working]
         hessian = chosen @ chosen.T
         # A ridge below the rounding error would leave the matrix indefinite.

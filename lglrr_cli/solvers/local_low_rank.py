@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.geometry.neighbour_graph import (
+from lglrr_cli.geometry.graphs import (
     compact_groups,
     components,
     neighbour_graph,

@@ -45,7 +45,7 @@ def row_space(vectors: Floats) -> RowSpace:
     return RowSpace(basis[:, kept], squares[kept])
 
 
-class Hat:
+class HatMatrix:
     """The matrix `H = R R^T`, kept as R where that makes products cheaper.
 
     The Z that minimises `||X - Z X||^2 + lam ||Z - W||^2` is `W + (I - W) H`.
@@ -59,25 +59,25 @@ class Hat:
         """`rows H`."""
         return rows @ self._root @ self._root.T if self._full is None else rows @ self._full
 
-    def pull(self, coef: Floats) -> Floats:
-        """`(I - coef) H`."""
+    def correction(self, coef: Floats) -> Floats:
+        """`(I - coef) H`, which takes `coef` to the Z above."""
         if self._full is None:
             return (self._root - coef @ self._root) @ self._root.T
         product = coef @ self._full
         return np.subtract(self._full, product, out=product)
 
 
-def split_by_speed(root: Floats, slow: float, period: int) -> tuple[Floats, Hat, int]:
+def split_by_speed(root: Floats, slow: float, period: int) -> tuple[Floats, HatMatrix, int]:
     """The fast columns of `root`, the hat matrix of the others, and how long to hold its product.
 
     A direction is slow if a round closes less than the share `slow` of the misfit along it, as
-    for most directions of real data. Their pull hardly changes in `period` rounds, and holding it
+    for most directions of real data. Their correction hardly changes in `period` rounds, and holding it
     leaves the fixed points as they are. Where many are fast, one full product a round is best.
     """
     is_fast = np.einsum("ij,ij->j", root, root) > slow
     if 3 * is_fast.sum() > len(root):
-        return root[:, :0], Hat(root), 1
-    return root[:, is_fast], Hat(root[:, ~is_fast]), period
+        return root[:, :0], HatMatrix(root), 1
+    return root[:, is_fast], HatMatrix(root[:, ~is_fast]), period
 
 
 def precision_for(tol: float) -> type:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.solvers.row_space import Hat, RowSpace, precision_for, split_by_speed
+from lglrr_cli.solvers.row_space import HatMatrix, RowSpace, precision_for, split_by_speed
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, slices
 
@@ -44,14 +44,14 @@ def solve_ssc(
     """
     n, dtype = len(vectors), precision_for(tol)
     penalty = alpha if early_stop else float(np.clip(alpha / 4, *_PENALTY_LIMITS[model]))
-    exact: Hat | _OutlierProjection
+    exact: HatMatrix | _OutlierProjection
     if model == "noise":
         weight = alpha / coherence(vectors)
         root, loss = space.root(penalty / weight), _Loss(vectors * np.sqrt(weight / 2), 2)
-        exact, root = Hat(root), root.astype(dtype)
+        exact, root = HatMatrix(root), root.astype(dtype)
         fast, slow, period = split_by_speed(root, _SLOW, _PERIOD)
         whole = early_stop or period == 1
-        fit = _Fit(n, Hat(root)) if whole else _Fit(n, slow, period, Hat(fast))
+        fit = _Fit(n, HatMatrix(root)) if whole else _Fit(n, slow, period, HatMatrix(fast))
     else:
         weight = alpha / np.abs(vectors).sum(axis=1).max()
         exact, loss = _OutlierProjection(vectors, space, weight, float), _Loss(vectors * weight, 1)
@@ -126,9 +126,9 @@ class _Fit:
     """The loss's step on rows of `width` unknowns: `fast`, plus `held` renewed every `period`."""
 
     width: int
-    held: Hat | _OutlierProjection
+    held: HatMatrix | _OutlierProjection
     period: int = 1
-    fast: Hat | None = None
+    fast: HatMatrix | None = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from lglrr_cli.geometry.graphs import component_numbers
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
@@ -60,7 +60,7 @@ class Eigengap:
 
 def find_eigengap(affinity: Matrix, seed: int = 0) -> Eigengap:
     """The spectrum of a dense or sparse affinity, without strays, which would count as clusters."""
-    _, component = connected_components(sparse.csr_array(affinity > 0), directed=False)
+    component = component_numbers(affinity)
     sizes = np.bincount(component)
     kept = np.flatnonzero(sizes[component] >= _SMALLEST_CLUSTER)
     most = min(MOST_CLUSTERS, len(kept) // _SMALLEST_CLUSTER)

@@ -6,7 +6,7 @@ every stray sample. Here strays are set aside, and join a cluster once the rest 
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from lglrr_cli.geometry.graphs import components
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
@@ -51,10 +51,10 @@ def _textbook_clusters(affinity: Matrix, k: int, rounding: str, seed: int) -> li
     """Leaves out only what the eigenvectors cannot place: samples without any tie, and the
     smallest components where there are over k."""
     graph, degrees = _normalized(affinity)
-    components = _components(graph > _NEGLIGIBLE)
-    tied = [component for component in components if len(component) > 1]
+    parts = components(graph > _NEGLIGIBLE)
+    tied = [part for part in parts if len(part) > 1]
     if len(tied) >= k or sum(map(len, tied)) <= k:
-        return _largest(components, k)
+        return _largest(parts, k)
     return _rounded(*_embed(graph, tied, k, seed), np.concatenate(tied), degrees, rounding, seed)
 
 
@@ -63,14 +63,14 @@ def _clusters(
 ) -> list[Ints]:
     """The members of k clusters, which leave the strays out."""
     graph, degrees = _normalized(affinity)
-    components = _components(graph > _NEGLIGIBLE)
+    parts = components(graph > _NEGLIGIBLE)
     smallest = max(2, np.sqrt(len(degrees) / k))
-    real = [component for component in components if len(component) >= smallest]
+    real = [part for part in parts if len(part) >= smallest]
     if len(real) >= k or sum(map(len, real)) <= k:
-        return _largest(components, k)
+        return _largest(parts, k)
     # Exactly k blocks, some of them tiny, are the clusters unless the large ones hide groups.
-    if len(components) == k and _is_featureless(_embed(graph, real, k + 1, seed)[0], k):
-        return components
+    if len(parts) == k and _is_featureless(_embed(graph, real, k + 1, seed)[0], k):
+        return parts
     members = np.concatenate(real)
     values, embedding = _embed(graph, real, k, seed)
     rest = np.sort(np.delete(members, _loose_strays(graph, members, embedding, smallest)))
@@ -104,7 +104,7 @@ def _loose_strays(graph: Matrix, members: Ints, embedding: Floats, smallest: flo
     if not len(heavy):
         return []
     strong = graph[members[heavy]][:, members[heavy]] > 0.2
-    groups = (heavy[own] for own in _components(strong))
+    groups = (heavy[own] for own in components(strong))
     return [i for own in groups if len(own) < smallest and shares[own].sum() > 0.8 for i in own]
 
 
@@ -117,35 +117,26 @@ def _normalized(affinity: Matrix) -> tuple[Matrix, Floats]:
     return (sparse.csr_array(graph) if sparse.issparse(graph) else graph), degrees
 
 
-def _components(edges: Matrix) -> list[Ints]:
-    """The members of each connected component, largest first."""
-    if not sparse.issparse(edges) and edges[0, 1:].all():
-        return [np.arange(len(edges))]
-    _, component = connected_components(sparse.csr_array(edges), directed=False)
-    bounds = np.cumsum(np.bincount(component))[:-1]
-    return sorted(np.split(component.argsort(kind="stable"), bounds), key=len, reverse=True)
-
-
-def _largest(components: list[Ints], count: int) -> list[Ints]:
+def _largest(parts: list[Ints], count: int) -> list[Ints]:
     """The first `count` components; if they are too few, the largest give up a sample each."""
-    if len(components) > count and len(components[0]) == 1:
+    if len(parts) > count and len(parts[0]) == 1:
         raise _undetermined(count, "it links no two samples")
-    clusters = components[:count]
+    clusters = parts[:count]
     while len(clusters) < count:
         largest, *others = sorted(clusters, key=len, reverse=True)
         clusters = [largest[1:], largest[:1], *others]
     return clusters
 
 
-def _embed(graph: Matrix, components: list[Ints], count: int, seed: int) -> tuple[Floats, Floats]:
-    """The `count` leading eigenvectors of the graph on `components`, and one eigenvalue more.
+def _embed(graph: Matrix, parts: list[Ints], count: int, seed: int) -> tuple[Floats, Floats]:
+    """The `count` leading eigenvectors of the graph on `parts`, and one eigenvalue more.
 
-    The components' members give the rows in turn.
+    Their members give the rows in turn.
     """
-    most = count - len(components) + 1
+    most = count - len(parts) + 1
     spectra = [
         leading_eigenpairs(_subgraph(graph, members), min(most, len(members)), seed, spare=1)
-        for members in components
+        for members in parts
     ]
     values = np.concatenate([np.r_[1, np.minimum(own[1:], 1 - 1e-15)] for own, _ in spectra])
     leading = np.argsort(-values, kind="stable")

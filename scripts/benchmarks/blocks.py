@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.measuring import Row, load, timed
 
 from lglrr_cli import LGLRR
-from lglrr_cli.methods.stages import StageCache
+from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.spectral.scores import accuracy
 
 

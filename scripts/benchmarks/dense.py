@@ -15,7 +15,7 @@ from benchmarks.measuring import Row, load, timed
 
 from lglrr_cli import BDR, LRR, SSC, AffinityBDR
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.methods.vectors import as_vectors
+from lglrr_cli.methods.base.vectors import as_vectors
 from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.ncut import normalized_cut
 from lglrr_cli.spectral.scores import accuracy

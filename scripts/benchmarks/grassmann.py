@@ -13,7 +13,7 @@ from pymanopt.manifolds import Grassmann
 
 from lglrr_cli import LGLRR
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.methods.stages import StageCache
+from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.solvers.ladm import ladm
 from lglrr_cli.spectral.ncut import normalized_cut
 from lglrr_cli.spectral.scores import accuracy

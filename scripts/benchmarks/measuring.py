@@ -13,7 +13,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from lglrr_cli.datasets import loader_class
-from lglrr_cli.datasets.dataset import Dataset
+from lglrr_cli.samples import Dataset
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lglrr_cli.experiment.bundled import REFERENCE_TABLES, bundled_configs
-from lglrr_cli.experiment.config import load_config
-from lglrr_cli.experiment.expectations import expectations
-from lglrr_cli.report.paper_pages import verdict_page
-from lglrr_cli.report.paper_table import read_paper_table
+from lglrr_cli.experiment.config.bundled import REFERENCE_TABLES, bundled_configs
+from lglrr_cli.experiment.config.document import load_config
+from lglrr_cli.reproduce.expectations import expectations
+from lglrr_cli.reproduce.pages import verdict_page
+from lglrr_cli.reproduce.tables import read_paper_table
 
 TOY = """\
 dataset: {name: subspaces, classes: 3, per_class: 20}
@@ -45,7 +45,7 @@ def recorded(monkeypatch, tmp_path, without_report):
     (tmp_path / "paper").mkdir()
     (tmp_path / "paper" / "toy.yaml").write_text(TOY)
     (tmp_path / "paper" / "absent.yaml").write_text(ABSENT)
-    monkeypatch.setattr("lglrr_cli.experiment.bundled.CONFIGS", tmp_path)
+    monkeypatch.setattr("lglrr_cli.experiment.config.bundled.CONFIGS", tmp_path)
     monkeypatch.setattr("lglrr_cli.cli.reproducing.REFERENCE_TABLES", tmp_path / "recorded")
     return tmp_path / "recorded"
 

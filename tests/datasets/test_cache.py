@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-from lglrr_cli.datasets.cache import cache_dir, cached_arrays
+from lglrr_cli.datasets.storage.cache import cache_dir, cached_arrays
 
 
 @pytest.fixture

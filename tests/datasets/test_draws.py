@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from lglrr_cli.datasets.benchmark import ImageBenchmark
-from lglrr_cli.datasets.dataset import Dataset
-from lglrr_cli.datasets.lines import Lines
-from lglrr_cli.datasets.source import Source
-from lglrr_cli.datasets.subspaces import Subspaces
+from lglrr_cli.datasets.loader import ImageBenchmark
+from lglrr_cli.samples import Dataset
+from lglrr_cli.datasets.synthetic import Lines
+from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.synthetic import Subspaces
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import build
 from lglrr_cli.samples import Samples

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from lglrr_cli.datasets.cache import cache_dir
-from lglrr_cli.datasets.source import Source
+from lglrr_cli.datasets.storage.cache import cache_dir
+from lglrr_cli.datasets.storage.source import Source
 from lglrr_cli.errors import InputError, MissingDataError
 
 MEMBERS = {"toy/10.txt": b"ten" * 500, "toy/2.TXT": b"two", "toy/notes.md": b""}

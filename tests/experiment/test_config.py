@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.bundled import bundled_configs
-from lglrr_cli.experiment.config import load_config
+from lglrr_cli.experiment.config.bundled import bundled_configs
+from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.plan import plan_cells
 from lglrr_cli.experiment.results import resolved_config
-from lglrr_cli.experiment.yaml_text import parse_values
+from lglrr_cli.experiment.config.yaml_text import parse_values
 
 CLEAN = """\
 dataset: {name: "guests:sets", as: sets}

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from lglrr_cli import LGLRR
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.config import load_config
+from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.execution import _batches
 from lglrr_cli.experiment.plan import plan_cells
 from lglrr_cli.experiment.results import Results

@@ -9,7 +9,7 @@ from lglrr_cli.datasets.mnist import Mnist
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.grassmann import distance
 from lglrr_cli.methods import lglrr, local
-from lglrr_cli.methods.stages import StageCache
+from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Samples
 from lglrr_cli.spectral.scores import accuracy
 
@@ -57,7 +57,7 @@ def test_unequal_clusters_that_lie_close_together(model, spread):
 
 
 def test_one_long_clip_does_not_inflate_the_memory_estimate(monkeypatch):
-    monkeypatch.setattr("lglrr_cli.methods.memory.memory_limit", lambda: 250_000_000)
+    monkeypatch.setattr("lglrr_cli.memory.memory_limit", lambda: 250_000_000)
     sets = list(make_sets())
     sets[0] = np.tile(sets[0], (1000, 1, 1))
     assert_array_equal(LGLRR(3).fit_predict(sets), TRUTH)
@@ -112,7 +112,7 @@ def test_a_sweep_shares_stages_and_is_still_charged_for_them(monkeypatch):
         monkeypatch.setattr(
             local, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k)
         )
-    monkeypatch.setattr("lglrr_cli.methods.stages.perf_counter", iter(range(999)).__next__)
+    monkeypatch.setattr("lglrr_cli.methods.base.stages.perf_counter", iter(range(999)).__next__)
     cache = StageCache(Samples(make_sets(), "sets", list(map(str, range(45)))))
     fits = [LGLRR(3, C=C, lam=lam).fit_stages(cache) for C in (20, 8) for lam in (0.1, 1)]
     assert calls == ["nearest_neighbours", "tangent_grams", "tangent_grams"]

@@ -10,7 +10,7 @@ from sklearn.linear_model import orthogonal_mp
 from threadpoolctl import threadpool_limits
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.methods.dssc import DSSC
+from lglrr_cli.methods.lsr import DSSC
 from lglrr_cli.methods.ensc import EnSC
 from lglrr_cli.methods.lsr import LSR
 from lglrr_cli.methods.ssc_omp import SSCOMP

@@ -3,7 +3,7 @@ import pytest
 import yaml
 from scipy.io import savemat
 
-from lglrr_cli.experiment.config import load_config
+from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.plan import plan_cells
 from lglrr_cli.experiment.runner import RunOptions, run_cells
 

@@ -7,7 +7,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from scipy.sparse.csgraph import connected_components
 
-from lglrr_cli.experiment.previews import affinity_preview
+from lglrr_cli.experiment.results.previews import affinity_preview
 from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures import FIGURES
 from lglrr_cli.report.figures.canvas import STYLE

@@ -1,7 +1,7 @@
 import pytest
 
-from lglrr_cli.datasets.files.loader import Files
-from lglrr_cli.datasets.files.settings import Purpose
+from lglrr_cli.datasets.files import Files
+from lglrr_cli.io.settings import Purpose
 from lglrr_cli.parameters import build
 
 

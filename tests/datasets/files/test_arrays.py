@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import io, sparse
 
-from lglrr_cli.datasets.files.loader import Files
-from lglrr_cli.datasets.files.matlab import read_mat
-from lglrr_cli.datasets.files.settings import Purpose
+from lglrr_cli.datasets.files import Files
+from lglrr_cli.io.matlab import read_mat
+from lglrr_cli.io.settings import Purpose
 from lglrr_cli.errors import InputError
 
 RNG = np.random.default_rng(0)

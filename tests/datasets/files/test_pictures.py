@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 
 from lglrr_cli.datasets.files import media
-from lglrr_cli.datasets.files.images import read_image
-from lglrr_cli.datasets.files.loader import Files
-from lglrr_cli.datasets.files.settings import Purpose
-from lglrr_cli.datasets.files.video import read_video
+from lglrr_cli.io.pictures import read_image
+from lglrr_cli.datasets.files import Files
+from lglrr_cli.io.settings import Purpose
+from lglrr_cli.io.video import read_video
 from lglrr_cli.errors import InputError
 
 RAMP = (np.arange(48).reshape(6, 8) * 5).astype(np.uint8)

@@ -1,0 +1,18 @@
+from .methods.baselines import KNN as KNN
+from .methods.baselines import GrassmannKNN as GrassmannKNN
+from .methods.baselines import KMeans as KMeans
+from .methods.bdr import BDR as BDR
+from .methods.bdr import AffinityBDR as AffinityBDR
+from .methods.bdr import SparseAffinityBDR as SparseAffinityBDR
+from .methods.ensc import EnSC as EnSC
+from .methods.glrr_f import GLRRF as GLRRF
+from .methods.lglrr import LGLRR as LGLRR
+from .methods.lglrr import LGSSC as LGSSC
+from .methods.lrr import LRR as LRR
+from .methods.lsr import DSSC as DSSC
+from .methods.lsr import LSR as LSR
+from .methods.scc import SCC as SCC
+from .methods.ssc import SSC as SSC
+from .methods.ssc_omp import SSCOMP as SSCOMP
+
+__version__: str

@@ -1,0 +1,162 @@
+"""The data set and the methods of a config, each with its settings and its sweep."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, Self
+
+from lglrr_cli.datasets import DATASETS, loader_class
+from lglrr_cli.datasets.dataset import Loader
+from lglrr_cli.errors import InputError, find_name, unknown
+from lglrr_cli.experiment.config.plugins import is_plugin, plugin_loader, plugin_method
+from lglrr_cli.experiment.config.yaml_text import parse_values
+from lglrr_cli.features import Features
+from lglrr_cli.methods import METHODS, estimator_class
+from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.parameters import Parameter, build, parameters
+
+# The runner knows these from the data and from the repeat.
+SET_BY_RUNNER = ("input", "random_state")
+
+
+@contextmanager
+def errors_from(place: object) -> Iterator[None]:
+    """Put `place` before the message of any input error."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{place}: {error}",)
+        raise
+
+
+def find_method(name: str, folder: Path = Path()) -> tuple[str, Any, dict[str, Any]]:
+    """A method's proper name, its estimator class, and the settings that the name fixes."""
+    if is_plugin(name):
+        return name, plugin_method(name, folder), {}
+    name = find_name("method", name, METHODS)
+    estimator, fixed = METHODS[name]
+    return name, estimator_class(estimator), fixed
+
+
+@dataclass(frozen=True)
+class Entry(ABC):
+    """`folder` holds the config. A key is in `settings` or in `sweep`, never in both."""
+
+    name: str
+    label: str
+    folder: Path
+    settings: dict[str, Any] = field(default_factory=dict)
+    sweep: dict[str, list[Any]] = field(default_factory=dict)
+
+    @property
+    @abstractmethod
+    def parameters(self) -> dict[str, Parameter]: ...
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.parameters)
+
+    def check(self, key: str, value: Any) -> Any:
+        if key not in self.parameters:
+            raise unknown("setting", key, self.keys)
+        return self.parameters[key].check(value)
+
+    def setting(self, key: str, value: Any) -> Self:
+        with errors_from(self.label):
+            settings = self.settings | {key: self.check(key, value)}
+        return replace(self, settings=settings, sweep=_without(self.sweep, key))
+
+    def sweeping(self, key: str, values: object) -> Self:
+        """With `key` swept over `values`, or if None over the config's grid or else its own."""
+        with errors_from(self.label):
+            if values is None:
+                if key not in self.keys:
+                    raise unknown("setting", key, self.keys)
+                own = list(self.parameters[key].grid) if key in self.parameters else []
+                if not (values := self.sweep.get(key) or own):
+                    raise InputError(f"{key} has no grid of its own; give its values")
+            checked = [self.check(key, value) for value in parse_values(values)]
+        distinct = list({repr(value): value for value in checked}.values())
+        return replace(
+            self, settings=_without(self.settings, key), sweep=self.sweep | {key: distinct}
+        )
+
+    @property
+    def point_count(self) -> int:
+        return prod(map(len, self.sweep.values()))
+
+    def points(self) -> Iterator[Self]:
+        """One entry without a sweep for each point of the grid."""
+        for values in product(*self.sweep.values()):
+            point = dict(zip(self.sweep, values, strict=True))
+            yield replace(self, settings=self.settings | point, sweep={})
+
+
+@dataclass(frozen=True)
+class MethodEntry(Entry):
+    @classmethod
+    def named(cls, name: str, label: str | None, folder: Path) -> Self:
+        name = find_method(name, folder)[0]
+        return cls(name, label or name.rpartition(":")[2], folder)
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        _, estimator, fixed = find_method(self.name, self.folder)
+        return _without(parameters(estimator), *fixed, *SET_BY_RUNNER)
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.parameters, "features"]
+
+    def check(self, key: str, value: Any) -> Any:
+        if key == "features":
+            return Features.parse(value)
+        return super().check(key, value)
+
+    @property
+    def features(self) -> Features:
+        return self.settings.get("features", Features())
+
+    def estimator(self, n_classes: int | None, seed: int) -> Clusterer:
+        _, estimator, fixed = find_method(self.name, self.folder)
+        if n_classes is None and "n_clusters" not in self.settings:
+            raise InputError("the data has no labels, so n_clusters is required")
+        given = {"n_clusters": n_classes, "random_state": seed, **fixed, **self.settings}
+        built: Clusterer = build(estimator, _without(given, "features"))
+        return built.resolved()
+
+
+@dataclass(frozen=True)
+class DataEntry(Entry):
+    @classmethod
+    def named(cls, name: str, folder: Path) -> Self:
+        name = name if is_plugin(name) else find_name("data set", name, DATASETS)
+        return cls(name, "dataset", folder)
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return parameters(self._loader_class())
+
+    def check(self, key: str, value: Any) -> Any:
+        checked = super().check(key, value)
+        # A truth is a column, a key or a file, so it is a path only if that file exists.
+        if key == "truth" and isinstance(checked, str) and (self.folder / checked).is_file():
+            return str(self.folder / checked)
+        return self.folder / checked.expanduser() if isinstance(checked, Path) else checked
+
+    def loader(self) -> Loader:
+        with errors_from(self.label):
+            return build(self._loader_class(), self.settings)
+
+    def _loader_class(self) -> Any:
+        if is_plugin(self.name):
+            return plugin_loader(self.name, self.folder)
+        return loader_class(self.name)
+
+
+def _without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key not in keys}

@@ -1,0 +1,105 @@
+"""NPY, NPZ, MAT and HDF5 files, as arrays by name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import prod
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+from zlib import error as ZlibError
+
+import numpy as np
+from scipy import sparse
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.io.matlab import read_mat
+from lglrr_cli.datasets.files.reading import dimensions, require_room
+from lglrr_cli.errors import UnreadableError
+from lglrr_cli.errors import InputError
+
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5")
+
+
+@contextmanager
+def open_arrays(path: Path) -> Iterator[dict[str, Any]]:
+    """Arrays and lists by name. Large ones stay on disk where the format allows, until `loaded`."""
+    if path.suffix.lower() == ".mat":
+        require_room(path, path.stat().st_size, item_bytes=1)
+        yield dict(_flattened(read_mat(path)))
+    elif path.suffix.lower() in (".npy", ".npz"):
+        yield _read_numpy(path)
+    else:
+        import h5py
+
+        try:
+            with h5py.File(path, "r") as file:
+                keys: list[str] = []
+                file.visit(keys.append)
+                yield {key: file[key] for key in keys if getattr(file[key], "shape", None)}
+        except OSError as error:
+            raise UnreadableError(path, f"not an HDF5 file, or damaged: {error}") from None
+
+
+def loaded(value: Any, key: str) -> Array:
+    require_room(f"'{key}' ({dimensions(value.shape)})", *value.shape)
+    if value.dtype.kind == "c":
+        raise InputError(f"'{key}' holds complex numbers; save their real parts or magnitudes")
+    array = value.toarray() if sparse.issparse(value) else np.asarray(value)
+    # A copy in native byte order, which leaves no tie to the file.
+    wider = {"?": "u1", "e": "f4"}.get(array.dtype.char)
+    return array.astype(wider or array.dtype.newbyteorder("="), copy=not array.flags.writeable)
+
+
+def is_numeric(value: Any) -> bool:
+    return hasattr(value, "dtype") and value.dtype.kind in "biufc" and prod(value.shape) > 0
+
+
+def as_column(value: Any) -> list[Any] | None:
+    """`value` as a list of numbers or of texts, if it is one."""
+    if isinstance(value, list):
+        items = [item.item() if is_numeric(item) and item.size == 1 else item for item in value]
+        return items if items and all(isinstance(i, str | int | float) for i in items) else None
+    shape = getattr(value, "shape", ())
+    if not shape or not 1 < max(shape) == prod(shape):
+        return None
+    items = (value.toarray() if sparse.issparse(value) else np.asarray(value)).ravel().tolist()
+    return [item.decode(errors="replace") if isinstance(item, bytes) else item for item in items]
+
+
+def describe(key: str, value: Any) -> str:
+    if isinstance(value, list):
+        return f"{key} (a cell of {len(value)})"
+    return f"{key} ({dimensions(getattr(value, 'shape', ())) or 'a single value'})"
+
+
+def _flattened(variables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A struct's fields as `name.field`. For a list of structs, each field is a list."""
+    for name, value in variables.items():
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            value = {field: [item.get(field) for item in value] for field in value[0]}
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _read_numpy(path: Path) -> dict[str, Any]:
+    try:
+        if path.suffix.lower() == ".npy":
+            return {path.stem: np.lib.format.open_memmap(path, mode="r")}
+        with ZipFile(path) as zipped:
+            require_room(path, sum(one.file_size for one in zipped.infolist()), item_bytes=1)
+        with np.load(path) as archive:
+            if {"format", "shape", "data"} <= set(archive):
+                return {path.stem: sparse.load_npz(path)}
+            return dict(archive)
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, BadZipFile, ZlibError, TokenError) as error:
+        if "object" in str(error).lower():
+            raise InputError(
+                f"{path} holds pickled Python objects, which could run code; save plain arrays "
+                "(sets of different lengths as np.savez(file, *sets), read with key 'arr_*')"
+            ) from None
+        raise UnreadableError(path, f"not a NumPy file, or cut short: {error}") from None

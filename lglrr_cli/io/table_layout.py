@@ -1,0 +1,154 @@
+"""Where a table's header and samples are, among titles, units and totals."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import mode
+
+import numpy as np
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.io.delimited import Grid
+from lglrr_cli.io.numerals import holds_numbers, is_missing, is_number
+from lglrr_cli.io.names import names_labels, names_samples
+from lglrr_cli.errors import InputError
+
+_TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe|gesamt|mean|average):?", re.I)
+# Only below a total or a mean, as Max may well be a sample's name.
+_STATISTIC = re.compile(
+    r"(sd|se|sem|std\.? ?(dev)?|stdev|median|min(imum)?|max(imum)?|count):?", re.I
+)
+_ROWS_TO_JUDGE_BY = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`cells` are the samples, from row `start` of `grid`. Unnamed columns have an empty title."""
+
+    grid: Grid
+    header: list[str]
+    cells: Array
+    start: int
+    numeric: list[int]
+    notes: list[str]
+
+    def title(self, column: int) -> str:
+        return self.header[column] or str(column + 1)
+
+    def place(self, row: int, column: int) -> str:
+        return self.grid.place(self.start + row, self.title(column))
+
+
+def find_layout(grid: Grid, has_header: bool | None) -> Layout:
+    rows = grid.rows[: _footer_start(grid.rows)]
+    notes = [f"{grid.words[0]} {n} left out: a total or comment" for n in grid.numbers[len(rows) :]]
+    typical = rows[len(rows) // 2 :][-_ROWS_TO_JUDGE_BY:]
+    width = mode(map(len, reversed(typical)))
+    numeric = [j for j in range(width) if holds_numbers([_cell(row, j) for row in typical])]
+    start = next((i for i, row in enumerate(rows) if _has_values(row, numeric)), None)
+    if start is None:
+        raise InputError(f"{grid.path} has no rows of numbers; each sample needs one")
+    named = [row for row in rows[:start] if 2 * _count(row, numeric, _is_word) >= len(numeric)]
+    header = max(named, key=lambda row: len(set(row) - {""}), default=[])
+    if not header and (has_header or (has_header is None and _heads(grid, rows, start, numeric))):
+        header, start = rows[start], start + 1
+    while start and _is_blank_sample(rows[start - 1], header, numeric):
+        start -= 1
+    if start == len(rows):
+        raise InputError(f"{grid.path} has a header but no samples")
+    if skipped := start - bool(header):
+        notes.append(f"{skipped} {grid.words[0]}s above the samples left out: titles or units")
+    header = _aligned(header, width, rows[start:], numeric)
+    width = max(width, len(header))
+    cells = np.full((len(rows) - start, width), "", dtype=object)
+    for i, row in enumerate(rows[start:]):
+        if any(row[len(header) or width :]):
+            raise InputError(
+                f"{grid.path}, {grid.words[0]} {grid.numbers[start + i]} has {len(row)} cells, "
+                f"not {len(header) or width}; put quotes round values that hold the separator"
+            )
+        cells[i, : len(row)] = row[:width]
+    return Layout(grid, header + [""] * (width - len(header)), cells, start, numeric, notes)
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _count(row: list[str], columns: list[int], test: Callable[[str], bool]) -> int:
+    return sum(test(_cell(row, column)) for column in columns)
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and not is_missing(cell)
+
+
+def _footer_start(rows: list[list[str]]) -> int:
+    start = len(rows)
+    for i in range(len(rows) - 1, 0, -1):
+        first = next(filter(None, rows[i]))
+        if _TOTAL.fullmatch(first) or first.startswith("# "):
+            start = i
+        elif not _STATISTIC.fullmatch(first):
+            break
+    return start
+
+
+def _has_values(row: list[str], numeric: list[int]) -> bool:
+    """Whether a row is a sample, sound or not, and no remark such as `Rows:,120`."""
+    is_remark = row[0].endswith(":") or row[0].startswith("# ") or len(row) == 2 < len(numeric)
+    return not is_remark and _count(row, numeric, is_number) > 0
+
+
+def _is_blank_sample(row: list[str], header: list[str], numeric: list[int]) -> bool:
+    """Whether all of a row's numbers are missing, and it cannot be a title."""
+    is_blank = row is not header and _count(row, numeric, is_missing) == len(numeric)
+    return is_blank and (any(row[1:]) or len(row) == len(header))
+
+
+def _heads(grid: Grid, rows: list[list[str]], start: int, numeric: list[int]) -> bool:
+    """Whether the first row with numbers is a header, such as 0, 1, 2 or years or wavelengths."""
+    first, below = rows[start], rows[start + 1 :][:_ROWS_TO_JUDGE_BY]
+    has_title = any(
+        (names_labels(cell) or names_samples(cell)) and all(_cell(row, j) != cell for row in below)
+        for j, cell in enumerate(first)
+    )
+    if has_title or 2 * _count(first, numeric, _is_word) > len(numeric):
+        return True
+    columns = [j for j in numeric if is_number(_cell(first, j))]
+    if len(columns) < 2 or not below:
+        return False
+    values = np.array([[_roughly(_cell(row, j)) for j in columns] for row in [first, *below]])
+    top, rest, is_wide = values[0], values[1:], len(columns) > 4
+    steps, is_fractional = np.diff(top), bool(np.mod(rest, 1).any())
+    counts = top[0] in (0, 1) and bool((steps == 1).all())
+    if counts and (is_wide or (top[0] == 0 and is_fractional)):
+        return True
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    is_apart = np.mean((top > rest.max(axis=0)) | (top < rest.min(axis=0))) > 0.8
+    is_scale = is_ordered and is_apart and (is_wide or ((top >= 100) & (top % 1 == 0)).all())
+    if is_scale or (counts and (top[0] == 0 or is_fractional)):
+        raise InputError(
+            f"{grid.path}, {grid.words[0]} {grid.numbers[start]} may be a header or a sample; "
+            "give --header or --no-header (in a config, 'header')"
+        )
+    return False
+
+
+def _roughly(cell: str) -> float:
+    """A cell's value before the decimal mark is known, or 0."""
+    try:
+        return float(np.nan_to_num(float(cell.replace(",", "."))))
+    except ValueError:
+        return 0
+
+
+def _aligned(header: list[str], width: int, rows: list[list[str]], numeric: list[int]) -> list[str]:
+    """The header without NumPy's comment sign, and with R's unnamed column of row names."""
+    if header[:1] == ["#"] and len(header) > width:
+        return header[1:]
+    if header and len(header) == width - 1 and any(_cell(row, width - 1) for row in rows):
+        counted = [row[0] for row in rows] == [str(i + 1) for i in range(len(rows))]
+        if counted or 0 not in numeric:
+            return ["", *header]
+    return [title.removeprefix("# ") for title in header]

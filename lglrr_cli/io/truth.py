@@ -1,0 +1,182 @@
+"""True classes from a file of their own."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.io.array_files import ARRAY_SUFFIXES, as_column, open_arrays
+from lglrr_cli.io.delimited import read_grid, require_column
+from lglrr_cli.io.names import count_matches, match_names, plain_text
+from lglrr_cli.io.numerals import is_number
+from lglrr_cli.datasets.files.reading import Reading
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.names import names_labels, names_samples
+from lglrr_cli.errors import InputError
+from lglrr_cli.words import listing
+
+
+class Mismatch(InputError):
+    """The true classes do not fit the samples, which may then lie along another axis."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """A truth file's columns, of which `wanted` holds the classes if the user said so."""
+
+    path: Path
+    header: list[str]
+    columns: list[list[str]]
+    wanted: str | int | None
+    allow_spare: bool
+
+    def attach(self, reading: Reading, named: bool) -> None:
+        """Give `reading` its labels: by name if its samples are `named`, or else by position."""
+        names = self._name_column(reading.names) if named else None
+        rows = self._by_position(reading) if names is None else self._by_name(reading, names)
+        column = self.columns[self._class_column(rows, names)]
+        reading.labels = clean_labels(
+            [column[row] for row in rows], lambda i: f"{self.path}, sample {reading.names[i]}"
+        )
+        how = "name" if named else "position"
+        reading.notes.append(f"true classes from {self.path}, matched by {how}")
+        reading.sources.append(self.path)
+
+    def _name_column(self, names: list[str]) -> int:
+        merit = [
+            (count_matches(names, column), names_samples(title))
+            for title, column in zip(self.header, self.columns, strict=True)
+        ]
+        if len(self.columns) < 2 or not max(merit)[0]:
+            raise Mismatch(
+                f"{self.path} does not name the samples ({listing(names, 2)}), and their order "
+                "is not safe to go by; give each row a sample's name and its class"
+            )
+        return merit.index(max(merit))
+
+    def _by_name(self, reading: Reading, column: int) -> list[int]:
+        entries = self.columns[column]
+        matches = match_names(reading.names, entries)
+        if absent := [name for name, rows in zip(reading.names, matches, strict=True) if not rows]:
+            raise Mismatch(f"{self.path} has no class for {listing(absent, 5)}; add a row for each")
+        first = [rows[0] for rows in matches]
+        classes = self.columns[self._class_column(first, column)]
+        for name, rows in zip(reading.names, matches, strict=True):
+            if len({classes[row] for row in rows}) > 1:
+                raise InputError(f"{self.path} gives {name} several classes; keep one row for it")
+        # An unmatched first row may be a header.
+        spare = set(range(0 if any(self.header) else 1, len(entries))).difference(*matches)
+        if spare:
+            shown = listing([entries[row] for row in sorted(spare)], 3)
+            problem = f"{self.path} also names {shown}, not among the samples"
+            if not self.allow_spare:
+                raise InputError(
+                    f"{problem}; remove those rows, or give --skip-bad (in a config, skip_bad)"
+                )
+            warnings.warn(problem, stacklevel=2)
+        return first
+
+    def _by_position(self, reading: Reading) -> list[int]:
+        n, count = len(reading.names), len(self.columns[0])
+        has_title = any(not is_number(c[0]) and c.count(c[0]) == 1 for c in self.columns)
+        start = int(count == n + 1 and has_title and not any(self.header))
+        if count - start != n or any(len(column) != count for column in self.columns):
+            raise Mismatch(f"{self.path} has {count} classes for {n} samples; give one for each")
+        if len(self.columns) > 1 and any(_is_shuffled_count(c[start:]) for c in self.columns):
+            raise InputError(
+                f"{self.path} numbers its rows out of order, and unnamed samples are matched by "
+                "position; put it in the samples' order, without the numbers"
+            )
+        return list(range(start, count))
+
+    def _class_column(self, rows: list[int], names: int | None) -> int:
+        if self.wanted is not None:
+            return require_column(self.wanted, self.header)
+        others = [j for j, column in enumerate(self.columns) if j != names and any(column)]
+        titled = [j for j in others if names_labels(self.header[j])]
+        grouping = [j for j in others if 1 < len({self.columns[j][i] for i in rows}) < len(rows)]
+        for candidates in (others, titled, grouping):
+            if len(candidates) == 1:
+                return candidates[0]
+        options = [f"{self.header[j] or j + 1} ('{self.columns[j][rows[0]]}')" for j in others]
+        raise InputError(
+            f"{self.path} does not say where its classes are; set truth_column to one of "
+            f"{listing(options)}"
+        )
+
+
+def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
+    """The file that `truth` names, here or beside the data, as it is none of the `inner` names."""
+    name = Path(str(settings.truth)).expanduser()
+    beside = settings.path if settings.path.is_dir() else settings.path.parent
+    places = (name, beside / name, settings.path.absolute().parent / name)
+    if not (path := next((place for place in places if place.is_file()), None)):
+        known = listing([title for title in inner if title])
+        within = f", nor among those in {settings.path.name}: {known}" if known else ""
+        raise InputError(f"the truth '{name}' is no file here or beside the data{within}")
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        header, columns = _array_columns(path)
+    else:
+        header, columns = _text_columns(path, settings)
+    return Truth(path, header, columns, settings.truth_column, settings.skip_bad)
+
+
+def clean_labels(values: Sequence[Any] | Array, place: Callable[[int], str]) -> Array:
+    """Numbers if all are, so that 1 and 1.0 are one class, or else text."""
+    text = [plain_text(str(value)) for value in values]
+    spellings: dict[str, str] = {}
+    for i, label in enumerate(text):
+        if label.lower() in ("", "nan"):
+            raise InputError(f"{place(i)} has no true class; fill it in or remove the sample")
+        # Single letters are exempt, as in a set of handwritten characters.
+        word = label.rstrip(".").casefold() if label[1:2].isalpha() else label
+        if spellings.setdefault(word, label) != label:
+            raise InputError(
+                f"{place(i)} has the class '{label}' and another sample '{spellings[word]}'; "
+                "spell them alike, or more distinctly if they are two classes"
+            )
+    with suppress(ValueError):
+        numbers = np.array([label.replace("_", " ") for label in text], dtype=np.float64)
+        if np.abs(numbers).max() < 2**53 and (numbers % 1 == 0).all():
+            return numbers.astype(np.int64)
+    return np.array(text)
+
+
+def _is_shuffled_count(column: list[str]) -> bool:
+    is_count = len(set(column)) == len(column) and all(map(str.isdecimal, column))
+    return is_count and column != sorted(column, key=int)
+
+
+def _text_columns(path: Path, settings: Settings) -> tuple[list[str], list[list[str]]]:
+    rows = read_grid(path, settings.encoding).without_titles().rows
+    if len(rows) == 1:
+        return [""], rows
+    columns = [list(column) for column in zip_longest(*rows, fillvalue="")]
+    columns = [column for column in columns if any(column)]
+    titles = [column[0].removeprefix("# ") for column in columns]
+    wanted = str(settings.truth_column).casefold()
+    if any(
+        (names_labels(title) or names_samples(title) or title.casefold() in ("", wanted))
+        and column.count(column[0]) == 1
+        and not is_number(title)
+        for title, column in zip(titles, columns, strict=True)
+    ):
+        return titles, [column[1:] for column in columns]
+    return [""] * len(columns), columns
+
+
+def _array_columns(path: Path) -> tuple[list[str], list[list[str]]]:
+    with open_arrays(path) as variables:
+        found = {key: as_column(value) for key, value in variables.items()}
+    columns = {key: list(map(str, values)) for key, values in found.items() if values is not None}
+    if not columns:
+        raise InputError(f"{path} holds no list of classes; save one value for each sample")
+    longest = max(map(len, columns.values()))
+    columns = {key: column for key, column in columns.items() if len(column) == longest}
+    return list(columns), list(columns.values())
