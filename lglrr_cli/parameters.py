@@ -26,6 +26,8 @@ from lglrr_cli.errors import InputError, unknown
 _Class = TypeVar("_Class", bound=type)
 # The default of a plug-in's argument that is left to the plug-in. None is a value like any other.
 UNSET = ...
+# The metadata of a field that is an argument in Python, but no setting in configs.
+PYTHON_ONLY = {"python_only": True}
 # Reserved words in Python.
 _CONFIG_KEYS = {"lam": "lambda", "as_": "as"}
 _RULES = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
@@ -75,7 +77,7 @@ def parameters(owner: Any) -> dict[str, Parameter]:
     hints, meanings = get_type_hints(owner, include_extras=True), _field_docstrings(owner)
     declared = {}
     for field in fields(owner):
-        if field.init:
+        if field.init and field.metadata != PYTHON_ONLY:
             name, hint = field.name, hints[field.name]
             key = field.metadata.get("key") or _CONFIG_KEYS.get(name, name)
             grid = tuple(FieldInfo.from_annotation(hint).examples or ())

@@ -1,9 +1,13 @@
 """What samples become before a method sees them, as scikit-learn transformers."""
 
-from lglrr_cli.features.chain import FEATURES, Features
-from lglrr_cli.features.frames import Ones, Standardize, Unit
-from lglrr_cli.features.lbp import LBP
-from lglrr_cli.features.pca import PCA
-from lglrr_cli.features.sets import Flatten, Mean
-
-__all__ = ["FEATURES", "LBP", "PCA", "Features", "Flatten", "Mean", "Ones", "Standardize", "Unit"]
+from lglrr_cli.features.chain import FEATURES as FEATURES
+from lglrr_cli.features.chain import Features as Features
+from lglrr_cli.features.frames import Ones as Ones
+from lglrr_cli.features.frames import Standardize as Standardize
+from lglrr_cli.features.frames import Unit as Unit
+from lglrr_cli.features.lbp import LBP as LBP
+from lglrr_cli.features.pca import PCA as PCA
+from lglrr_cli.features.pictures import Grey as Grey
+from lglrr_cli.features.pictures import Resize as Resize
+from lglrr_cli.features.sets import Flatten as Flatten
+from lglrr_cli.features.sets import Mean as Mean

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from lglrr_cli.errors import InputError, find_name
-from lglrr_cli.features.base import Feature, Shape
+from lglrr_cli.errors import InputError, errors_from, find_name
+from lglrr_cli.features.base import Feature
 from lglrr_cli.features.frames import Ones, Standardize, Unit
 from lglrr_cli.features.lbp import LBP
 from lglrr_cli.features.pca import PCA
+from lglrr_cli.features.pictures import Grey, Resize
 from lglrr_cli.features.sets import Flatten, Mean
 from lglrr_cli.parameters import build, parameters, settings_of
-from lglrr_cli.samples import Kind, Samples, dimension
+from lglrr_cli.samples import Kind, Samples, Shape, dimension
 
-FEATURES: dict[str, Any] = {
+FEATURES: dict[str, type[Feature]] = {
     "flatten": Flatten,
     "mean": Mean,
     "pca": PCA,
@@ -21,6 +22,8 @@ FEATURES: dict[str, Any] = {
     "ones": Ones,
     "standardize": Standardize,
     "lbp": LBP,
+    "grey": Grey,
+    "resize": Resize,
 }
 
 
@@ -47,27 +50,11 @@ class Step:
             if not declared:
                 raise InputError(f"the feature {name} has no settings; write just {name}")
             given = {next(iter(declared)): given}
-        try:
+        with errors_from(f"feature {name}"):
             return cls(name, tuple(settings_of(build(FEATURES[name], given or {})).items()))
-        except InputError as error:
-            raise InputError(f"feature {name}: {error}") from None
 
     def transformer(self) -> Feature:
-        return FEATURES[self.name](**dict(self.settings))
-
-    def kind_after(self, kind: Kind) -> Kind:
-        gives = FEATURES[self.name].gives
-        if kind == "bases":
-            raise InputError(
-                f"the feature {self.name} does not suit bases, whose columns are arbitrary; "
-                "use a method for sets, without features"
-            )
-        if kind not in gives:
-            raise InputError(
-                f"the feature {self.name} takes {' or '.join(gives)}, but gets {kind}; "
-                "remove it or change the order"
-            )
-        return gives[kind]
+        return build(FEATURES[self.name], dict(self.settings))
 
     def __str__(self) -> str:
         declared = parameters(FEATURES[self.name])
@@ -81,7 +68,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Features:
-    """Features to apply in order. Each call fits them anew, and leaves its input untouched."""
+    """Features to apply in order. They hold settings only, and never change their input."""
 
     steps: tuple[Step, ...] = ()
 
@@ -90,6 +77,8 @@ class Features:
         """From a config's list. A single feature needs no list."""
         if specs is None:
             return cls()
+        if isinstance(specs, cls):
+            return specs
         return cls(tuple(map(Step.parse, specs if isinstance(specs, list | tuple) else [specs])))
 
     @property
@@ -99,21 +88,28 @@ class Features:
 
     def kind_after(self, kind: Kind) -> Kind:
         for step in self.steps:
-            kind = step.kind_after(kind)
+            kind = FEATURES[step.name].kind_after(kind)
         return kind
 
     def dimension_after(self, sample_shape: Shape, kind: Kind) -> int:
         """At most the `dimension` that a sample of this shape ends with."""
         for step in self.steps:
-            before, kind = kind, step.kind_after(kind)
+            before, kind = kind, FEATURES[step.name].kind_after(kind)
             sample_shape = step.transformer().shape_after(sample_shape, before)
         return dimension(sample_shape, kind)
 
+    def fit(self, samples: Samples) -> tuple[list[Feature], Samples]:
+        """The transformers, fitted in turn to `samples`, which are all usable, and their output."""
+        transformers = [step.transformer() for step in self.steps]
+        for transformer in transformers:
+            samples = transformer.fit_samples(samples).transform_samples(samples)
+        return transformers, samples
+
     def __call__(self, samples: Samples) -> Samples:
-        for step in self.steps:
-            kind = step.kind_after(samples.kind)
-            samples = Samples(step.transformer().apply(samples), kind, samples.names)
-        return samples
+        return self.fit(samples)[1]
+
+    def __add__(self, later: Self) -> Self:
+        return type(self)(self.steps + later.steps)
 
     def __bool__(self) -> bool:
         return bool(self.steps)

@@ -2,50 +2,54 @@
 
 from dataclasses import dataclass
 from math import prod
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from lglrr_cli.arrays import Array, Floats
-from lglrr_cli.features.base import FrameFeature, Shape, as_rows
-from lglrr_cli.samples import Kind
-
-SAME_KIND: dict[Kind, Kind] = {"vectors": "vectors", "images": "images", "sets": "sets"}
-AS_VECTORS: dict[Kind, Kind] = {"vectors": "vectors", "images": "vectors", "sets": "sets"}
+from lglrr_cli.features.base import AS_VECTORS, SAME_KIND, FrameFeature, as_rows
+from lglrr_cli.parameters import documented
+from lglrr_cli.samples import Shape
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class Unit(FrameFeature):
     """Scale to unit length. Zeros stay zeros."""
 
-    gives: ClassVar[dict[Kind, Kind]] = SAME_KIND
+    gives = SAME_KIND
+    keeps_columns = True
 
-    def transform(self, X: Any) -> Array:
-        return _to_length(as_rows(X), 1).reshape(np.shape(X))
+    def apply_to_frames(self, frames: Any) -> Array:
+        return _to_length(as_rows(frames), 1).reshape(np.shape(frames))
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class Standardize(FrameFeature):
     """Bring each image or frame to zero mean and unit variance. A constant one becomes zeros."""
 
-    gives: ClassVar[dict[Kind, Kind]] = SAME_KIND
+    gives = SAME_KIND
+    keeps_columns = True
 
-    def transform(self, X: Any) -> Array:
-        rows = as_rows(X)
+    def apply_to_frames(self, frames: Any) -> Array:
+        rows = as_rows(frames)
         # Exact for a constant row, whose mean may be off by a rounding error that would blow up.
         rows -= rows[:, :1].copy()
         rows -= rows.mean(axis=1, keepdims=True)
-        return _to_length(rows, np.sqrt(rows.shape[1])).reshape(np.shape(X))
+        return _to_length(rows, np.sqrt(rows.shape[1])).reshape(np.shape(frames))
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class Ones(FrameFeature):
     """Append a coordinate of 1, which turns affine subspaces into linear ones."""
 
-    gives: ClassVar[dict[Kind, Kind]] = AS_VECTORS
+    gives = AS_VECTORS
+    keeps_columns = True
 
-    def transform(self, X: Any) -> Array:
-        return np.column_stack([as_rows(X), np.ones(len(X))])
+    def apply_to_frames(self, frames: Any) -> Array:
+        return np.column_stack([as_rows(frames), np.ones(len(frames))])
 
     def frame_shape_after(self, shape: Shape) -> Shape:
         return (prod(shape) + 1,)

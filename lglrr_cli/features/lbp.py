@@ -8,31 +8,33 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
-from lglrr_cli.features.base import FrameFeature, Shape
-from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Kind
+from lglrr_cli.features.base import FrameFeature
+from lglrr_cli.parameters import allowed, documented
+from lglrr_cli.samples import Kind, Shape
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class LBP(FrameFeature):
     """The shares of the rotation-invariant uniform local binary patterns in each image or frame."""
 
     gives: ClassVar[dict[Kind, Kind]] = {"images": "vectors", "sets": "sets"}
+    any_size = True
 
     radius: Annotated[int, allowed(ge=1, grid=(1, 2, 3))] = 2
-    """Of the circle round each pixel."""
+    """The radius, in pixels, of the circle round each pixel."""
     points: Annotated[int, allowed(ge=4, le=64, grid=(8, 16, 24))] = 16
-    """On that circle."""
+    """The number of points on that circle."""
 
-    def transform(self, X: Any) -> Array:
+    def apply_to_frames(self, frames: Any) -> Array:
         from skimage.feature import local_binary_pattern
 
-        (n_bins,) = self.frame_shape_after(np.shape(X[0]))
+        (n_bins,) = self.frame_shape_after(min(map(np.shape, frames), key=min))
         inside = np.s_[self.radius : -self.radius]  # Nearer the edge, the circle leaves the image.
-        counts = np.empty((len(X), n_bins))
+        counts = np.empty((len(frames), n_bins))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Applying `local_binary_pattern` to floating-point")
-            for row, image in zip(counts, X, strict=True):
+            for row, image in zip(counts, frames, strict=True):
                 codes = local_binary_pattern(np.array(image), self.points, self.radius, "uniform")
                 row[:] = np.bincount(codes[inside, inside].astype(int).ravel(), minlength=n_bins)
         return counts / counts.sum(axis=1, keepdims=True)

@@ -1,21 +1,19 @@
 """Projection onto principal axes."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, Self
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
-from lglrr_cli.features.base import FrameFeature, Shape, as_rows
-from lglrr_cli.features.frames import AS_VECTORS
-from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.features.base import AS_VECTORS, FrameFeature, as_rows
+from lglrr_cli.parameters import allowed, documented
+from lglrr_cli.samples import Samples, Shape
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class PCA(FrameFeature):
     """Coordinates along the leading principal axes; for sets, the axes of all their frames.
@@ -23,45 +21,40 @@ class PCA(FrameFeature):
     The default does not centre, as that would move subspaces off the origin.
     """
 
-    gives: ClassVar[dict[Kind, Kind]] = AS_VECTORS
+    gives = AS_VECTORS
+    requires_fit = True
 
     components: Annotated[int, allowed(ge=1)]
     """The number of axes."""
     centre: Literal["centred", "uncentred", "mixture"] = "uncentred"
-    """mixture: the axes of the centred data, applied to the uncentred."""
+    """Whether the mean is removed; mixture applies the centred data's axes to the uncentred."""
+    mean_: Floats = field(init=False)
+    """The mean vector, image or frame, as a row."""
+    components_: Floats = field(init=False)
+    """The axes, as rows. Those past the data's rank are zero."""
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        rows = as_rows(X)
+    def learn(self, samples: Samples) -> None:
+        rows = as_rows(np.concatenate(samples.data) if samples.kind == "sets" else samples.data)
         if self.components > min(rows.shape):
             raise InputError(
-                f"pca asks for {self.components} components, but {len(rows)} samples of "
-                f"{rows.shape[1]} numbers have at most {min(rows.shape)}; ask for fewer"
+                f"pca asks for {self.components} components, but the data has at most "
+                f"{min(rows.shape)} (n_samples={len(rows)}, n_features={rows.shape[1]}); "
+                "ask for fewer"
             )
         self.mean_ = rows.mean(axis=0)
         if self.centre != "uncentred":
             rows -= self.mean_
         rows /= max(rows.max(), -rows.min()) or 1  # Keeps the squares in range.
         self.components_ = _principal_axes(rows, self.components)
-        return self
 
-    def transform(self, X: Any) -> Array:
-        check_is_fitted(self)
-        rows = as_rows(X)
+    def apply_to_frames(self, frames: Any) -> Array:
+        rows = as_rows(frames)
         if self.centre == "centred":
             rows -= self.mean_
         return rows @ self.components_.T
 
-    def apply(self, samples: Samples) -> Array | list[Array]:
-        self.fit(np.concatenate(samples.data) if samples.kind == "sets" else samples.data)
-        return super().apply(samples)
-
     def frame_shape_after(self, shape: Shape) -> Shape:
         return (self.components,)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = True
-        return tags
 
 
 def _principal_axes(rows: Floats, count: int) -> Floats:
