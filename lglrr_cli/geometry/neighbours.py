@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 
 from lglrr_cli.arrays import Array, Floats, Ints
+from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bounds import squared_distance_bounds
 from lglrr_cli.geometry.grassmann import as_bases, distance
-from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.overlaps import triangle_tiles
 from lglrr_cli.tiles import Map, slices
 

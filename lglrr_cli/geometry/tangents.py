@@ -13,8 +13,8 @@ from functools import partial
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.geometry.grassmann import log_factor
 from lglrr_cli.geometry.graphs import compact_groups, neighbour_graph
+from lglrr_cli.geometry.grassmann import log_factor
 from lglrr_cli.geometry.overlaps import overlaps
 from lglrr_cli.tiles import Map, slices
 

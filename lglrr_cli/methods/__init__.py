@@ -1,27 +1,8 @@
 """The clustering methods, as scikit-learn estimators."""
 
-from importlib import import_module
 from typing import Any
 
-# Estimator class: its module in this package.
-ESTIMATORS = {
-    "LGLRR": "lglrr",
-    "LGSSC": "lgssc",
-    "GLRRF": "glrr_f",
-    "GrassmannKNN": "grassmann_knn",
-    "AffinityBDR": "affinity_bdr",
-    "SparseAffinityBDR": "sparse_affinity_bdr",
-    "BDR": "bdr",
-    "SSC": "ssc",
-    "LRR": "lrr",
-    "LSR": "lsr",
-    "SCC": "scc",
-    "EnSC": "ensc",
-    "SSCOMP": "ssc_omp",
-    "DSSC": "dssc",
-    "KNN": "knn",
-    "KMeans": "kmeans",
-}
+import lglrr_cli
 
 # Name in configs: the estimator class, and the settings that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -46,7 +27,9 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "knn": ("KNN", {}),
     "kmeans": ("KMeans", {}),
 }
+ESTIMATORS = list(dict.fromkeys(class_name for class_name, _ in METHODS.values()))
 
 
-def estimator_class(name: str) -> Any:
-    return getattr(import_module(f"{__name__}.{ESTIMATORS[name]}"), name)
+def estimator_class(class_name: str) -> Any:
+    """The class, whose module is imported only now."""
+    return getattr(lglrr_cli, class_name)

@@ -1,21 +1,60 @@
-"""A baseline for vectors that uses distances and no subspaces."""
+"""Baselines that use distances alone, and so show what the coefficients add."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
+import numpy as np
+from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
 
-from lglrr_cli.arrays import Floats, Matrix
+from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.geometry.graphs import neighbour_graph
-from lglrr_cli.methods.base.graph import GraphClusterer
-from lglrr_cli.methods.local import check_neighbour_count, default_neighbour_count
+from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
+from lglrr_cli.methods.base.neighbours import (
+    NeighbourCount,
+    check_neighbour_count,
+    neighbour_count,
+    neighbour_stages,
+    search_memory,
+)
+from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.methods.base.vectors import VectorClusterer, near_unit_scale
-from lglrr_cli.parameters import allowed
+from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.parameters import allowed, documented
 
-_MOST_BY_DEFAULT = 10
+_MOST_NEIGHBOURS_BY_DEFAULT = 10
 
 
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class GrassmannKNN(SetClusterer, GraphClusterer):
+    """The normalised cut of the graph of each set's C geodesic neighbours."""
+
+    C: NeighbourCount = None
+    """The number of neighbours of each set, itself not counted; by default 0.8 of an average
+    cluster, up to 50."""
+
+    C_: int = field(init=False)
+    """The number of neighbours that was used."""
+
+    def stages(self) -> list[Stage]:
+        return [
+            *self.basis_stages(),
+            *neighbour_stages(self.C, self.n_clusters),
+            affinity_stage(neighbour_graph, "neighbours"),
+            self.cut_stage(),
+        ]
+
+    def check_sample_count(self, n_samples: int) -> None:
+        super().check_sample_count(n_samples)
+        check_neighbour_count("C", self.C, n_samples)
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        count = neighbour_count(self.C, n_samples, self.expected_clusters(n_samples))
+        return self.basis_memory(n_samples, sample_size) + search_memory(n_samples, count)
+
+
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class KNN(VectorClusterer, GraphClusterer):
     """The normalised cut of the graph of each sample's Euclidean neighbours."""
@@ -24,17 +63,49 @@ class KNN(VectorClusterer, GraphClusterer):
     """The number of neighbours of each sample; by default 0.8 of an average cluster, up to 10."""
 
     def stages(self) -> list[Stage]:
-        settings = {"count": self.n_neighbors, "n_clusters": self.n_clusters}
-        graph = Stage("affinity", _graph, ("vectors",), settings)
-        return [self.vector_stage(), graph, self.label_stage()]
+        settings = self.values_of("n_neighbors", "n_clusters")
+        return [
+            self.vector_stage(),
+            Stage("neighbours", _neighbours, ("vectors",), settings, costly=True),
+            affinity_stage(neighbour_graph, "neighbours"),
+            self.cut_stage(),
+        ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        links = 100 * (self.n_neighbors or _MOST_BY_DEFAULT)
-        return n_samples * (24 * sample_size + 80 * self.n_clusters + links)
+        links = 100 * (self.n_neighbors or _MOST_NEIGHBOURS_BY_DEFAULT)
+        return n_samples * (24 * sample_size + 80 * self.expected_clusters(n_samples) + links)
 
 
-def _graph(vectors: Floats, count: int | None, n_clusters: int) -> Matrix:
-    count = count or min(default_neighbour_count(len(vectors), n_clusters), _MOST_BY_DEFAULT)
-    check_neighbour_count("n_neighbors", count, len(vectors))
-    search = NearestNeighbors(n_neighbors=count).fit(near_unit_scale(vectors))
-    return neighbour_graph(search.kneighbors(return_distance=False))
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class KMeans(VectorClusterer):
+    """Minimise the squared distance of the samples to their clusters' means."""
+
+    n_init: Annotated[int, allowed(ge=1)] = 10
+    """The number of random starts."""
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("n_clusters", "n_init", "random_state")
+        return [
+            self.vector_stage(),
+            Stage("labels", _kmeans, ("vectors",), settings, imposes_k=True, costly=True),
+        ]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return 4 * 8 * n_samples * sample_size
+
+
+def _neighbours(vectors: Floats, n_neighbors: int | None, n_clusters: int) -> Ints:
+    check_neighbour_count("n_neighbors", n_neighbors, len(vectors))
+    default = min(neighbour_count(None, len(vectors), n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
+    search = NearestNeighbors(n_neighbors=n_neighbors or default).fit(_near_unit_scale(vectors))
+    return search.kneighbors(return_distance=False)
+
+
+def _kmeans(vectors: Floats, **settings: int) -> Ints:
+    return cluster.KMeans(**settings, copy_x=False).fit_predict(_near_unit_scale(vectors))
+
+
+def _near_unit_scale(vectors: Floats) -> Floats:
+    """`vectors` times a power of two, which is exact, so that distances stay within range."""
+    return np.ldexp(vectors, -np.frexp(max(vectors.max(), -vectors.min()))[1])

@@ -1,19 +1,25 @@
-"""Block diagonal representation."""
+"""Coefficients that are pushed towards k blocks: BDR, and two signed relatives."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Literal
 
+import numpy as np
+
+from lglrr_cli.arrays import Floats
 from lglrr_cli.methods.base.clusterer import MaxIter
-from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
-from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.parameters import allowed
-from lglrr_cli.solvers.bdr import relaxed_coefficients, solve_bdr
-from lglrr_cli.solvers.row_space import RowSpace
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage, solution_attributes, solver_stage
+from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer, dense_memory
+from lglrr_cli.parameters import allowed, documented
+from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
+from lglrr_cli.solvers.bdr import relaxed_coefficients, solve_bdr, solve_sparse_affinity_bdr
+from lglrr_cli.solvers.row_space import RowSpace, row_space
 from lglrr_cli.solvers.solution import Solution
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class BDR(DenseClusterer):
+class BDR(VectorClusterer, SelfExpressiveClusterer):
     """Block diagonal representation: minimise
     `1/2 ||X - Z X||^2 + lambda/2 ||Z - B||^2 + gamma ||B||_k`.
 
@@ -22,7 +28,8 @@ class BDR(DenseClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
-    cure_for_zeros: ClassVar[str] = "lower gamma or raise lambda"
+    cure_for_zeros = "lower gamma or raise lambda"
+    isolates_multiples = True
 
     variant: Annotated[Literal["B", "Z"], allowed(grid=("B", "Z"))] = "B"
     """The matrix to cluster."""
@@ -37,15 +44,97 @@ class BDR(DenseClusterer):
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("n_clusters", "lam", "gamma", "tol", "max_iter")
-        return self.stages_around(
-            Stage("blocks", solve_bdr, ("row space",), settings),
+        variant = self.values_of("variant", "lam")
+        return [
+            self.vector_stage(),
+            ROW_SPACE,
+            Stage("blocks", solve_bdr, ("row space",), settings, imposes_k=True, costly=True),
             Stage(
-                "coefficients", _choose, ("blocks", "row space"), self.values_of("variant", "lam")
+                "coefficients",
+                _choose,
+                ("blocks", "row space"),
+                variant,
+                fitted=solution_attributes,
             ),
-        )
+            *self.graph_stages(),
+        ]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return dense_memory(n_samples, sample_size, self.affinity)
+
+
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class AffinityBDR(VectorClusterer, SelfExpressiveClusterer):
+    """Block diagonal affinity: minimise `1/2 ||X - B X||^2 + gamma ||(|B| + |B|^T) / 2||_k`.
+
+    B has a zero diagonal, and may be negative and asymmetric. Tang, Lin and Zhang. It suits
+    independent subspaces with little noise; on images, prefer `SparseAffinityBDR`.
+    """
+
+    cure_for_zeros = "lower gamma"
+    isolates_multiples = True
+
+    gamma: Annotated[float, allowed(ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 0.3, 1, 3, 10))] = 1.0
+    """The weight of the block penalty."""
+    tol: Annotated[float, allowed(gt=0)] = 1e-4
+    """Stop when B and its copy agree this closely."""
+    max_iter: MaxIter = 1000
+    """The most iterations that the solver may take."""
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("n_clusters", "gamma", "tol", "max_iter")
+        return [
+            self.vector_stage(),
+            Stage("row space", _rounded_row_space, ("vectors",)),
+            solver_stage(solve_affinity_bdr, ("row space",), settings, imposes_k=True),
+            *self.graph_stages(),
+        ]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return dense_memory(n_samples, sample_size, self.affinity)
+
+
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class SparseAffinityBDR(VectorClusterer, SelfExpressiveClusterer):
+    """Sparse, signed BDR: minimise
+    `1/2 ||X - Z X||^2 + lambda/2 ||Z - B||^2 + alpha ||B||_1 + gamma ||(|B| + |B|^T) / 2||_k`.
+
+    B has a zero diagonal. Unlike BDR's, the affinity does not change when a sample is negated.
+    """
+
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
+    cure_for_zeros = "lower alpha or gamma, or raise lambda"
+    isolates_multiples = True
+
+    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(10, 30, 50, 100))] = 30.0
+    """How closely Z follows B."""
+    gamma: Annotated[float, allowed(ge=0, le=MOST, grid=(0.01, 0.1, 1))] = 0.1
+    """The weight of the block penalty."""
+    alpha: Annotated[float | None, allowed(ge=0, le=MOST, grid=(0.01, 0.02, 0.05, 0.1))] = None
+    """The weight of the l1 norm; by default 0.05, or less for crowded subspaces."""
+    tol: Annotated[float, allowed(gt=0)] = 1e-3
+    """Stop when no entry of B moves this far."""
+    max_iter: MaxIter = 1000
+    """The most iterations that the solver may take."""
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("n_clusters", "lam", "gamma", "alpha", "tol", "max_iter")
+        solver = solver_stage(solve_sparse_affinity_bdr, ("row space",), settings, imposes_k=True)
+        return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return dense_memory(n_samples, sample_size, self.affinity)
 
 
 def _choose(solution: Solution, space: RowSpace, variant: str, lam: float) -> Solution:
     if variant == "B":
         return solution
     return replace(solution, coef=relaxed_coefficients(space, solution.coef, lam))
+
+
+def _rounded_row_space(vectors: Floats) -> RowSpace:
+    """The solver magnifies changes in the last bits, such as rescaling leaves, so drop those."""
+    fractions, exponents = np.frexp(vectors)
+    return row_space(np.ldexp(fractions.astype(np.float32), exponents, dtype=np.float64))

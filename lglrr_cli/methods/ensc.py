@@ -5,25 +5,24 @@ from typing import Annotated, Any, ClassVar
 
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
-from lglrr_cli.parameters import allowed
+from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.elastic_net import solve_elastic_net
 from lglrr_cli.spectral.affinities import affinity_memory
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class EnSC(VectorClusterer, SelfExpressiveClusterer):
-    """Minimises each `tau ||c||_1 + (1 - tau)/2 ||c||^2 + a_i/2 ||x_i - c X||^2`, with `c_i = 0`.
+    """Minimise each `tau ||c||_1 + (1 - tau)/2 ||c||^2 + a_i/2 ||x_i - c X||^2`, with `c_i = 0`.
 
     `a_i` is `gamma` times the largest weight at which c would be zero.
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.7}
-    cure_for_zeros: ClassVar[str] = (
-        "raise gamma above 1, unless the samples are mutually orthogonal"
-    )
+    cure_for_zeros = "raise gamma above 1, unless the samples are mutually orthogonal"
 
     gamma: Annotated[float, allowed(gt=0, grid=(5.0, 20.0, 40.0, 200.0))] = 40.0
     """The weight of the fit; up to 1 gives only zeros."""
@@ -35,14 +34,14 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
     """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
-        model = {"gamma": self.gamma, "tau": self.tau, "tol": self.tol, "max_iter": self.max_iter}
+        model = self.values_of("gamma", "tau", "tol", "max_iter")
         return [
             self.vector_stage(),
             Stage("atoms", as_atoms, ("vectors",)),
-            Stage("coefficients", solve_elastic_net, ("atoms",), model, tiled=True),
+            solver_stage(solve_elastic_net, ("atoms",), model, tiled=True),
             *self.graph_stages(),
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        tiles = 8 * n_samples * (4 * sample_size + 10 * self.n_clusters + 2000)
+        tiles = 8 * n_samples * (4 * sample_size + 10 * self.expected_clusters(n_samples) + 2000)
         return tiles + affinity_memory(self.affinity, n_samples, dense=False)

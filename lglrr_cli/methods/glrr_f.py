@@ -9,13 +9,14 @@ from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.overlaps import projection_kernel
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.sets import SetClusterer
-from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.parameters import allowed
+from lglrr_cli.methods.base.stages import Stage, solver_stage
+from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.kernel_lrr import kernel_lrr
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class GLRRF(SetClusterer, SelfExpressiveClusterer):
     """Minimise `1/2 sum_i ||P_i - sum_j Z_ij P_j||_F^2 + lam ||Z||_*`, with `P_i = U_i U_i^T`.
@@ -28,11 +29,11 @@ class GLRRF(SetClusterer, SelfExpressiveClusterer):
     n_clusters."""
 
     def stages(self) -> list[Stage]:
-        settings = {"lam": self.lam, "n_clusters": self.n_clusters}
+        settings = self.values_of("lam", "n_clusters")
         return [
-            self.basis_stage(),
+            *self.basis_stages(),
             Stage("spectrum", _kernel_spectrum, ("bases",), tiled=True),
-            Stage("coefficients", _represent, ("spectrum",), settings),
+            solver_stage(_represent, ("spectrum",), settings, imposes_k=self.lam is None),
             *self.graph_stages(),
         ]
 

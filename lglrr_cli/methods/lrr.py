@@ -4,24 +4,27 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 from lglrr_cli.methods.base.clusterer import MaxIter
-from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
-from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.parameters import allowed
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage, solver_stage
+from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer, dense_memory
+from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.lrr import solve_lrr
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class LRR(DenseClusterer):
+class LRR(VectorClusterer, SelfExpressiveClusterer):
     """Low-rank representation: minimise `||Z||_* + lambda sum_i ||x_i - (Z X)_i||`.
 
     Liu, Lin, Yan, Sun, Yu and Ma, TPAMI 2013.
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "angular"}
-    cure_for_zeros: ClassVar[str] = "raise lambda"
-    isolates_multiples: ClassVar[bool] = False
+    cure_for_zeros = "raise lambda"
 
-    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10))] = 1.0
+    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10))] = (
+        1.0
+    )
     """The weight of the errors."""
     tol: Annotated[float, allowed(gt=0)] = 1e-4
     """Stop at this relative duality gap."""
@@ -30,4 +33,8 @@ class LRR(DenseClusterer):
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("lam", "tol", "max_iter")
-        return self.stages_around(Stage("coefficients", solve_lrr, ("row space",), settings))
+        solver = solver_stage(solve_lrr, ("row space",), settings)
+        return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return dense_memory(n_samples, sample_size, self.affinity)

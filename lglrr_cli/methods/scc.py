@@ -1,16 +1,17 @@
 """Spectral curvature clustering (Chen and Lerman, 2009)."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Self
+from dataclasses import dataclass, field, replace
+from math import ceil
+from typing import Annotated, Self
 
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base.clusterer import MaxIter
-from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.stages import Stage, kept_as, solution_attributes
 from lglrr_cli.methods.base.vectors import VectorClusterer
-from lglrr_cli.parameters import allowed
+from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.atoms import energies
 from lglrr_cli.solvers.scc import solve_scc
 from lglrr_cli.solvers.solution import Solution
@@ -19,9 +20,10 @@ from lglrr_cli.solvers.solution import Solution
 _HIGHEST_DEFAULT_D = 9
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SCC(VectorClusterer):
-    """Seeks the clusters whose samples lie nearest to a flat of dimension `d` each."""
+    """Seek the clusters whose samples lie nearest to a flat of dimension `d` each."""
 
     d: Annotated[int | None, allowed(ge=1, grid=(1, 3, 5, 9))] = None
     """The dimension of the flats; by default read from the data."""
@@ -34,34 +36,36 @@ class SCC(VectorClusterer):
     max_iter: MaxIter = 50
     """The most iterations that the solver may take."""
 
+    d_: int = field(init=False)
+    """The dimension that was used."""
+
     def resolved(self) -> Self:
         checked = super().resolved()
-        return (
-            checked if self.affine is not None else replace(checked, affine=not checked.normalize)
-        )
+        if checked.affine is None:
+            return replace(checked, affine=not checked.normalize)
+        return checked
 
     def stages(self) -> list[Stage]:
-        size = {"n_clusters": self.n_clusters}
-        search = {"n_tuples": self.n_tuples, "tol": self.tol, "max_iter": self.max_iter}
+        size = self.values_of("n_clusters", "d")
+        search = self.values_of("n_clusters", "affine", "n_tuples", "tol", "max_iter")
         return [
             self.vector_stage(),
-            Stage("dimension", _flat_dimension, ("vectors",), {**size, "d": self.d}),
+            Stage("dimension", _flat_dimension, ("vectors",), size, fitted=kept_as("d_")),
             Stage(
                 "flats",
                 solve_scc,
                 ("vectors", "dimension"),
-                {**size, **search, "affine": self.affine, "seed": self.random_state},
+                {**search, "seed": self.random_state},
+                imposes_k=True,
+                costly=True,
+                fitted=lambda flats: solution_attributes(flats[1]),
             ),
-            Stage("coefficients", _solution, ("flats",)),
             Stage("labels", _labels, ("flats",)),
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        return 8 * n_samples * (5 * self.n_tuples * self.n_clusters + 4 * sample_size)
-
-    def _publish(self, outputs: dict[str, Any]) -> None:
-        self.d_ = outputs["dimension"]
-        super()._publish(outputs)
+        tuples = self.n_tuples * self.expected_clusters(n_samples)
+        return 8 * n_samples * (5 * tuples + 4 * sample_size)
 
 
 def _flat_dimension(vectors: Floats, n_clusters: int, d: int | None) -> int:
@@ -76,7 +80,7 @@ def _flat_dimension(vectors: Floats, n_clusters: int, d: int | None) -> int:
         # Independent subspaces share out the data's rank among them.
         energy = energies(vectors).cumsum()
         rank = int(np.searchsorted(energy, 0.99 * energy[-1])) + 1
-        return min(-(-rank // n_clusters), _HIGHEST_DEFAULT_D, highest)
+        return min(ceil(rank / n_clusters), _HIGHEST_DEFAULT_D, highest)
     if d > highest:
         raise InputError(
             f"d={d} needs over {d} features and {d + 1} distinct samples, but there are "
@@ -87,7 +91,3 @@ def _flat_dimension(vectors: Floats, n_clusters: int, d: int | None) -> int:
 
 def _labels(flats: tuple[Ints, Solution]) -> Ints:
     return flats[0]
-
-
-def _solution(flats: tuple[Ints, Solution]) -> Solution:
-    return flats[1]

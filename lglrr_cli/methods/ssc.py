@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 from lglrr_cli.methods.base.clusterer import MaxIter
-from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
-from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.parameters import allowed
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage, solver_stage
+from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer, dense_memory
+from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.ssc import solve_ssc
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class SSC(DenseClusterer):
+class SSC(VectorClusterer, SelfExpressiveClusterer):
     """Sparse subspace clustering: minimise `||C||_1` plus a loss on `X - C X`.
 
     C has a zero diagonal. The loss is the squared error in the noise model and the absolute error
@@ -20,7 +22,8 @@ class SSC(DenseClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 1.0}
-    cure_for_zeros: ClassVar[str] = "raise alpha"
+    cure_for_zeros = "raise alpha"
+    isolates_multiples = True
 
     model: Annotated[Literal["noise", "outlier"], allowed(grid=("noise", "outlier"))] = "noise"
     """Small errors everywhere, or large ones in few entries."""
@@ -35,12 +38,11 @@ class SSC(DenseClusterer):
     max_iter: MaxIter = 5000
     """The most iterations that the solver may take."""
 
-    def memory(self, n_samples: int, sample_size: int) -> int:
-        errors = 8 * 10 * n_samples * sample_size if self.model == "outlier" else 0
-        return super().memory(n_samples, sample_size) + errors
-
     def stages(self) -> list[Stage]:
         settings = self.values_of("model", "alpha", "affine", "early_stop", "tol", "max_iter")
-        return self.stages_around(
-            Stage("coefficients", solve_ssc, ("vectors", "row space"), settings, tiled=True)
-        )
+        solver = solver_stage(solve_ssc, ("vectors", "row space"), settings, tiled=True)
+        return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        errors = 8 * 10 * n_samples * sample_size if self.model == "outlier" else 0
+        return dense_memory(n_samples, sample_size, self.affinity) + errors

@@ -7,9 +7,9 @@ import numpy as np
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
-from lglrr_cli.parameters import allowed
+from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.atoms import Atoms, as_atoms, energies
 from lglrr_cli.solvers.omp import solve_omp
 from lglrr_cli.solvers.solution import Solution
@@ -18,13 +18,14 @@ from lglrr_cli.spectral.affinities import affinity_memory
 _DEFAULT_ATOMS = 3
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
-    """Greedily minimises each `||x_i - c X||` over c with `c_i = 0` and `n_nonzero` entries."""
+    """Greedily minimise each `||x_i - c X||` over c with `c_i = 0` and `n_nonzero` entries."""
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "symmetric"}
-    cure_for_zeros: ClassVar[str] = "no sample is correlated with another; change the features"
-    isolates_multiples: ClassVar[bool] = True
+    cure_for_zeros = "no sample is correlated with another; change the features"
+    isolates_multiples = True
 
     n_nonzero: Annotated[int | None, allowed(ge=1, grid=(2, 3, 5, 10))] = None
     """The most samples that represent each one; by default 3, and lines and planes are refused."""
@@ -36,22 +37,21 @@ class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
         return [
             self.vector_stage(),
             Stage("atoms", as_atoms, ("vectors",)),
-            Stage("coefficients", solve_omp, ("atoms",), model, tiled=True),
+            solver_stage(solve_omp, ("atoms",), model, tiled=True),
             *self.graph_stages(),
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        entries = (
-            20 * min(self.n_nonzero or _DEFAULT_ATOMS, n_samples) + 10 * self.n_clusters + 1000
-        )
+        n_atoms = min(self.n_nonzero or _DEFAULT_ATOMS, n_samples)
+        entries = 20 * n_atoms + 10 * self.expected_clusters(n_samples) + 1000
         tiles = 8 * n_samples * (4 * sample_size + entries)
         return tiles + affinity_memory(self.affinity, n_samples, dense=False)
 
-    def _refuse_arbitrary(self, outputs: dict[str, Any]) -> None:
-        super()._refuse_arbitrary(outputs)
-        if self.n_nonzero or self.n_clusters == 1:
+    def _refuse_arbitrary(self, outputs: dict[str, Any], n_clusters: int) -> None:
+        super()._refuse_arbitrary(outputs, n_clusters)
+        if self.n_nonzero or n_clusters == 1:
             return
-        if _on_lines_or_planes(outputs["atoms"], outputs["coefficients"], self.n_clusters):
+        if _on_lines_or_planes(outputs["atoms"], outputs["coefficients"], n_clusters):
             raise InputError(
                 "these samples lie near lines or planes, which ssc-omp breaks into arbitrary "
                 "pieces; use ensc, or state n_nonzero to run it anyway"

@@ -75,7 +75,7 @@ def _relative_gaps(
 def _improve(
     coef: Floats, product: Floats, atoms: Floats, target: Floats, l1: float, l2: float
 ) -> None:
-    """Make `coef` optimal over its support and the atoms most correlated with the residual, at their signs."""
+    """Make `coef` optimal over its support and the atoms nearest the residual, at their signs."""
     support = np.flatnonzero(coef != 0)
     strength = np.abs(product)
     strength[support] = 0

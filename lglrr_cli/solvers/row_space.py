@@ -71,8 +71,8 @@ def split_by_speed(root: Floats, slow: float, period: int) -> tuple[Floats, HatM
     """The fast columns of `root`, the hat matrix of the others, and how long to hold its product.
 
     A direction is slow if a round closes less than the share `slow` of the misfit along it, as
-    for most directions of real data. Their correction hardly changes in `period` rounds, and holding it
-    leaves the fixed points as they are. Where many are fast, one full product a round is best.
+    for most directions of real data. Their correction hardly changes in `period` rounds, and
+    holding it keeps the fixed points. Where many are fast, one full product a round is best.
     """
     is_fast = np.einsum("ij,ij->j", root, root) > slow
     if 3 * is_fast.sum() > len(root):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from lglrr_cli.geometry.graphs import component_numbers
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
 
 MOST_CLUSTERS = 50

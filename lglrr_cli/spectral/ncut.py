@@ -6,10 +6,10 @@ every stray sample. Here strays are set aside, and join a cluster once the rest 
 
 import numpy as np
 from scipy import sparse
-from lglrr_cli.geometry.graphs import components
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.graphs import components
 from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
 from lglrr_cli.spectral.rounding import round_embedding
 

@@ -2,8 +2,11 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, ClassVar, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import takewhile
+from math import isqrt
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -11,48 +14,143 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
+from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
-from lglrr_cli.words import listing
-from lglrr_cli.methods.base.distinct import Selection, keep_selected, select_distinct
-from lglrr_cli.memory import require_memory
-from lglrr_cli.methods.base.stages import Stage, StageCache
+from lglrr_cli.features import Features
+from lglrr_cli.features.base import Feature
+from lglrr_cli.memory import process_memory, require_memory
+from lglrr_cli.methods.base.distinct import Selection, input_stages
+from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
 from lglrr_cli.parameters import allowed, build, settings_of
-from lglrr_cli.samples import Kind, Samples, Transform, dimension, row_numbers
+from lglrr_cli.samples import Kind, Samples, dimension, row_numbers
 from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.spectral.eigengap import Eigengap, find_eigengap
 from lglrr_cli.tiles import Map, thread_map
+from lglrr_cli.words import listing
 
+ClusterCount = Annotated[int, allowed(ge=1)] | Literal["auto"]
 MaxIter = Annotated[int, allowed(ge=1)]
 Seed = Annotated[int, allowed(ge=0, lt=2**32)]
+_NO_FEATURES = Features()
 
 
 # `eq` and `repr` are left to scikit-learn, here and in every subclass.
 @dataclass(eq=False, repr=False, kw_only=True)
 class Clusterer(ClusterMixin, BaseEstimator, ABC):
-    """A method: its parameters as fields, and `stages` that lead from "samples" to "labels".
+    """A method: its parameters as fields, and `stages` that lead from "samples" to labels."""
 
-    A stage named "coefficients" gives a `Solution`, and one named "affinity" a matrix.
-    """
-
-    # Raised with every change that alters the method's results, so that stored cells run again.
-    version: ClassVar[int] = 1
     accepts: ClassVar[tuple[Kind, ...]] = ("vectors", "images")
 
-    n_clusters: Annotated[int, allowed(ge=1)] = field(
-        default=8, kw_only=False
-    )
-    """The number of clusters."""
+    n_clusters: ClusterCount = field(default=8, kw_only=False)
+    """The number of clusters; auto reads it from the eigengap, if the method's graph allows."""
     merge_duplicates: bool = True
     """Treat identical samples as one."""
     random_state: Seed | np.random.RandomState | None = 0
     """The seed of every random choice."""
 
+    labels_: Ints = field(init=False)
+    """Each sample's cluster, numbered in order of first appearance; -1 if it was skipped."""
+    n_clusters_: int = field(init=False)
+    """The number of clusters, as stated or found."""
+    eigengap_: Eigengap | None = field(init=False)
+    """The evidence for that number, or None if it was stated."""
+    skipped_: dict[int, str] = field(init=False)
+    """Why each skipped sample was skipped, by its position."""
+    features_: list[Feature] = field(init=False)
+    """The fitted transformers that came before the method in `fit_stages`."""
+    reference_: Floats = field(init=False)
+    """The distinct samples as the solver saw them: vectors or bases."""
+    reference_labels_: Ints = field(init=False)
+    """The cluster of each of those."""
+    solver_: str = field(init=False)
+    """The solver's name."""
+    n_iter_: int = field(init=False)
+    """The iterations that it took."""
+    converged_: bool = field(init=False)
+    """Whether it met its tolerance."""
+    history_: dict[str, Sequence[float]] = field(init=False)
+    """Its measures of progress, with a value for each iteration."""
+    dual_gap_: float | None = field(init=False)
+    """A proved bound on the objective's relative error, where there is one."""
+    seconds_: float = field(init=False)
+    """The time that the stages took."""
+
     @abstractmethod
     def stages(self) -> list[Stage]:
-        """The method's own stages. They are only ever asked of a `resolved` estimator."""
+        """The method's own stages, of which the last gives the labels."""
 
     @abstractmethod
     def memory(self, n_samples: int, sample_size: int) -> int:
         """About how many bytes a fit needs for vectors or frames of `sample_size` numbers."""
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster the samples along the first axis of `X`. `y` is ignored."""
+        checked = self.resolved()
+        samples = self._as_samples(X)
+        checked.check_sample_count(len(samples))
+        size = dimension(samples.shape, samples.kind)
+        checked.require_room(len(samples), size, type(self).__name__)
+        return self.fit_stages(StageCache(samples))
+
+    def fit_stages(
+        self, cache: StageCache, features: Features = _NO_FEATURES, map: Map | None = None
+    ) -> Self:
+        """Fit to the samples of `cache`, reusing its stages, with tiles on `map` or on threads."""
+        self._forget_fit()
+        checked, eigengap = self.resolved(), None
+        with thread_map() as threads:
+            selection = cache.run(checked.chain()[:1], threads)[0]["selection"]
+            checked.check_sample_count(len(selection.kept))
+            if checked.n_clusters == "auto":
+                eigengap = checked._find_eigengap(cache, features, map or threads)
+                checked = replace(checked, n_clusters=eigengap.n_clusters)
+            stages = checked.chain(features)
+            outputs, seconds = cache.run(stages, map or threads)
+        n_clusters = int(checked.n_clusters)
+        checked._refuse_arbitrary(outputs, n_clusters)
+        self._keep_fit(stages, outputs, selection)
+        self.n_clusters_, self.eigengap_, self.seconds_ = n_clusters, eigengap, seconds
+        self._warn_of_doubts(cache.source)
+        return self
+
+    def resolved(self) -> Self:
+        """A checked copy, with an integer seed and the defaults that need no data filled in."""
+        checked: Self = build(type(self), settings_of(self))
+        if checked.n_clusters == "auto" and not _up_to_affinity(checked.stages()):
+            name = type(self).__name__
+            raise InputError(f"{name} builds on the number of clusters; give a number")
+        if isinstance(checked.random_state, int):
+            return checked
+        return replace(checked, random_state=check_random_state(self.random_state).randint(2**31))
+
+    def chain(self, features: Features = _NO_FEATURES) -> list[Stage]:
+        """All stages from the input on. With n_clusters "auto" they can be compared, not run."""
+        return [*input_stages(self.merge_duplicates, features), *self.resolved().stages()]
+
+    def values_of(self, *names: str) -> dict[str, Any]:
+        """Some parameters by name, to hand to a stage."""
+        return {name: getattr(self, name) for name in names}
+
+    def expected_clusters(self, n_samples: int) -> int:
+        """`n_clusters`, or for "auto" a guess that favours neither few clusters nor many."""
+        return isqrt(n_samples) if self.n_clusters == "auto" else self.n_clusters
+
+    def check_sample_count(self, n_samples: int) -> None:
+        """Refuse settings that need more samples than there are."""
+        if self.expected_clusters(n_samples) > n_samples:
+            raise InputError(
+                f"n_clusters={self.n_clusters} is more than the number of distinct samples "
+                f"(n_samples={n_samples}); ask for fewer clusters"
+            )
+
+    def require_room(
+        self, n_samples: int, sample_size: int, name: str, limit: int | None = None
+    ) -> None:
+        """Refuse a fit of over `limit` bytes, which is by default all that the process may take."""
+        needed = self.resolved().memory(n_samples, sample_size)
+        lean = "ensc, ssc-omp or dssc" if "vectors" in self.accepts else "lglrr with solver auto"
+        limit = process_memory() if limit is None else limit
+        require_memory(name, needed, limit, advice=f"; the least is needed by {lean}")
 
     def _as_samples(self, X: Any) -> Samples:
         """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
@@ -60,73 +158,52 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         data = validate_data(self, X, ensure_all_finite=False)
         return Samples(data, "vectors", row_numbers(len(data)))
 
-    def resolved(self) -> Self:
-        """A checked copy, with an integer seed and the defaults that need no data filled in."""
-        checked: Self = build(type(self), settings_of(self))
-        if isinstance(checked.random_state, int):
-            return checked
-        return replace(checked, random_state=check_random_state(self.random_state).randint(2**31))
+    def _find_eigengap(self, cache: StageCache, features: Features, map: Map) -> Eigengap:
+        # Default neighbourhoods are sized by the number of clusters, so the search needs a guess.
+        guessing = replace(self, n_clusters=self.expected_clusters(len(cache.source)))
+        stages = _up_to_affinity(guessing.chain(features))
+        search = Stage("eigengap", find_eigengap, (stages[-1].name,), {"seed": self.random_state})
+        return cache.run([*stages, search], map)[0]["eigengap"]
 
-    def check_sample_count(self, n_samples: int) -> None:
-        """Refuse settings that need more samples than there are."""
-        if self.n_clusters > n_samples:
-            raise InputError(
-                f"n_clusters={self.n_clusters} is more than the number of distinct samples "
-                f"(n_samples={n_samples}); ask for fewer clusters"
-            )
+    def _refuse_arbitrary(self, outputs: dict[str, Any], n_clusters: int) -> None:
+        """Raise if the labels mean nothing. Not a stage, as the eigengap runs those on a guess."""
 
-    def chain(self, features: Transform | None = None) -> list[Stage]:
-        """All stages from the input on."""
-        merging = {"merge_duplicates": self.merge_duplicates}
-        return [
-            Stage("selection", select_distinct, ("input",), merging),
-            Stage("samples", keep_selected, ("input", "selection"), {"features": features}),
-            *self.resolved().stages(),
-        ]
+    def _forget_fit(self) -> None:
+        for declared in fields(self):
+            if not declared.init:
+                vars(self).pop(declared.name, None)
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Cluster the samples along the first axis of `X`. `y` is ignored."""
-        samples = self._as_samples(X)
-        checked = self.resolved()
-        checked.check_sample_count(len(samples))
-        needed = checked.memory(len(samples), dimension(samples.data[0].shape, samples.kind))
-        require_memory(needed, type(self).__name__, samples.kind)
-        return self.fit_stages(StageCache(samples))
+    def _keep_fit(self, stages: list[Stage], outputs: dict[str, Any], selection: Selection) -> None:
+        """Set what the stages declare as fitted, with labels and matrices in the input's order."""
+        fitted = solution_attributes(Solution(None, solver="none"))
+        for stage in stages:
+            if stage.fitted:
+                fitted |= stage.fitted(outputs[stage.name])
+        for name, twin_columns in ("coef_", False), ("affinity_matrix_", True):
+            if name in fitted:
+                fitted[name] = selection.spread_matrix(fitted[name], twin_columns=twin_columns)
+        vars(self).update(fitted)
+        self.labels_ = selection.spread_labels(outputs[stages[-1].name])
+        self.reference_labels_ = self.labels_[selection.kept]
 
-    def fit_stages(
-        self, cache: StageCache, features: Transform | None = None, map: Map | None = None
-    ) -> Self:
-        """Fit to the samples of `cache`, reusing its stages, with tiles on `map` or on threads."""
-        stages = self.chain(features)
-        with thread_map() as threads:
-            selection = cache.run(stages[:1], threads)[0]["selection"]
-            self.resolved().check_sample_count(len(selection.kept))
-            outputs, self.seconds_ = cache.run(stages, map or threads)
-        self._refuse_arbitrary(outputs)
-        self._publish(outputs)
-        return self
-
-    def _refuse_arbitrary(self, outputs: dict[str, Any]) -> None:
-        """Raise if the labels mean nothing. Not a stage, as the eigengap runs those without k."""
-
-    def _publish(self, outputs: dict[str, Any]) -> None:
-        """Set the fitted attributes, and warn here: a reused stage would stay silent."""
-        selection: Selection = outputs["selection"]
-        self.labels_ = selection.spread_labels(outputs["labels"])
-        if zeros := [outputs["input"].names[i] for i in np.flatnonzero(selection.position < 0)]:
-            warnings.warn(f"all-zero samples get the label -1: {listing(zeros)}", stacklevel=4)
-        if "affinity" in outputs:
-            self.affinity_matrix_ = selection.spread_matrix(outputs["affinity"], twin_columns=True)
-        solution: Solution = outputs.get("coefficients", Solution(None, "none"))
-        if solution.coef is not None:
-            self.coef_ = selection.spread_matrix(solution.coef, twin_columns=False)
-        self.solver_, self.history_ = solution.solver, dict(solution.history)
-        self.n_iter_, self.converged_ = solution.n_iter, solution.converged
-        self.dual_gap_ = solution.gap
-        if not solution.converged:
+    def _warn_of_doubts(self, samples: Samples) -> None:
+        """Warn here and not in the stages, since a reused stage would stay silent."""
+        if self.skipped_:
+            skipped = samples.excluding(self.skipped_).describe_unusable()
+            warnings.warn(f"skipped, with the label -1: {skipped}", stacklevel=4)
+        if self.eigengap_ and not self.eigengap_.is_clear:
+            rivals = listing(self.eigengap_.candidates[:3].tolist())
+            warnings.warn(f"no eigengap stands out; compare {rivals} clusters", stacklevel=4)
+        if not self.converged_:
             warnings.warn(
-                f"{type(self).__name__} stopped after {solution.n_iter} iterations without "
+                f"{type(self).__name__} stopped after {self.n_iter_} iterations without "
                 "converging; raise max_iter or tol",
                 ConvergenceWarning,
                 stacklevel=4,
             )
+
+
+def _up_to_affinity(stages: list[Stage]) -> list[Stage]:
+    """The stages that give an affinity before any imposes k; none if there is no such affinity."""
+    free = list(takewhile(lambda stage: not stage.imposes_k, stages))
+    return free if free and free[-1].gives_affinity else []

@@ -1,4 +1,4 @@
-"""The first stage of every method: the distinct, non-zero samples in a canonical order.
+"""The first stages of every method: the distinct, usable samples in a canonical order.
 
 Twins represent each other perfectly and so cut each other off from their cluster; a zero sample
 lies on every subspace. The order depends on the values alone, so that shuffling the input cannot
@@ -10,9 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.arrays import Array, Floats, Ints, Matrix
+from lglrr_cli.arrays import Array, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.samples import Samples, Transform
+from lglrr_cli.features import Features
+from lglrr_cli.features.base import Feature
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.samples import Kind, Samples
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Selection:
 
     kept: Ints
     position: Ints
+    skipped: dict[int, str]
 
     def spread_labels(self, labels: Ints) -> Ints:
         """A label for each input sample, numbered in order of first appearance."""
@@ -42,43 +46,69 @@ class Selection:
         return sparse.csr_array(spread) if sparse.issparse(spread) else spread
 
 
+def input_stages(merge_duplicates: bool, features: Features) -> list[Stage]:
+    """From "input" to "samples": the distinct ones, after their features."""
+    return [
+        Stage(
+            "selection",
+            select_distinct,
+            ("input",),
+            {"merge_duplicates": merge_duplicates},
+            fitted=lambda selection: {"skipped_": dict(selection.skipped)},
+        ),
+        Stage(
+            "features",
+            _fit_features,
+            ("input", "selection"),
+            {"features": features},
+            fitted=lambda output: {"features_": list(output[0])},
+        ),
+        Stage("samples", _changed_samples, ("features",)),
+    ]
+
+
 def select_distinct(samples: Samples, merge_duplicates: bool) -> Selection:
     signatures = _signatures(samples)
+    zeros = [i for i in samples.usable.tolist() if i not in signatures]
+    samples = samples.excluding(dict.fromkeys(zeros, "all zeros"))
+    if not signatures:
+        raise InputError(f"there is nothing to cluster: {samples.describe_unusable(limit=5)}")
     kept: list[int] = []
     position = np.full(len(samples), -1)
-    for i in np.lexsort(signatures.T[::-1]):
-        if signatures[i, 0] == -np.inf:
-            continue
+    for i in sorted(signatures, key=lambda i: signatures[i]):
         is_twin = (
             merge_duplicates
             and len(kept) > 0
-            and signatures[i, 0] == signatures[kept[-1], 0]
+            and signatures[i][0] == signatures[kept[-1]][0]
             and np.array_equal(samples.data[i], samples.data[kept[-1]])
         )
         if not is_twin:
             kept.append(i)
         position[i] = len(kept) - 1
-    if not kept:
-        raise InputError("every sample is all zeros, so there is nothing to cluster")
-    return Selection(np.array(kept), position)
+    return Selection(np.array(kept), position, dict(sorted(samples.unusable.items())))
 
 
-def keep_selected(samples: Samples, selection: Selection, features: Transform | None) -> Samples:
-    kept = samples.take(selection.kept)
-    return features(kept) if features else kept
+def _fit_features(
+    samples: Samples, selection: Selection, features: Features
+) -> tuple[list[Feature], Samples]:
+    return features.fit(samples.take(selection.kept))
 
 
-def _signatures(samples: Samples) -> Floats:
-    """Two numbers a sample to sort by; the first is minus infinity for a zero sample.
+def _changed_samples(fitted: tuple[list[Feature], Samples]) -> Samples:
+    return fitted[1]
+
+
+def _signatures(samples: Samples) -> dict[int, tuple[float, float]]:
+    """Two numbers to sort by for each usable sample that is not all zeros, by position.
 
     The first is a weighted energy, whose order survives a change of scale, of sign or of basis.
     The second tells apart the samples that differ only in those ways.
     """
-    frames = [_frames(sample, samples.kind) for sample in samples.data]
-    longest, width = max(map(len, frames)), frames[0].shape[1]
-    weights = np.random.default_rng(0).uniform(1, 2, max(longest, width))
-    signatures = np.empty((len(samples), 2))
-    for i, sample in enumerate(frames):
+    frames = {i: _frames(samples.data[i], samples.kind) for i in samples.usable.tolist()}
+    longest_side = max((max(sample.shape) for sample in frames.values()), default=0)
+    weights = np.random.default_rng(0).uniform(1, 2, longest_side)
+    signatures = {}
+    for i, sample in frames.items():
         peak = max(float(sample.max()), -float(sample.min()))
         if not np.isfinite(peak):
             place = np.argwhere(~np.isfinite(samples.data[i]))[0].tolist()
@@ -86,17 +116,16 @@ def _signatures(samples: Samples) -> Floats:
                 f"sample {samples.names[i]} holds NaN or infinity at {place}; "
                 "remove the sample or fill the value in"
             )
-        if peak == 0:
-            signatures[i] = -np.inf
-            continue
-        scaled = np.divide(sample, peak, dtype=np.float64)
-        signed = weights[: len(sample)] @ scaled @ weights[:width]
-        energy = (np.square(scaled, out=scaled) @ weights[:width]).sum()
-        signatures[i] = np.log(energy) + 2 * np.log(peak), signed
+        if peak > 0:
+            length, width = sample.shape
+            scaled = np.divide(sample, peak, dtype=np.float64)
+            signed = weights[:length] @ scaled @ weights[:width]
+            energy = (np.square(scaled, out=scaled) @ weights[:width]).sum()
+            signatures[i] = np.log(energy) + 2 * np.log(peak), signed
     return signatures
 
 
-def _frames(sample: Array, kind: str) -> Array:
+def _frames(sample: Array, kind: Kind) -> Array:
     if kind == "bases":
         return sample.T
     return sample.reshape(len(sample) if kind == "sets" else 1, -1)

@@ -1,31 +1,36 @@
 """The last stages of most methods: coefficients to an affinity, and the affinity to labels."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, Literal, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base.clusterer import Clusterer
-from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.parameters import allowed, parameters
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.ncut import UndeterminedError, normalized_cut
 
-Ncut = Annotated[Literal["unit", "degree", "discretize"], allowed(grid=("unit", "degree", "discretize"))]
+Rounding = Literal["unit", "degree", "discretize"]
+Affinity = Literal["symmetric", "keep_mass", "angular", "doubly_stochastic"]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class GraphClusterer(Clusterer):
     """Cuts the output of its "affinity" stage."""
 
-    ncut: Ncut = "unit"
+    ncut: Annotated[Rounding, allowed(grid=get_args(Rounding))] = "unit"
     """From eigenvectors to labels: k-means on rows at unit length, k-means on rows scaled by
     degree, or Yu and Shi's discretisation."""
     set_strays_aside: bool = True
     """Keep a few stray samples from taking a cluster; false is the textbook cut."""
 
-    def label_stage(self) -> Stage:
+    affinity_matrix_: Matrix = field(init=False)
+    """The graph that was cut."""
+
+    def cut_stage(self) -> Stage:
         cut = {
             "n_clusters": self.n_clusters,
             "rounding": self.ncut,
@@ -35,7 +40,7 @@ class GraphClusterer(Clusterer):
         shared = parameters(SelfExpressiveClusterer)
         own = [key for key, p in parameters(type(self)).items() if p.grid and key not in shared]
         cure = f"change {' or '.join(own)}, or the number of clusters"
-        return Stage("labels", _cut, ("affinity",), {**cut, "cure": cure})
+        return Stage("labels", _cut, ("affinity",), {**cut, "cure": cure}, imposes_k=True)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -47,13 +52,16 @@ class SelfExpressiveClusterer(GraphClusterer):
     # What to tell a user whose coefficients are all zero, naming the parameter at fault.
     cure_for_zeros: ClassVar[str] = "lower lambda"
 
-    affinity: Annotated[Literal["symmetric", "keep_mass", "angular", "doubly_stochastic"] | None, allowed(grid=("symmetric", "keep_mass", "angular", "doubly_stochastic"))] = None
+    affinity: Annotated[Affinity | None, allowed(grid=get_args(Affinity))] = None
     """How coefficients become an affinity; by default keep_mass or doubly_stochastic if their
     parameter is given, else the method's own."""
     keep_mass: Annotated[float | None, allowed(gt=0, le=1, grid=(0.2, 0.4, 0.7, 1.0))] = None
     """The share of each row's mass that is kept."""
     eta: Annotated[float | None, allowed(gt=0, grid=(0.001, 0.01, 0.1))] = None
     """How dense the doubly stochastic affinity is."""
+
+    coef_: Matrix = field(init=False)
+    """The coefficients, in which row i represents sample i; a CSR array if they are sparse."""
 
     def resolved(self) -> Self:
         checked = super().resolved()
@@ -70,16 +78,15 @@ class SelfExpressiveClusterer(GraphClusterer):
         )
 
     def graph_stages(self) -> list[Stage]:
-        settings = {
-            "kind": self.affinity,
-            "keep_mass": self.keep_mass,
-            "eta": self.eta,
-            "cure": self.cure_for_zeros,
-        }
-        return [
-            Stage("affinity", coefficient_affinity, ("coefficients",), settings),
-            self.label_stage(),
-        ]
+        settings = {"kind": self.affinity, "keep_mass": self.keep_mass, "eta": self.eta}
+        graph = affinity_stage(as_affinity, "coefficients", cure=self.cure_for_zeros, **settings)
+        return [graph, self.cut_stage()]
+
+
+def affinity_stage(function: Callable[..., Matrix], source: str, **settings: Any) -> Stage:
+    """The stage "affinity", made from the output of the stage `source`."""
+    fitted = kept_as("affinity_matrix_")
+    return Stage("affinity", function, (source,), settings, gives_affinity=True, fitted=fitted)
 
 
 def _cut(affinity: Matrix, cure: str, **settings: Any) -> Ints:
@@ -89,7 +96,7 @@ def _cut(affinity: Matrix, cure: str, **settings: Any) -> Ints:
         raise InputError(f"{error}; {cure}") from None
 
 
-def coefficient_affinity(solution: Solution, cure: str, **settings: Any) -> Matrix:
+def as_affinity(solution: Solution, cure: str, **settings: Any) -> Matrix:
     coef = solution.coef
     if coef.shape[0] > 1 and coef.max() == coef.min() == 0:
         raise InputError(f"all coefficients are zero, so any labels would be arbitrary; {cure}")

@@ -1,6 +1,6 @@
 """The base of the methods that cluster image sets as points of a Grassmann manifold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -8,13 +8,13 @@ from natsort import natsorted
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
-from lglrr_cli.words import listing
-from lglrr_cli.geometry.bases import leading_bases
+from lglrr_cli.geometry.bases import as_sets, leading_bases
 from lglrr_cli.methods.base.clusterer import Clusterer
-from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Kind, Samples, row_numbers
 from lglrr_cli.tiles import Map
+from lglrr_cli.words import listing
 
 LARGEST_DEFAULT_P = 10
 
@@ -36,44 +36,52 @@ class SetClusterer(Clusterer):
     p: Annotated[int | None, allowed(ge=1, grid=(2, 4, 6, 8, 10))] = None
     """The dimension of each set's subspace; by default what most sets support, up to 10."""
     input: Literal["sets", "bases"] = "sets"
-    """What `fit` is given."""
+    """What `fit` is given: (n_sets, n_frames, ...) or a list of sets, or (n_sets, d, p) bases."""
 
-    def basis_stage(self) -> Stage:
-        return Stage("bases", as_bases, ("samples",), {"p": self.p}, tiled=True)
+    p_: int = field(init=False)
+    """The dimension that was used."""
+    pixel_mask_: Array = field(init=False)
+    """Where some frame is not zero. The bases in `reference_` have these coordinates only."""
+
+    def basis_stages(self) -> list[Stage]:
+        settings = {"p": self.p}
+        return [
+            Stage("pixels", _used_pixels, ("samples",), fitted=kept_as("pixel_mask_")),
+            Stage("bases", _bases, ("samples", "pixels"), settings, tiled=True, fitted=_keep_bases),
+        ]
 
     def basis_memory(self, n_samples: int, sample_size: int) -> int:
         """The bases in float64 and in float32, and the tiles."""
         return 12 * n_samples * (self.p or LARGEST_DEFAULT_P) * sample_size + 200_000_000
 
     def _as_samples(self, X: Any) -> Samples:
-        sets = [np.asarray(one) for one in X]
-        layout = "(d, p)" if self.input == "bases" else "(n_frames, ...)"
-        if not sets:
-            raise InputError("there are no sets to cluster")
-        for i, one in enumerate(sets):
-            if one.dtype.kind not in "buif":
-                raise InputError(f"set {i} holds {one.dtype} values, but should hold real numbers")
-            if one.ndim < 2 or one.size == 0 or (self.input == "bases" and one.ndim > 2):
-                raise InputError(
-                    f"set {i} has shape {one.shape}, but should be {layout}; "
-                    "for plain vectors use a vector method, such as EnSC"
-                )
-            is_basis = self.input == "bases"
-            if one.shape[not is_basis :] != sets[0].shape[not is_basis :]:
-                raise InputError(
-                    f"set {i} has shape {one.shape} and set 0 has {sets[0].shape}; "
-                    f"bring all {'bases' if is_basis else 'frames'} to one size"
-                )
-        return Samples(sets, self.input, row_numbers(len(sets)))
-
-    def _publish(self, outputs: dict[str, Any]) -> None:
-        self.p_ = outputs["bases"].shape[2]
-        super()._publish(outputs)
+        sets = list(X)
+        if self.input == "bases":
+            for i, basis in enumerate(sets):
+                if np.ndim(basis) != 2 or np.shape(basis) != np.shape(sets[0]):
+                    raise InputError(
+                        f"set {i} has shape {np.shape(basis)}, but should be (d, p); "
+                        "bring all bases to one size"
+                    )
+        return Samples(as_sets(sets), self.input, row_numbers(len(sets)))
 
 
-def as_bases(samples: Samples, p: int | None, map: Map) -> Floats:
-    """A basis for each set, without the pixels that are always zero, which affect no angle."""
-    sets: list[Array] = [one.T if samples.kind == "bases" else one for one in samples.data]
+def _frames_of(samples: Samples) -> list[Array]:
+    """Each set's frames. Those of a basis are its columns."""
+    return [one.T if samples.kind == "bases" else one for one in samples.data]
+
+
+def _used_pixels(samples: Samples) -> Array:
+    """A mask of the pixels that are not always zero. The others affect no angle."""
+    return np.any([frames.any(axis=0) for frames in _frames_of(samples)], axis=0)
+
+
+def _keep_bases(bases: Floats) -> dict[str, Any]:
+    return {"reference_": bases, "p_": bases.shape[2]}
+
+
+def _bases(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Floats:
+    sets, pixels = _frames_of(samples), np.flatnonzero(pixel_mask)
     if samples.kind == "bases":
         if p not in (None, len(sets[0])):
             raise InputError(
@@ -81,7 +89,6 @@ def as_bases(samples: Samples, p: int | None, map: Map) -> Floats:
                 "out, or cut the bases to p columns yourself"
             )
         p = len(sets[0])
-    pixels = np.flatnonzero(np.any([one.any(axis=0) for one in sets], axis=0))
     if (p or 1) >= len(pixels):
         raise InputError(
             f"p={p or 1}, but the frames vary in only {len(pixels)} coordinates, so all sets "

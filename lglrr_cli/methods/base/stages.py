@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
+from lglrr_cli.samples import Samples
+from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map
 
 
@@ -12,8 +14,7 @@ from lglrr_cli.tiles import Map
 class Stage:
     """The step `function(*outputs of the stages named in inputs, **parameters)`.
 
-    `function` must not change its inputs. A `tiled` one also takes `map`. `nested` names a
-    parameter for which the output of a larger value also serves every smaller one.
+    `function` must not change its inputs.
     """
 
     name: str
@@ -21,11 +22,49 @@ class Stage:
     inputs: tuple[str, ...]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     tiled: bool = False
+    """`function` also takes `map`."""
     nested: str | None = None
+    """A parameter for which the output of a larger value also serves every smaller one."""
+    imposes_k: bool = False
+    """The output mirrors the number of clusters that it was given, so is no guide to it."""
+    gives_affinity: bool = False
+    """The output is a graph, whose eigengap can suggest that number."""
+    costly: bool = False
+    """The output is worth keeping, as a solver's is."""
+    fitted: Callable[[Any], Mapping[str, Any]] | None = None
+    """From the output to the estimator's fitted attributes."""
 
     @property
     def size(self) -> int:
         return self.parameters[self.nested] if self.nested else 0
+
+
+def kept_as(attribute: str) -> Callable[[Any], Mapping[str, Any]]:
+    """The `fitted` of a stage whose whole output is one attribute."""
+    return lambda output: {attribute: output}
+
+
+def solver_stage(
+    solve: Callable[..., Solution],
+    inputs: tuple[str, ...],
+    settings: Mapping[str, Any],
+    **roles: Any,
+) -> Stage:
+    """The stage "coefficients", which gives a `Solution`."""
+    return Stage(
+        "coefficients", solve, inputs, settings, costly=True, fitted=solution_attributes, **roles
+    )
+
+
+def solution_attributes(solution: Solution) -> dict[str, Any]:
+    attributes = {
+        "solver_": solution.solver,
+        "n_iter_": solution.n_iter,
+        "converged_": solution.converged,
+        "history_": dict(solution.history),
+        "dual_gap_": solution.gap,
+    }
+    return attributes if solution.coef is None else {**attributes, "coef_": solution.coef}
 
 
 def stage_keys(stages: Sequence[Stage]) -> Iterator[str]:
@@ -50,13 +89,13 @@ class _Computed:
 class StageCache:
     """Runs stages on one input and keeps the latest output of each, so memory stays bounded."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Samples) -> None:
         self.source = source
         self._latest: dict[str, _Computed] = {}
 
     def run(self, stages: Sequence[Stage], map: Map) -> tuple[dict[str, Any], float]:
         """Every stage's output by name, and the seconds they cost, reused ones included."""
-        outputs = {"input": self.source}
+        outputs: dict[str, Any] = {"input": self.source}
         for stage, key in zip(stages, stage_keys(stages), strict=True):
             if not self._holds(stage, key):
                 self._latest.pop(stage.name, None)

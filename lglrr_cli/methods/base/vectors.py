@@ -1,18 +1,23 @@
 """The base of the methods that cluster vectors."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.errors import InputError
-from lglrr_cli.words import listing
 from lglrr_cli.methods.base.clusterer import Clusterer
-from lglrr_cli.methods.multiples import refuse_multiples
-from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.parameters import allowed
+from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.samples import Samples
+from lglrr_cli.solvers.row_space import row_space
+from lglrr_cli.spectral.affinities import affinity_memory
+from lglrr_cli.words import listing
+
+# The range of the dense solvers' weights: within it, their ratios cannot overflow in float32.
+LEAST, MOST = 1e-12, 1e12
+# Where those solvers start. A sweep computes it once.
+ROW_SPACE = Stage("row space", row_space, ("vectors",))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -26,11 +31,12 @@ class VectorClusterer(Clusterer):
     """Scale each sample to unit length."""
 
     def vector_stage(self) -> Stage:
-        return Stage("vectors", as_vectors, ("samples",), {"normalize": self.normalize})
+        settings = self.values_of("normalize")
+        return Stage("vectors", as_vectors, ("samples",), settings, fitted=kept_as("reference_"))
 
-    def _refuse_arbitrary(self, outputs: dict[str, Any]) -> None:
+    def _refuse_arbitrary(self, outputs: dict[str, Any], n_clusters: int) -> None:
         if self.isolates_multiples and self.normalize and self.merge_duplicates:
-            refuse_multiples(outputs["vectors"], self.n_clusters)
+            _refuse_multiples(outputs["vectors"], n_clusters)
 
 
 def as_vectors(samples: Samples, normalize: bool) -> Floats:
@@ -53,6 +59,25 @@ def as_vectors(samples: Samples, normalize: bool) -> Floats:
     return vectors
 
 
-def near_unit_scale(vectors: Floats) -> Floats:
-    """`vectors` times a power of two, which is exact, so that distances stay within range."""
-    return np.ldexp(vectors, -np.frexp(max(vectors.max(), -vectors.min()))[1])
+def dense_memory(n_samples: int, sample_size: int, affinity: str | None) -> int:
+    """The bytes of a solver that iterates on an n x n matrix, and of the affinity after it."""
+    solver = 8 * n_samples * (8 * n_samples + 5 * sample_size)
+    return solver + affinity_memory(affinity, n_samples, dense=True)
+
+
+def _refuse_multiples(unit_vectors: Floats, n_clusters: int) -> None:
+    """Refuse data that is mostly small groups of multiples, and more of them than clusters.
+
+    A sparse method represents each such sample by its own group alone, which leaves no links to
+    join the groups. They are not merged as duplicates are, since a line is one such group.
+    """
+    n, d = unit_vectors.shape
+    heights = np.sort(np.abs(unit_vectors @ np.random.default_rng(0).standard_normal(d)))
+    # Wide enough for float32 input, and far below the usual distance between neighbours.
+    sizes = np.diff(np.flatnonzero(np.r_[True, np.diff(heights) > min(1e-6, 0.01 / n), True]))
+    small = sizes[(sizes > 1) & (sizes < max(3, np.sqrt(n / n_clusters)))]
+    if len(small) > n_clusters > 1 and small.sum() > n / 2:
+        raise InputError(
+            f"{small.sum()} of the {n} samples are multiples of another, which cuts them off from "
+            "their clusters; keep one of each, or use ensc or dssc"
+        )

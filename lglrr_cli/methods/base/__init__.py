@@ -1,0 +1,1 @@
+"""What the estimators share: stages, the kinds of input, and the way from a graph to labels."""
