@@ -21,11 +21,11 @@ DATASETS = {
     "ballet-bases": ("action_bases", "BalletBases"),
     "weizmann-bases": ("action_bases", "WeizmannBases"),
     "ucla-features": ("ucla", "UclaFeatures"),
-    "mnist-turned": ("mnist_turned", "MnistTurned"),
-    "sipi-pans": ("sipi_pans", "SipiPans"),
-    "lines": ("lines", "Lines"),
-    "subspaces": ("subspaces", "Subspaces"),
-    "files": ("files.loader", "Files"),
+    "mnist-turned": ("mnist", "MnistTurned"),
+    "sipi-pans": ("sipi", "SipiPans"),
+    "lines": ("synthetic", "Lines"),
+    "subspaces": ("synthetic", "Subspaces"),
+    "files": ("files", "Files"),
 }
 
 

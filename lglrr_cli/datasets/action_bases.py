@@ -1,5 +1,6 @@
 """Subspaces that a third party computed from two sets of action videos."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,11 +9,10 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.loader import Benchmark
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.storage.decoding import checked
-from lglrr_cli.datasets.storage.source import Source, github_file, unexpected
+from lglrr_cli.datasets.storage.official import checked, unexpected
+from lglrr_cli.datasets.storage.source import Source, github_file
 from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Samples
+from lglrr_cli.samples import Dataset, Samples
 
 REPOSITORY = "libenchao517/datas-v1.0"
 SHA256 = {
@@ -33,7 +33,7 @@ BALLET_MOVES = (
     "hopping",
     "standing still",
 )
-WEIZMANN_ACTIONS = (
+WEIZMANN_ACTIONS = [
     "bend",
     "jack",
     "jump",
@@ -44,7 +44,13 @@ WEIZMANN_ACTIONS = (
     "walk",
     "wave1",
     "wave2",
-)
+]
+
+
+def _source(title: str, p: int, part: str) -> Source:
+    stem = f"{title}-{p}_{part}"
+    path = f"DATA/GRASSMANN/{title}-{p}/{stem}.npy"
+    return github_file(f"{title.lower()}-subspaces", REPOSITORY, "d01f3d10eec2", path, SHA256[stem])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +62,7 @@ class BalletBases(Benchmark):
     p: Annotated[Literal[6, 10], allowed(grid=(6, 10))] = 10
     """The dimension of the bases."""
 
+    @property
     def source(self) -> Source:
         return _source("Ballet", self.p, "Data")
 
@@ -71,21 +78,13 @@ class WeizmannBases(Benchmark):
         "videos by M. Blank, L. Gorelick, E. Shechtman, M. Irani and R. Basri; "
         f"bases from GitHub's {REPOSITORY}"
     )
-
-    def source(self) -> Source:
-        return _source("Weizmann", 10, "Data")
+    source = _source("Weizmann", 10, "Data")
 
     def read(self, data_dir: Path | None) -> Dataset:
         return _read("Weizmann", 93, 10, WEIZMANN_ACTIONS, data_dir)
 
 
-def _source(title: str, p: int, part: str) -> Source:
-    stem = f"{title}-{p}_{part}"
-    path = f"DATA/GRASSMANN/{title}-{p}/{stem}.npy"
-    return github_file(f"{title.lower()}-subspaces", REPOSITORY, "d01f3d10eec2", path, SHA256[stem])
-
-
-def _read(title: str, n: int, p: int, actions: tuple[str, ...], data_dir: Path | None) -> Dataset:
+def _read(title: str, n: int, p: int, actions: Sequence[str], data_dir: Path | None) -> Dataset:
     data_file, target_file = (_source(title, p, part).file(data_dir) for part in ("Data", "Target"))
     bases = checked(data_file, _load(data_file), (n, 400, p))
     targets = checked(target_file, _load(target_file).ravel(), (n,))

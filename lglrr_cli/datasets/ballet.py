@@ -8,13 +8,13 @@ from typing import Annotated
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.loader import Benchmark, Count, Size, height_width
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.storage.decoding import checked, decoded_images, mat_variable
-from lglrr_cli.datasets.storage.source import Source, unexpected
+from lglrr_cli.datasets.loader import Benchmark, Count, Size
+from lglrr_cli.datasets.storage.decoding import decoded_images
+from lglrr_cli.datasets.storage.official import checked, mat_variables, unexpected
+from lglrr_cli.datasets.storage.source import Source
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Samples
+from lglrr_cli.samples import Dataset, Samples
 
 PAGE = "https://www.cs.sfu.ca/research/groups/VML/semilatent/"
 FRAMES = Source("ballet", r"frames_tracked/seq_\d+/[^/]+\.jpe?g", "the Ballet archive", page=PAGE)
@@ -26,20 +26,18 @@ class Ballet(Benchmark):
     """Eight ballet moves. A set is a run of frames with one move, or a window of such a run."""
 
     credit = "Y. Wang and G. Mori, Simon Fraser University"
+    source = FRAMES
 
     size: Size = 20
     """Pixels a side, or [height, width]."""
     window: Annotated[Count | None, allowed(grid=(8, 12, 20))] = None
     """Cut each run into sets of this many frames."""
 
-    def source(self) -> Source:
-        return FRAMES
-
     def read(self, data_dir: Path | None) -> Dataset:
         files = FRAMES.files(data_dir)
         lengths = {folder: len([*own]) for folder, own in groupby(files, lambda file: file.parent)}
         moves = _read_labels(LABELS.file(data_dir), lengths)
-        frames = decoded_images(files, height_width(self.size))
+        frames = decoded_images(files, self.size)
         sequences = np.split(frames, np.cumsum([*lengths.values()])[:-1])
         sets, names, labels = [], [], []
         for folder, sequence, own_moves in zip(lengths, sequences, moves, strict=True):
@@ -59,7 +57,7 @@ class Ballet(Benchmark):
 
 
 def _read_labels(file: Path, lengths: dict[Path, int]) -> list[Array]:
-    cells = mat_variable(file, "labels")
+    (cells,) = mat_variables(file, "labels")
     if not isinstance(cells, list) or len(cells) != len(lengths):
         raise unexpected(file, f"does not label the {len(lengths)} folders of frames found")
     moves = [checked(file, cell, (None, None)).ravel() for cell in cells]

@@ -3,18 +3,17 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 
-from lglrr_cli.datasets.loader import ImageBenchmark, Size, height_width
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.storage.decoding import decoded_images, mat_arrays
-from lglrr_cli.datasets.pixels import from_columns
+from lglrr_cli.datasets.loader import ImageBenchmark, Size
+from lglrr_cli.datasets.storage.decoding import decoded_images
+from lglrr_cli.datasets.storage.official import from_columns, mat_arrays
 from lglrr_cli.datasets.storage.source import Source, github_file
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Samples
+from lglrr_cli.features.pictures import height_width
+from lglrr_cli.samples import Dataset, Samples
 
 CREDIT = "S. A. Nene, S. K. Nayar and H. Murase, Columbia University"
 SITE = "https://cave.cs.columbia.edu/old/databases/SLAM_coil-20_coil-100"
@@ -44,14 +43,10 @@ class Coil100(ImageBenchmark):
     """100 objects in 72 poses, in grey."""
 
     credit = CREDIT
+    source = PNG_100
+    official_count = 7200
 
     size: Size = 32
-
-    def source(self) -> Source:
-        return PNG_100
-
-    def official_count(self) -> int:
-        return 7200
 
     def status(self, data_dir: Path | None) -> str:
         return "present" if self._reduced(data_dir) else super().status(data_dir)
@@ -59,7 +54,7 @@ class Coil100(ImageBenchmark):
     def read(self, data_dir: Path | None) -> Dataset:
         file = self._reduced(data_dir)
         if not file or hashlib.sha256(file.read_bytes()).hexdigest() != REDUCED_SHA256:
-            return _read_pngs(PNG_100.files(data_dir), height_width(self.size))
+            return _read_pngs(PNG_100.files(data_dir), self.size)
         with np.load(file) as stored:
             images, labels, angles = stored["images"], stored["labels"], stored["angles"]
         names = [f"obj{label}__{angle}" for label, angle in zip(labels, angles, strict=True)]
@@ -77,6 +72,7 @@ class Coil20(ImageBenchmark):
     """20 objects in 72 poses."""
 
     credit = CREDIT
+    official_count = 1440
 
     size: Size = 32
     form: Literal["png", "mat"] = "png"
@@ -87,15 +83,13 @@ class Coil20(ImageBenchmark):
         if self.form == "mat" and height_width(self.size) not in (None, (32, 32)):
             raise InputError("COIL20.mat is 32 x 32; leave out size, or use form: png")
 
+    @property
     def source(self) -> Source:
         return PNG_20 if self.form == "png" else MAT_20
 
-    def official_count(self) -> int:
-        return 1440
-
     def read(self, data_dir: Path | None) -> Dataset:
         if self.form == "png":
-            return _read_pngs(PNG_20.files(data_dir), height_width(self.size))
+            return _read_pngs(PNG_20.files(data_dir), self.size)
         rows, labels = mat_arrays(MAT_20.file(data_dir), fea=(1440, 1024), gnd=(1440, 1))
         labels = labels.ravel().astype(int)
         names = [f"obj{label}__{i % 72}" for i, label in enumerate(labels)]
@@ -103,7 +97,7 @@ class Coil20(ImageBenchmark):
         return Dataset(samples, labels, notes=("from COIL20.mat",))
 
 
-def _read_pngs(files: list[Path], size: tuple[int, int] | None) -> Dataset:
+def _read_pngs(files: list[Path], size: Size) -> Dataset:
     names = [file.stem.lower() for file in files]
     labels = np.array([int(name.removeprefix("obj").partition("_")[0]) for name in names])
     samples = Samples(decoded_images(files, size), "images", names)

@@ -1,138 +1,214 @@
 """The data set `files`: whatever the user points at."""
 
-import warnings
+import re
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from math import prod
 from pathlib import Path
+from statistics import median
 from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
 
-from lglrr_cli.datasets.dataset import Draw, Loader
+from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
+from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction, decode
+from lglrr_cli.datasets.windows import cut_windows
+from lglrr_cli.errors import InputError, UnreadableError
+from lglrr_cli.features.pictures import grey, height_width
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES
-from lglrr_cli.datasets.files.cutting import cut_windows, reduce_arrays
-from lglrr_cli.io.folders import read_folder
-from lglrr_cli.datasets.files.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from lglrr_cli.datasets.files.reading import Reading
-from lglrr_cli.io.settings import Purpose, Settings
-from lglrr_cli.io.tables import TABLE_SUFFIXES, read_table
-from lglrr_cli.errors import UnreadableError
 from lglrr_cli.io.array_variables import read_arrays
-from lglrr_cli.errors import InputError
-from lglrr_cli.words import listing
-from lglrr_cli.features import Features
-from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Samples
+from lglrr_cli.io.folders import Folder, scan_folder
+from lglrr_cli.io.pictures import PICTURE_SUFFIXES
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.tables import TABLE_SUFFIXES, read_table
+from lglrr_cli.memory import require_memory
+from lglrr_cli.samples import Dataset, Kind, Samples
 
+DEFAULT_SIZE = (32, 32)
 _CURES = {
     "unpack it and name the folder": (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"),
     "save the sheet as CSV": (".xlsx", ".xls", ".xlsm", ".ods", ".numbers"),
     "a pickle could run code, so save the arrays as NPY or NPZ": (".pkl", ".pickle", ".pt"),
 }
-_MOST_NAMED = 100
+
+
+def _pixels(form: str, *counts: int) -> BeforeValidator:
+    """Takes a list of as many whole numbers as one of `counts`, or text such as 24x32."""
+
+    def parse(value: Any) -> Any:
+        if value is None:
+            return None
+        parts = re.split(r"\s*[x,:]\s*|\s+", str(value).lower().strip("[]() "))
+        if len(parts) not in counts or not all(map(str.isdecimal, parts)):
+            raise ValueError(f"should be {form}, in pixels")
+        return parts if len(parts) > 1 else parts[0]
+
+    return BeforeValidator(parse)
+
+
+def _slice_text(value: Any) -> Any:
+    """A slice as text: YAML reads `1:` as a mapping, and a lone number as a number."""
+    if isinstance(value, dict) and list(value.values()) == [None]:
+        return f"{next(iter(value))}:"
+    return str(value) if isinstance(value, int) else value
+
+
+_SIZE = _pixels("one whole number, or a height and a width such as 24x32", 1, 2)
+_CROP = _pixels("four whole numbers: top, bottom, left, right", 4)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Files(Settings, Loader):
     """Your own folder of images or videos, array file or table."""
 
+    size: Annotated[PositiveInt | tuple[PositiveInt, PositiveInt] | None, _SIZE] = None
+    """Pixels a side, or [height, width]; by default 32 for image and video files."""
+    crop: Annotated[
+        tuple[NonNegativeInt, PositiveInt, NonNegativeInt, PositiveInt] | None, _CROP
+    ] = None
+    """[top, bottom, left, right] in pixels, cut out before resizing."""
+    frames: Annotated[str | None, BeforeValidator(_slice_text)] = None
+    """The frames of each set, as start:stop:step from 0."""
     features: Any = None
     """Features for all methods, before each method's own."""
 
-    def open(self, data_dir: Path | None) -> list[Draw]:
-        features = Features.parse(self.features)
-        reading = self.read(Purpose())
-        warn_of_skipped(reading)
-        dataset = reading.dataset()
-        if features:
-            dataset = replace(dataset, samples=_transformed(dataset.samples, features))
-        return [lambda seed: dataset]
+    def __post_init__(self) -> None:
+        if self.frames and not re.fullmatch(r"(-?\d+)?:(-?\d+)?(:([1-9]\d*)?)?", self.frames):
+            raise InputError(
+                f"frames is '{self.frames}', but should be start:stop:step, such as 1: or 0:100:2"
+            )
+        if self.crop and (self.crop[0] >= self.crop[1] or self.crop[2] >= self.crop[3]):
+            raise InputError(f"crop {list(self.crop)} is empty; give top, bottom, left, right")
+
+    @property
+    def frame_slice(self) -> slice:
+        return slice(*(int(part) if part else None for part in (self.frames or ":").split(":")))
 
     def status(self, data_dir: Path | None) -> str:
         return "present" if self.path.expanduser().exists() else "missing"
 
-    def read(self, purpose: Purpose) -> Reading:
-        """The samples. Faulty ones are refused, all at once, unless `skip_bad` is set."""
+    def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
+        """The samples, before `features`. Unless `skip_bad`, all unusable ones are refused."""
         if self.truth is None:
             self.refuse("truth_column", because="no truth file is named")
         try:
-            reading = _read_path(replace(self, path=self.path.expanduser()), purpose)
+            dataset = replace(self, path=self.path.expanduser())._read(purpose)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
         if self.window:
-            reading = cut_windows(reading, self.window, self.frame_slice)
-        elif reading.kind != "sets":
-            self.refuse("frames", because=f"{reading.kind} have no frames")
-        if self.as_ == "vectors" and reading.kind == "images":
-            reading.data, reading.kind = (
-                np.reshape(reading.data, (len(reading.names), -1)),
-                "vectors",
+            dataset = cut_windows(dataset, self.window, self.frame_slice)
+        elif dataset.samples.kind != "sets":
+            self.refuse("frames", because=f"{dataset.samples.kind} have no frames")
+        samples = dataset.samples
+        if self.as_ == "vectors" and samples.kind == "images":
+            samples = replace(
+                samples, data=np.reshape(samples.data, (len(samples), -1)), kind="vectors"
             )
-        _find_unusable(reading)
-        if len(reading.faults) == len(reading.names):
-            raise InputError(f"no sample in {self.path} is usable: {_faults(reading, 5)}")
-        if reading.faults and not self.skip_bad:
+        samples = samples.excluding(_unusable(samples))
+        if not len(samples.usable):
+            raise InputError(f"no sample in {self.path} is usable: {samples.describe_unusable(5)}")
+        if samples.unusable and not self.skip_bad:
             raise InputError(
-                f"cannot use {_faults(reading)}\nmend or remove these, or give --skip-bad "
-                "(in a config, skip_bad) to label them -1"
+                f"cannot use {samples.describe_unusable()}\nmend or remove these, or give "
+                "--skip-bad (in a config, skip_bad) to label them -1"
             )
-        return reading
+        dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
+        return [lambda seed: dataset]
 
-
-def warn_of_skipped(reading: Reading) -> None:
-    if reading.faults:
-        warnings.warn(f"skipped, with the label -1: {_faults(reading)}", stacklevel=2)
-
-
-def _transformed(samples: Samples, features: Features) -> Samples:
-    """Zero samples take no part, and stay zero so that they keep the label -1."""
-    usable = np.flatnonzero([sample.any() for sample in samples.data])
-    if not len(usable):
-        raise InputError("every sample is all zeros, so features cannot be computed")
-    changed = features(samples.take(usable))
-    data = [np.zeros_like(changed.data[0])] * len(samples)
-    for position, sample in zip(usable, changed.data, strict=True):
-        data[position] = sample
-    return Samples(data if changed.kind == "sets" else np.stack(data), changed.kind, samples.names)
-
-
-def _read_path(settings: Settings, purpose: Purpose) -> Reading:
-    path, suffix = settings.path, settings.path.suffix.lower()
-    if not path.exists():
-        beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
-        nearest = get_close_matches(path.name, beside, n=1)
-        cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
-        raise InputError(f"{path} does not exist; {cure}")
-    if path.is_dir() or suffix in IMAGE_SUFFIXES + VIDEO_SUFFIXES:
-        return read_folder(settings, purpose)
-    if not path.is_file():
-        raise UnreadableError(path, "no regular file")
-    if suffix in ARRAY_SUFFIXES:
-        reading = read_arrays(settings, purpose)
-    elif suffix in TABLE_SUFFIXES:
-        reading = read_table(settings)
-    else:
+    def _read(self, purpose: Purpose) -> Dataset:
+        path, suffix = self.path, self.path.suffix.lower()
+        if not path.exists():
+            beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+            nearest = get_close_matches(path.name, beside, n=1)
+            cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
+            raise InputError(f"{path} does not exist; {cure}")
+        if path.is_dir() or suffix in PICTURE_SUFFIXES:
+            self.refuse(
+                "key", "transpose", "ignore", "header", "decimal", because=f"{path} is pictures"
+            )
+            folder = scan_folder(path)
+            return self._decoded(folder.dataset(self._folder_kind(folder, purpose), self))
+        if not path.is_file():
+            raise UnreadableError(path, "no regular file")
+        if suffix in ARRAY_SUFFIXES:
+            return self._reduced(read_arrays(self, purpose.choose))
+        if suffix in TABLE_SUFFIXES:
+            return self._reduced(read_table(self))
         other = "name a folder, a video, or a CSV, TSV, NPY, NPZ, MAT or HDF5 file"
         cure = next((cure for cure, suffixes in _CURES.items() if suffix in suffixes), other)
         raise InputError(f"cannot read a file such as {path.name}; {cure}")
-    reading.sources.append(path)
-    return reduce_arrays(reading, settings)
+
+    def _folder_kind(self, folder: Folder, purpose: Purpose) -> Kind:
+        """Images or sets: as stated, or else as the numbers of files and of clusters suggest."""
+        if self.as_ == "bases":
+            raise InputError(f"{self.path} holds pictures, not bases; read them as sets")
+        n_images, n_clips, n_sets = len(folder.images), len(folder.clips), len(folder.sets)
+        if self.as_ in ("images", "vectors") or (self.window and not n_sets):
+            return "images"
+        if self.as_ == "sets" or self.window:
+            return "sets"
+        sizes = [len(member) for member in folder.sets.values() if isinstance(member, list)]
+        n_loose = n_images - sum(sizes)
+        if not sizes and n_clips >= n_loose:
+            return "sets"
+        if not sizes and n_loose >= 10 * n_clips:
+            return "images"
+        k = purpose.n_clusters or 1
+        if {"images", "sets"} <= set(purpose.kinds) and n_loose < sum(sizes):
+            if n_sets <= k and not n_clips:  # As sets, each would be a cluster of its own.
+                return "images"
+            if n_sets >= max(6, 2 * k) and 1 < median(sizes) <= 5 * n_sets:
+                return "sets"
+        return purpose.choose(
+            {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}, str(self.path)
+        )
+
+    def _decoded(self, dataset: Dataset) -> Dataset:
+        """`dataset` with pixels in place of its files."""
+        size, is_sets = height_width(self.size) or DEFAULT_SIZE, dataset.samples.kind == "sets"
+        n_files = len(dataset.sources)
+        require_memory(f"{n_files:,} files at size {list(size)}", 8 * n_files * prod(size))
+        # `frames` picks within a clip, and among the images of a folder.
+        members = [m[self.frame_slice] if isinstance(m, list) else m for m in dataset.samples.data]
+        clip_files = {member for member in members if is_sets and isinstance(member, Path)}
+        clip, still = (
+            Reduction(size, self.crop, self.frame_slice),
+            Reduction(size, self.crop, slice(1)),
+        )
+        clips, causes = decode(
+            members, lambda file: (clip if file in clip_files else still).read(file)
+        )
+        filler = np.zeros((1, *size), np.uint8)  # Only keeps an unusable sample's place.
+        data = [clips.get(i, filler) for i in range(len(members))]
+        return dataset.with_samples(data=data if is_sets else np.concatenate(data), unusable=causes)
+
+    def _reduced(self, dataset: Dataset) -> Dataset:
+        """`dataset` with its arrays treated as decoded files are: frames, grey, crop, size."""
+        data, kind = dataset.samples.data, dataset.samples.kind
+        if kind == "sets" and self.frames:
+            data = [frames[self.frame_slice] for frames in data]
+        if kind != "images" and not (kind == "sets" and data[0].ndim > 2):
+            self.refuse("size", "crop", because=f"these {kind} have no height and width")
+            return dataset.with_samples(data=data)
+        if kind == "sets":
+            batches = list(data)
+        else:
+            batches = [image[None] for image in data] if isinstance(data, list) else [data]
+        if not (self.size or self.crop or isinstance(data, list) or batches[0].ndim == 4):
+            return dataset
+        differ = not self.crop and len({batch.shape[1:3] for batch in batches}) > 1
+        if size := height_width(self.size) or (DEFAULT_SIZE if differ else None):
+            require_memory("the resized samples", 8 * sum(map(len, batches)) * prod(size))
+        batches = [Reduction(size, self.crop).apply(grey(batch), self.path) for batch in batches]
+        return dataset.with_samples(data=batches if kind == "sets" else np.concatenate(batches))
 
 
-def _find_unusable(reading: Reading) -> None:
-    for i, sample in enumerate(reading.data):
+def _unusable(samples: Samples) -> dict[int, str]:
+    causes = {}
+    for i, sample in enumerate(samples.data):
         if not len(sample):
-            reading.faults.setdefault(i, "it has none of the frames asked for")
-            reading.data[i] = np.zeros((1, *sample.shape[1:]), sample.dtype)
+            causes[i] = NO_FRAMES
         elif sample.dtype.kind == "f" and not np.isfinite(sample).all():
-            place = np.argwhere(~np.isfinite(sample))[0].tolist()
-            reading.faults.setdefault(i, f"NaN or infinity at {place}")
-
-
-def _faults(reading: Reading, limit: int = _MOST_NAMED) -> str:
-    """The faulty samples, those with one cause together."""
-    by_cause: dict[str, list[str]] = {}
-    for i, cause in sorted(reading.faults.items()):
-        name = reading.names[i]
-        by_cause.setdefault(cause, []).append(f"sample {name}" if name.isdecimal() else name)
-    return listing([f"{listing(names, limit)} ({why})" for why, names in by_cause.items()], limit)
+            causes[i] = f"NaN or infinity at {np.argwhere(~np.isfinite(sample))[0].tolist()}"
+    return causes

@@ -8,15 +8,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from lglrr_cli.datasets.loader import Negate
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.loader import Draw, Loader
-from lglrr_cli.datasets.storage.decoding import mat_arrays
+from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Negate, Purpose
 from lglrr_cli.datasets.sampling import negated
-from lglrr_cli.datasets.storage.source import Source, unexpected
+from lglrr_cli.datasets.storage.official import mat_arrays, unexpected
+from lglrr_cli.datasets.storage.source import Source
 from lglrr_cli.errors import InputError, unknown
-from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Samples
+from lglrr_cli.samples import Dataset, Samples
 
 PAGE = "http://www.vision.jhu.edu/data/hopkins155/"
 # The pattern leaves out a stray "Copy of articulated_truth.mat".
@@ -43,7 +40,7 @@ class Hopkins155(Loader):
     def status(self, data_dir: Path | None) -> str:
         return TRUTH.status(data_dir)
 
-    def open(self, data_dir: Path | None) -> list[Draw]:
+    def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
         files = {file.stem[: -len("_truth")]: file for file in TRUTH.files(data_dir)}
         members = [_read_sequence(name, files[name]) for name in self._chosen([*files])]
         if self.motions:

@@ -1,41 +1,70 @@
-"""The settings that labelled data sets share: which classes, which samples, and image sets."""
+"""What a loader is, and the settings that labelled data sets share."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, StrictInt
 
-from lglrr_cli.arrays import Array
 from lglrr_cli.datasets import sampling
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.loader import Draw, Loader
 from lglrr_cli.datasets.storage.source import Source
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import allowed
+from lglrr_cli.samples import Dataset, Kind
 
-MAX_SIDE = 1024
-
-Count = Annotated[int, Field(ge=1)]
-Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
-Classes = Annotated[Count | Annotated[tuple[StrictInt | str, ...], Field(min_length=1)] | None, allowed(grid=(2, 3, 5))]
+Count = Annotated[int, allowed(ge=1)]
+Side = Annotated[int, allowed(ge=1, le=1024)]
+ClassList = Annotated[tuple[StrictInt | str, ...], Field(min_length=1)]
 Size = Annotated[Side | tuple[Side, Side] | None, allowed(grid=(16, 24, 32))]
 Crop = tuple[StrictInt, StrictInt, StrictInt, StrictInt] | None
 Negate = Annotated[float, allowed(ge=0, le=1, grid=(0, 0.1, 0.25, 0.5))]
+# From a seed to the data. It is quick, and the same seed gives the same data.
+Draw = Callable[[int], Dataset]
 
 
-def height_width(size: int | tuple[int, int] | None) -> tuple[int, int] | None:
-    return (size, size) if isinstance(size, int) else size
+@dataclass(frozen=True)
+class Purpose:
+    """What the samples are for. It settles some readings that the files alone leave open."""
+
+    kinds: tuple[Kind, ...] = ("vectors", "images", "sets", "bases")
+    n_clusters: int | None = None
+
+    def choose(self, readings: dict[Kind, str], what: str) -> Kind:
+        """The one of `readings` that the methods take."""
+        fitting = [kind for kind in readings if kind in self.kinds]
+        if len(fitting) == 1:
+            return fitting[0]
+        options = ", or ".join(f"--as {kind} for {meaning}" for kind, meaning in readings.items())
+        raise InputError(f"{what} can be read in several ways; give {options} (in a config, 'as')")
+
+
+ANY_PURPOSE = Purpose()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loader(ABC):
+    """A data set's settings, as fields. A `Path` among them is relative to the config file."""
+
+    credit: ClassVar[str] = ""
+
+    @abstractmethod
+    def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
+        """Read the files, once. Gives one draw, or for a suite one for each member."""
+
+    def status(self, data_dir: Path | None) -> str:
+        """A word or two on whether the files are present, without reading or fetching them."""
+        return "needs no files"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Benchmark(Loader):
     """A fixed pool of labelled samples, from which each seed draws."""
 
-    classes: Classes = None
+    classes: Annotated[Count | ClassList | None, allowed(grid=(2, 3, 5))] = None
     """How many classes, or a list of them; all by default."""
     pick: Literal["first", "last", "random"] = "first"
     """Which classes, when `classes` is a number."""
@@ -46,6 +75,7 @@ class Benchmark(Loader):
     negate: Negate = 0.0
     """The share of samples multiplied by -1."""
 
+    @property
     @abstractmethod
     def source(self) -> Source:
         """The files that `read` needs."""
@@ -54,40 +84,41 @@ class Benchmark(Loader):
     def read(self, data_dir: Path | None) -> Dataset:
         """All samples, with labels."""
 
+    @property
     def official_count(self) -> int | None:
         """How many samples the complete files give, where `read` does not check that itself."""
         return None
 
     def status(self, data_dir: Path | None) -> str:
-        return self.source().status(data_dir)
+        return self.source.status(data_dir)
 
-    def open(self, data_dir: Path | None) -> list[Draw]:
+    def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
         pool = self.read(data_dir)
-        if (official := self.official_count()) not in (None, len(pool.samples)):
+        if (official := self.official_count) not in (None, len(pool.samples)):
             count = f"the files hold {len(pool.samples)} samples, not {official}"
             # "All classes" or "the last five" of an incomplete copy would be another benchmark.
             if not isinstance(self.classes, tuple):
                 raise InputError(
-                    f"{self.source().folder}: {count}; replace them with all, or list the "
+                    f"{self.source.folder}: {count}; replace them with all, or list the "
                     "classes to use, as in classes: [1, 2, 3]"
                 )
-            pool = replace(pool, notes=(*pool.notes, count))
+            pool = pool.noting(count)
         return [partial(self._draw, pool)]
 
-    def shape(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
-        """What becomes of the chosen samples."""
+    def prepare(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
+        """The chosen samples as the methods get them, such as turned or cut into sets."""
         return chosen
 
     def _draw(self, pool: Dataset, seed: int) -> Dataset:
         # A stream for each choice, so that sweeping one setting leaves the others' choices alone.
-        for_classes, for_members, for_shape, for_signs = np.random.default_rng(seed).spawn(4)
-        labels: Array = np.asarray(pool.labels)
+        for_classes, for_members, for_preparing, for_signs = np.random.default_rng(seed).spawn(4)
+        labels = np.asarray(pool.labels)
         classes = sampling.pick_classes(labels, self.classes, self.pick, for_classes)
         shuffle = for_members if self.choose == "random" else None
         index = sampling.pick_members(labels, classes, self.per_class, shuffle)
         if len(index) < len(labels):
             pool = replace(pool, samples=pool.samples.take(index), labels=labels[index])
-        return sampling.negated(self.shape(pool, for_shape), self.negate, for_signs)
+        return sampling.negated(self.prepare(pool, for_preparing), self.negate, for_signs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +136,7 @@ class ImageBenchmark(Benchmark):
         if self.overlapping_sets and not self.set_size:
             raise InputError("overlapping_sets needs set_size, the number of images in a set")
 
-    def shape(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
+    def prepare(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
         if self.set_size is None:
             return chosen
         return sampling.image_sets(chosen, self.set_size, self.overlapping_sets, rng)

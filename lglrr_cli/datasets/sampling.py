@@ -7,11 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from lglrr_cli.arrays import Array, Ints
-from lglrr_cli.samples import Dataset
-from lglrr_cli.memory import require_memory
 from lglrr_cli.errors import InputError, unknown
+from lglrr_cli.memory import require_memory
+from lglrr_cli.samples import Dataset, Samples
 from lglrr_cli.words import listing
-from lglrr_cli.samples import Samples
 
 
 def pick_classes(
@@ -58,7 +57,7 @@ def image_sets(images: Dataset, size: int, n_overlapping: int | None, rng: Gener
     else:
         if n_overlapping < len(classes):
             raise InputError(f"overlapping_sets must be at least {len(classes)}, one a class")
-        require_room("these overlapping_sets", n_overlapping, size, item_bytes=pixels[0].nbytes)
+        require_memory("these overlapping_sets", n_overlapping * size * pixels[0].nbytes)
         counts = np.bincount(np.arange(n_overlapping) % len(classes))
         sets = [
             np.array([rng.choice(places, size, replace=False) for _ in range(count)])
@@ -68,7 +67,7 @@ def image_sets(images: Dataset, size: int, n_overlapping: int | None, rng: Gener
     index = np.concatenate(sets)
     names = [f"{c}/set{i}" for c, own in zip(classes, sets, strict=True) for i in range(len(own))]
     samples = Samples(pixels[index], "sets", names)
-    return replace(images, samples=samples, labels=labels[index[:, 0]], notes=(*images.notes, note))
+    return replace(images, samples=samples, labels=labels[index[:, 0]]).noting(note)
 
 
 def negated(dataset: Dataset, share: float, rng: Generator) -> Dataset:
@@ -80,8 +79,7 @@ def negated(dataset: Dataset, share: float, rng: Generator) -> Dataset:
     signs = np.where(flipped, -1, 1).astype(np.int8)  # Widens unsigned pixels just enough.
     signed = [sample * sign for sample, sign in zip(samples.data, signs, strict=True)]
     data = signed if isinstance(samples.data, list) else np.stack(signed)
-    notes = (*dataset.notes, f"{flipped.sum()} samples multiplied by -1")
-    return replace(dataset, samples=replace(samples, data=data), notes=notes)
+    return dataset.with_samples(data=data).noting(f"{flipped.sum()} samples multiplied by -1")
 
 
 def _members(labels: Array, classes: Array, setting: str, least: int) -> list[Ints]:
@@ -92,7 +90,7 @@ def _members(labels: Array, classes: Array, setting: str, least: int) -> list[In
             f"{setting} is {least}, but class {labels[smallest[0]]} has only "
             f"{len(smallest)} samples; lower {setting}"
         )
-    return list(members)
+    return members
 
 
 def _disjoint(places: Ints, size: int, rng: Generator) -> Ints:

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from lglrr_cli.datasets.loader import Benchmark
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.storage.decoding import mat_arrays
+from lglrr_cli.datasets.storage.official import mat_arrays
 from lglrr_cli.datasets.storage.source import Source, github_file
 from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Samples
+from lglrr_cli.samples import Dataset, Samples
 
 # By grouping: the variable, its rows, and the file's SHA-256.
 FILES = {
@@ -31,6 +30,7 @@ class UclaFeatures(Benchmark):
     grouping: Annotated[Literal[50, 9, 8], allowed(grid=(50, 9, 8))] = 50
     """50 scenes, 9 kinds of scene, or those without the largest."""
 
+    @property
     def source(self) -> Source:
         name, sha256 = f"CPNN_ucla_{self.grouping}class.mat", FILES[self.grouping][2]
         return github_file(
@@ -39,6 +39,6 @@ class UclaFeatures(Benchmark):
 
     def read(self, data_dir: Path | None) -> Dataset:
         key, n_clips, _ = FILES[self.grouping]
-        (rows,) = mat_arrays(self.source().file(data_dir), **{key: (n_clips, 481)})
+        (rows,) = mat_arrays(self.source.file(data_dir), **{key: (n_clips, 481)})
         samples = Samples(rows[:, :-1], "vectors", [f"clip{i}" for i in range(n_clips)])
         return Dataset(samples, rows[:, -1].astype(int), notes=("features made by a third party",))

@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 
-from lglrr_cli.datasets.loader import ImageBenchmark, Size, height_width
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.storage.decoding import decoded_images, mat_arrays
-from lglrr_cli.datasets.pixels import from_columns
+from lglrr_cli.datasets.loader import ImageBenchmark, Size
+from lglrr_cli.datasets.storage.decoding import decoded_images
+from lglrr_cli.datasets.storage.official import from_columns, mat_arrays
 from lglrr_cli.datasets.storage.source import Source, github_file
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Samples
+from lglrr_cli.features.pictures import height_width
+from lglrr_cli.samples import Dataset, Samples
 
 FOLDER = "extended-yale-b"
 N_FACES = 2414
-URL = "http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip"
+# The makers' own address is reported dead.
+URL = "https://web.archive.org/web/20220127084451id_/http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip"
+CHECKSUM = "sha256:8bbabf3836d077d60626c9ee3c54c2d2851a8d2c15c8b7e13b9bc162e86ea573"
 # The pattern leaves out the ambient images and those marked as bad.
-PGM = Source(FOLDER, r"yaleB\d\d_P00A[-+]\d+E[-+]\d+\.pgm", "CroppedYale.zip", (URL,))
+PGM = Source(FOLDER, r"yaleB\d\d_P00A[-+]\d+E[-+]\d+\.pgm", "CroppedYale.zip", (URL,), CHECKSUM)
 MAT_32 = github_file(
     FOLDER,
     "canyilu/Least-Squares-Regression-for-subspace-clustering",
@@ -43,6 +44,7 @@ class YaleB(ImageBenchmark):
     """38 people's faces under 64 lights. The classes are 1 to 39 without 14, as in the folders."""
 
     credit = "A. Georghiades, P. Belhumeur and D. Kriegman; cropped by K.-C. Lee and J. Ho"
+    official_count = N_FACES
 
     size: Size = 32
     form: Literal["mat", "pgm"] = "mat"
@@ -53,15 +55,13 @@ class YaleB(ImageBenchmark):
         if self.form == "mat" and height_width(self.size) not in MATS:
             raise InputError("the MAT files have size 32 or [48, 42]; for others use form: pgm")
 
+    @property
     def source(self) -> Source:
         size = height_width(self.size)
         return MATS[size][0] if size and self.form == "mat" else PGM
 
-    def official_count(self) -> int:
-        return N_FACES
-
     def read(self, data_dir: Path | None) -> Dataset:
-        files, size = self.source().files(data_dir), height_width(self.size)
+        files, size = self.source.files(data_dir), height_width(self.size)
         if size and self.form == "mat":
             return _read_mat(files[0], size)
         names = [file.stem for file in files]
@@ -75,7 +75,7 @@ def _read_mat(file: Path, size: tuple[int, int]) -> Dataset:
     shapes = {pixel_key: (size[0] * size[1], N_FACES), label_key: (1, N_FACES)}
     columns, numbers = mat_arrays(file, **shapes)
     labels = numbers.ravel().astype(int)
-    labels += labels >= 14
+    labels[labels >= 14] += 1  # As the folders are numbered, which have no 14.
     names = [f"yaleB{label:02}/{i}" for i, label in enumerate(labels)]
     samples = Samples(from_columns(columns.T, *size), "images", names)
     return Dataset(samples, labels, notes=(f"from {file.name}",))

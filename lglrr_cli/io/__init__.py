@@ -1,1 +1,1 @@
-"""Users' own files: images, videos, arrays and tables."""
+"""Bytes to arrays: tables, array files, images, video and folders."""

@@ -1,64 +1,66 @@
 """What an array's axes mean: vectors, images, sets or bases."""
 
+from collections.abc import Callable
 from math import prod
 
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.files.reading import Reading, dimensions
-from lglrr_cli.io.settings import Purpose, Settings
 from lglrr_cli.errors import InputError
-from lglrr_cli.samples import Kind, row_numbers
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.samples import Dataset, Kind, Samples, frame_shape, row_numbers
+from lglrr_cli.words import dimensions
 
-_LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
+# Picks one of the possible readings, each given in words, of the thing that is named.
+Choose = Callable[[dict[Kind, str], str], Kind]
+
 _CHANNELS = (1, 3, 4)
 # Bases that went through float32 or four decimals are still bases.
 _ORTHONORMAL_TOLERANCE = 2e-3
 
 
-def from_array(
-    array: Array, key: str, transpose: bool | None, settings: Settings, purpose: Purpose
-) -> Reading:
+def from_array(array: Array, key: str, settings: Settings, choose: Choose) -> Dataset:
     """Samples along the first axis, or with `transpose` in MATLAB's order, along the last."""
-    what = f"'{key}' ({dimensions(array.shape)})"
+    what, transpose = f"'{key}' ({dimensions(array.shape)})", settings.transpose
     if transpose is None and array.ndim == 3 and settings.as_ in (None, "bases"):
         transpose = not _are_bases(array) and _are_bases(np.moveaxis(array, -1, 0))
     data = np.moveaxis(array, -1, 0) if transpose else array
-    kind = settings.as_ or _kind(data, what, settings, purpose)
+    kind = settings.as_ or _kind(data, what, settings, choose)
     if kind == "sets" and transpose and data.ndim > 2:
         data = np.moveaxis(data, -1, 1)
-    axis = "last" if transpose else "first"
-    where = f"a {'column' if transpose else 'row'}" if array.ndim == 2 else f"along its {axis} axis"
-    notes = [f"from {what}, a sample {where}"]
-    return Reading(_shaped(data, kind, what), kind, row_numbers(len(data)), notes=notes)
+    axis, line = ("last", "column") if transpose else ("first", "row")
+    where = f"a {line}" if array.ndim == 2 else f"along its {axis} axis"
+    samples = Samples(_shaped(data, kind, what), kind, row_numbers(len(data)))
+    return Dataset(samples, notes=(f"from {what}, a sample {where}",), sources=(settings.path,))
 
 
-def from_list(
-    items: list[Array], key: str, transpose: bool | None, settings: Settings, purpose: Purpose
-) -> Reading:
-    """An array a sample. `transpose` says that a set's frames lie along its last axis."""
+def from_list(items: list[Array], key: str, settings: Settings, choose: Choose) -> Dataset:
+    """An array a sample, where pictures may differ in size. `transpose` puts frames last."""
     what = f"'{key}' ({len(items)} arrays, the first {dimensions(items[0].shape)})"
-    names, notes = row_numbers(len(items)), [f"from {what}, an array a sample"]
+    notes = [f"from {what}, an array a sample"]
     ndim = max(item.ndim for item in items)
     # MATLAB drops a last axis of length one, as of a clip with a single frame.
     items = [item.reshape(item.shape + (1,) * (ndim - item.ndim)) for item in items]
     varying = np.flatnonzero(np.ptp([item.shape for item in items], axis=0)).tolist()
-    kind = settings.as_ or _list_kind(items, varying, what, purpose)
+    kind = settings.as_ or _list_kind(items, varying, what, choose)
     if kind == "sets" and ndim > 1:
-        last = _frames_are_last(items[0].shape, varying) if transpose is None else transpose
+        last = settings.transpose
+        if last is None:
+            last = _frames_are_last(items[0].shape, varying)
         items = [np.moveaxis(item, -1, 0) for item in items] if last else items
         notes.append(f"frames along the {'last' if last else 'first'} axis of each")
     items = [_shaped(item[None], kind, what)[0] for item in items]
-    # Pictures of mixed sizes are resized later.
-    shapes = {item.shape[kind == "sets" :] for item in items}
-    if len(shapes) > 1 and (kind == "bases" or len(min(shapes)) == 1):
-        sizes = " and ".join(map(dimensions, sorted(shapes)[:2]))
+    shapes = sorted({frame_shape(item.shape, kind) for item in items})
+    are_pictures = kind != "bases" and len(shapes[0]) > 1
+    if len(shapes) > 1 and not are_pictures:
+        sizes = " and ".join(map(dimensions, shapes[:2]))
         raise InputError(f"{what} mixes sizes such as {sizes}; give all {kind} one size")
-    stackable = kind != "sets" and len(shapes) == 1
-    return Reading(np.stack(items) if stackable else items, kind, names, notes=notes)
+    data = items if kind in ("images", "sets") else np.stack(items)
+    samples = Samples(data, kind, row_numbers(len(items)))
+    return Dataset(samples, notes=tuple(notes), sources=(settings.path,))
 
 
-def _kind(data: Array, what: str, settings: Settings, purpose: Purpose) -> Kind:
+def _kind(data: Array, what: str, settings: Settings, choose: Choose) -> Kind:
     n, *shape = data.shape
     if data.ndim == 2:
         return "vectors"
@@ -70,14 +72,11 @@ def _kind(data: Array, what: str, settings: Settings, purpose: Purpose) -> Kind:
         return "images"
     if data.ndim > 4 or (data.ndim == 4 and shape[0] not in (1, 3)):
         return "sets"
-    readings: dict[Kind, str] = {
-        "images": f"{n} images of {dimensions(tuple(shape))}",
-        "sets": f"{n} sets of {shape[0]} frames",
-    }
-    return purpose.choose(readings, what)
+    images, sets = f"{n} images of {dimensions(shape)}", f"{n} sets of {shape[0]} frames"
+    return choose({"images": images, "sets": sets}, what)
 
 
-def _list_kind(items: list[Array], varying: list[int], what: str, purpose: Purpose) -> Kind:
+def _list_kind(items: list[Array], varying: list[int], what: str, choose: Choose) -> Kind:
     shape = items[0].shape
     if max(shape) == prod(shape) and not varying:
         return "vectors"
@@ -88,21 +87,22 @@ def _list_kind(items: list[Array], varying: list[int], what: str, purpose: Purpo
         return "bases"
     if len(varying) == 1:
         return "sets"
-    return purpose.choose({"images": "an image an array", "sets": "a set an array"}, what)
+    return choose({"images": "an image an array", "sets": "a set an array"}, what)
 
 
 def _frames_are_last(shape: tuple[int, ...], varying: list[int]) -> bool:
-    """Sets differ in length, not in frame size. Failing that, frames are fewer, or square."""
+    """Whether the last axis counts frames: it alone varies, or else is shorter, or not a side."""
     if varying in ([0], [len(shape) - 1]):
         return varying != [0]
     if len(shape) == 2:
         return shape[1] < shape[0]
     is_colour_last = len(shape) == 4 and shape[-1] in _CHANNELS
-    return not is_colour_last and not shape[0] != shape[1] == shape[2]
+    ends_in_square = shape[1] == shape[2] and shape[0] != shape[1]
+    return not (is_colour_last or ends_in_square)
 
 
 def _shaped(data: Array, kind: Kind, what: str) -> Array:
-    """`data` with the axes that `kind` has, colour turned to grey."""
+    """`data` with the axes that `kind` has, and colour, if there is any, along the last."""
     if kind == "vectors":
         return data.reshape(len(data), -1)
     picture_axes = {"images": 3, "sets": 4}.get(kind)
@@ -110,7 +110,7 @@ def _shaped(data: Array, kind: Kind, what: str) -> Array:
         for axis in (-1, -3):
             if data.shape[axis] in _CHANNELS:
                 planes = np.moveaxis(data, axis, -1)
-                return planes[..., 0] if data.shape[axis] == 1 else planes[..., :3] @ _LUMA
+                return planes[..., 0] if data.shape[axis] == 1 else planes[..., :3]
     if data.ndim not in (3, picture_axes):
         axes = {"images": "height x width", "sets": "frames x ...", "bases": "d x p"}[kind]
         raise InputError(f"{what} cannot be read as {kind}, which need the axes n x {axes}")

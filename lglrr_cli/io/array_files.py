@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array
+from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.matlab import read_mat
-from lglrr_cli.datasets.files.reading import dimensions, require_room
-from lglrr_cli.errors import UnreadableError
-from lglrr_cli.errors import InputError
+from lglrr_cli.memory import require_memory
+from lglrr_cli.words import dimensions
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5")
 
@@ -25,7 +25,7 @@ ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5")
 def open_arrays(path: Path) -> Iterator[dict[str, Any]]:
     """Arrays and lists by name. Large ones stay on disk where the format allows, until `loaded`."""
     if path.suffix.lower() == ".mat":
-        require_room(path, path.stat().st_size, item_bytes=1)
+        require_memory(path, path.stat().st_size)
         yield dict(_flattened(read_mat(path)))
     elif path.suffix.lower() in (".npy", ".npz"):
         yield _read_numpy(path)
@@ -33,7 +33,8 @@ def open_arrays(path: Path) -> Iterator[dict[str, Any]]:
         import h5py
 
         try:
-            with h5py.File(path, "r") as file:
+            # Reading needs no lock, and some network file systems have none.
+            with h5py.File(path, "r", locking=False) as file:
                 keys: list[str] = []
                 file.visit(keys.append)
                 yield {key: file[key] for key in keys if getattr(file[key], "shape", None)}
@@ -42,11 +43,11 @@ def open_arrays(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def loaded(value: Any, key: str) -> Array:
-    require_room(f"'{key}' ({dimensions(value.shape)})", *value.shape)
+    """A dense array in native byte order, with no tie left to the file."""
+    require_memory(f"'{key}' ({dimensions(value.shape)})", 8 * prod(value.shape))
     if value.dtype.kind == "c":
         raise InputError(f"'{key}' holds complex numbers; save their real parts or magnitudes")
     array = value.toarray() if sparse.issparse(value) else np.asarray(value)
-    # A copy in native byte order, which leaves no tie to the file.
     wider = {"?": "u1", "e": "f4"}.get(array.dtype.char)
     return array.astype(wider or array.dtype.newbyteorder("="), copy=not array.flags.writeable)
 
@@ -61,7 +62,7 @@ def as_column(value: Any) -> list[Any] | None:
         items = [item.item() if is_numeric(item) and item.size == 1 else item for item in value]
         return items if items and all(isinstance(i, str | int | float) for i in items) else None
     shape = getattr(value, "shape", ())
-    if not shape or not 1 < max(shape) == prod(shape):
+    if sum(length > 1 for length in shape) != 1 or 0 in shape:
         return None
     items = (value.toarray() if sparse.issparse(value) else np.asarray(value)).ravel().tolist()
     return [item.decode(errors="replace") if isinstance(item, bytes) else item for item in items]
@@ -89,7 +90,7 @@ def _read_numpy(path: Path) -> dict[str, Any]:
         if path.suffix.lower() == ".npy":
             return {path.stem: np.lib.format.open_memmap(path, mode="r")}
         with ZipFile(path) as zipped:
-            require_room(path, sum(one.file_size for one in zipped.infolist()), item_bytes=1)
+            require_memory(path, sum(one.file_size for one in zipped.infolist()))
         with np.load(path) as archive:
             if {"format", "shape", "data"} <= set(archive):
                 return {path.stem: sparse.load_npz(path)}

@@ -1,6 +1,7 @@
 """Array files: which variables are the samples, their names and their classes."""
 
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -8,65 +9,62 @@ import numpy as np
 from natsort import natsorted
 
 from lglrr_cli.arrays import Array
+from lglrr_cli.errors import InputError
+from lglrr_cli.io.array_axes import Choose, from_array, from_list
 from lglrr_cli.io.array_files import as_column, describe, is_numeric, loaded, open_arrays
 from lglrr_cli.io.delimited import find_column, require_column
-from lglrr_cli.datasets.files.reading import Reading, dimensions
-from lglrr_cli.io.settings import Purpose, Settings
-from lglrr_cli.io.array_axes import from_array, from_list
+from lglrr_cli.io.names import is_class_title, is_name_title
+from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables import warn_of_label_columns
-from lglrr_cli.io.names import names_labels, names_samples
-from lglrr_cli.io.truth import Mismatch, clean_labels, read_truth
-from lglrr_cli.errors import InputError
-from lglrr_cli.words import listing
-from lglrr_cli.samples import row_numbers
+from lglrr_cli.io.truth import TruthMismatchError, clean_labels, read_truth
+from lglrr_cli.samples import Dataset
+from lglrr_cli.words import dimensions, listing
+
+Columns = dict[str, list[Any]]
 
 _Y = re.compile(r"(.*/|(train|test|val)_)?y(_(train|test|val|true))?", re.I)
 
 
-def read_arrays(settings: Settings, purpose: Purpose) -> Reading:
+def read_arrays(settings: Settings, choose: Choose) -> Dataset:
+    """The samples along the first axis, or along the last if only that fits the true classes."""
     settings.refuse("header", "decimal", because=f"{settings.path} is no text table")
     with open_arrays(settings.path) as variables:
         key, names, data = _samples_variable(variables, settings)
         found = {name: as_column(value) for name, value in variables.items() if name not in names}
-        has_rivals = sum(_may_be_samples(variables[name]) for name in found) > (not names)
+        has_other_samples = any(_may_be_samples(variables[name]) for name in found if name != key)
     columns = {name: values for name, values in found.items() if values is not None}
     # Beside other samples, test/labels or y_test says nothing about train/X.
-    own = {k: v for k, v in columns.items() if not has_rivals or _goes_with(k, key)}
+    own = {k: v for k, v in columns.items() if not has_other_samples or _goes_with(k, key)}
     truth = _usual_truth(own) if settings.truth is None else str(settings.truth)
     if truth and truth.lstrip("/") in found:
         truth = truth.lstrip("/")
         if truth not in columns:
             raise InputError(f"'{truth}' in {settings.path} is no list; save one class a sample")
 
-    def read(transpose: bool | None) -> Reading:
-        if isinstance(data, list):
-            reading = from_list(data, key, transpose, settings, purpose)
-        else:
-            reading = from_array(data, key, transpose, settings, purpose)
-        if names:
-            reading.names = names
-        is_named = bool(names) or _attach_names(reading, own)
-        _attach_truth(reading, truth, columns, is_named, settings)
-        return reading
+    def labelled(dataset: Dataset) -> Dataset:
+        named = dataset.with_samples(names=names) if names else _with_names(dataset, own)
+        return _with_truth(named or dataset, truth, columns, named is not None, settings)
 
-    may_turn = settings.transpose is None and not isinstance(data, list)
-    if may_turn and truth in columns and len(data) != len(columns[truth]) == np.shape(data)[-1]:
-        return read(True)
+    if isinstance(data, list):
+        return labelled(from_list(data, key, settings, choose))
+    if settings.transpose is not None:
+        return labelled(from_array(data, key, settings, choose))
+    transposed = replace(settings, transpose=True)
+    if truth in columns and len(columns[truth]) == data.shape[-1] and data.shape[-1] != len(data):
+        return labelled(from_array(data, key, transposed, choose))
     try:
-        reading = read(settings.transpose)
-    except Mismatch as mismatch:
-        if not may_turn:
-            raise
+        dataset = labelled(from_array(data, key, settings, choose))
+    except TruthMismatchError as mismatch:
         try:
-            return read(True)
-        except Mismatch:
+            return labelled(from_array(data, key, transposed, choose))
+        except TruthMismatchError:
             raise mismatch from None
-    if may_turn and np.shape(data) == (len(data),) * 2 and settings.path.suffix.lower() == ".mat":
+    if data.shape == (len(data), len(data)) and settings.path.suffix.lower() == ".mat":
         raise InputError(
-            f"'{key}' is {dimensions(np.shape(data))}, so its samples may be rows or columns; "
+            f"'{key}' is {dimensions(data.shape)}, so its samples may be rows or columns; "
             "give --transpose or --no-transpose (in a config, 'transpose')"
         )
-    return reading
+    return dataset
 
 
 def _samples_variable(
@@ -88,11 +86,8 @@ def _samples_variable(
         options = listing([describe(k, variables[k]) for k in keys])
         raise InputError(f"{path} has several arrays; set key to one of {options}")
     key, value = keys[0], variables[keys[0]]
-    return (
-        key,
-        [],
-        [loaded(v, key) for v in value] if isinstance(value, list) else loaded(value, key),
-    )
+    data = [loaded(item, key) for item in value] if isinstance(value, list) else loaded(value, key)
+    return key, [], data
 
 
 def _may_be_samples(value: Any) -> bool:
@@ -108,60 +103,54 @@ def _words(key: str) -> set[str]:
 def _goes_with(column: str, key: str) -> bool:
     """Whether a column's key says only what it holds, beyond the words of the samples' `key`."""
     extra = _words(column) - _words(key)
-    return all(word == "y" or names_labels(word) or names_samples(word) for word in extra)
+    return all(word == "y" or is_class_title(word) or is_name_title(word) for word in extra)
 
 
-def _attach_names(reading: Reading, columns: dict[str, list[Any]]) -> bool:
+def _with_names(dataset: Dataset, columns: Columns) -> Dataset | None:
     for key, values in columns.items():
-        if names_samples(key) and len(set(values)) == len(values) == len(reading.names):
-            reading.names = list(map(str, values))
-            reading.notes.append(f"names from '{key}'")
-            return True
-    return False
+        if is_name_title(key) and len(set(values)) == len(values) == len(dataset.samples):
+            return dataset.with_samples(names=list(map(str, values))).noting(f"names from '{key}'")
+    return None
 
 
-def _attach_truth(
-    reading: Reading,
-    truth: str | None,
-    columns: dict[str, list[Any]],
-    is_named: bool,
-    settings: Settings,
-) -> None:
-    """Add the classes, and take them and the ignored columns out of vectors."""
-    n = len(reading.names)
-    titles = row_numbers(reading.data[0].size + 1)[1:] if reading.kind == "vectors" else []
+def _with_truth(
+    dataset: Dataset, truth: str | None, columns: Columns, named: bool, settings: Settings
+) -> Dataset:
+    """`dataset` with its classes, and without them and the ignored columns among its numbers."""
+    data, kind = dataset.samples.data, dataset.samples.kind
+    titles = [str(j + 1) for j in range(data[0].size)] if kind == "vectors" else []
     inner = None if truth is None or truth in columns else find_column(truth, titles)
     if truth in columns:
-        if len(columns[truth]) != n:
-            raise Mismatch(
-                f"'{truth}' in {settings.path} has {len(columns[truth])} classes for {n} samples; "
-                "name the right one in truth, or set as or transpose"
+        if len(columns[truth]) != len(data):
+            raise TruthMismatchError(
+                f"'{truth}' in {settings.path} has {len(columns[truth])} classes for {len(data)} "
+                "samples; name the right one in truth, or set as or transpose"
             )
-        reading.labels = clean_labels(columns[truth], lambda i: f"'{truth}', entry {i + 1},")
-        reading.notes.append(f"true classes from '{truth}'")
+        labels = clean_labels(columns[truth], lambda i: f"'{truth}', entry {i + 1},")
+        dataset = replace(dataset, labels=labels).noting(f"true classes from '{truth}'")
     elif inner is not None:
-        classes = np.asarray(reading.data)[:, inner]
-        reading.labels = clean_labels(classes, lambda i: f"sample {i}")
-        reading.notes.append(f"true classes from column {inner + 1}")
+        labels = clean_labels(np.asarray(data)[:, inner], lambda i: f"sample {i}")
+        dataset = replace(dataset, labels=labels).noting(f"true classes from column {inner + 1}")
     elif truth is not None:
-        read_truth(settings, list(columns)).attach(reading, is_named)
-    if not titles:
-        settings.refuse("ignore", because=f"{reading.kind} have no columns")
-        return
+        dataset = read_truth(settings, list(columns)).label(dataset, named)
+    if kind != "vectors":
+        settings.refuse("ignore", because=f"{kind} have no columns")
+        return dataset
     ignored = {require_column(column, titles) for column in settings.ignored}
     if dropped := sorted(ignored if inner is None else {*ignored, inner}):
         if len(dropped) == len(titles):
             raise InputError(f"{settings.path} has no columns left to cluster by")
-        reading.data = np.delete(reading.data, dropped, axis=1)
-        reading.notes.append(f"columns left out: {listing([titles[j] for j in dropped])}")
-    warn_of_label_columns(reading, np.delete(titles, dropped).tolist())
+        dataset = dataset.with_samples(data=np.delete(data, dropped, axis=1))
+        dataset = dataset.noting(f"columns left out: {listing([titles[j] for j in dropped])}")
+    warn_of_label_columns(dataset, np.delete(titles, dropped).tolist())
+    return dataset
 
 
-def _usual_truth(columns: dict[str, list[Any]]) -> str | None:
+def _usual_truth(columns: Columns) -> str | None:
     """The one variable with a name such as gnd or y whose values could be classes."""
     keys = [
         key
         for key, values in columns.items()
-        if (names_labels(key) or _Y.fullmatch(key)) and len(set(values)) < len(values)
+        if (is_class_title(key) or _Y.fullmatch(key)) and len(set(values)) < len(values)
     ]
     return keys[0] if len(keys) == 1 else None

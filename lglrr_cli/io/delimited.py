@@ -4,23 +4,18 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
-from charset_normalizer import from_bytes
-from clevercsv import Detector
-
+from lglrr_cli.errors import InputError, UnreadableError, unknown
+from lglrr_cli.io.text import read_text
 from lglrr_cli.memory import require_memory
-from lglrr_cli.errors import UnreadableError
-from lglrr_cli.errors import InputError, unknown
 from lglrr_cli.words import listing
 
 MAX_BYTES = 250_000_000
-# Left to choose among all code pages, the detector takes a short Western text for any of them.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BYTES_PER_CELL = 64
 _DELIMITERS = ["\t", ";", "|"]
 
@@ -33,30 +28,34 @@ class Grid:
     rows: list[list[str]]
     numbers: list[int]
     delimiter: str
-    words: tuple[str, str] = ("row", "column")
+    row_word: str = "row"
+    column_word: str = "column"
 
-    def place(self, row: int, column: object) -> str:
-        return f"{self.words[0]} {self.numbers[row]}, {self.words[1]} {column}"
+    def row_name(self, row: int) -> str:
+        return f"{self.row_word} {self.numbers[row]}"
 
     def without_titles(self) -> Self:
         """From the first row that has more than one cell, if most rows do."""
         wide = [sum(map(bool, row)) > 1 for row in self.rows]
         start = wide.index(True) if 2 * sum(wide) >= len(wide) else 0
-        return type(self)(self.path, self.rows[start:], self.numbers[start:], self.delimiter)
+        return replace(self, rows=self.rows[start:], numbers=self.numbers[start:])
 
     def transposed(self) -> Self:
         rows = self.without_titles().rows
         columns = dict(enumerate(map(list, zip_longest(*rows, fillvalue="")), 1))
         kept = [number for number, cells in columns.items() if any(cells)]
-        cells = [columns[number] for number in kept]
-        return type(self)(self.path, cells, kept, self.delimiter, ("column", "row"))
+        rows = [columns[number] for number in kept]
+        return replace(self, rows=rows, numbers=kept, row_word="column", column_word="row")
 
 
 def read_grid(path: Path, encoding: str | None) -> Grid:
-    text = _read_text(path, encoding)
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of 250 MB for text; save it as NPY or HDF5")
+    # Neither Excel's separator line nor a data logger's padding belongs to the table.
+    text = re.sub(r'^"?sep=."?(?=[\r\n])', "", read_text(path, encoding).replace("\0", ""))
     try:
         delimiter = _delimiter(text)
-        require_room(path, text.count(delimiter), item_bytes=_BYTES_PER_CELL)
+        require_memory(path, text.count(delimiter) * _BYTES_PER_CELL)
         rows = {number: row for number, row in enumerate(_split(text, delimiter), 1) if any(row)}
     except csv.Error as error:
         raise UnreadableError(path, f"not a table, or a quote is left open: {error}") from None
@@ -87,19 +86,10 @@ def require_column(wanted: str | int, header: Sequence[str]) -> int:
     return position
 
 
-def _read_text(path: Path, encoding: str | None) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of 250 MB for text; save it as NPY or HDF5")
-    encodings = [encoding] if encoding else _ENCODINGS
-    decoded = from_bytes(path.read_bytes(), threshold=100, cp_isolation=encodings).best()
-    if decoded is None:
-        raise InputError(f"{path} is not text in {listing(encodings)}; set encoding to its own")
-    # Neither a chat's code fence nor Excel's separator line belongs to the table.
-    return re.sub(r"(?m)^(```\w*|\"?sep=.\"?)\r?$", "", str(decoded)).replace("\0", "")
-
-
 def _delimiter(text: str) -> str:
-    """Judged by the last rows, as titles stand first. Spaces count only if nothing else splits."""
+    """The mark that splits the last rows, since the first may be titles. Failing one, a space."""
+    from clevercsv import Detector
+
     lines = [line for line in text[-50_000:].splitlines() if line.strip()][-50:]
     detect = partial(Detector().detect, "\n".join(lines))
     # In a tie the comma loses, as it also stands within names and numbers.

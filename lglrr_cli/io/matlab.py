@@ -48,7 +48,7 @@ def _read_hdf5(path: Path) -> dict[str, Any]:
     """Version 7.3, by h5py alone: hdf5storage does not read sparse matrices."""
     import h5py
 
-    with h5py.File(path, "r") as file:
+    with h5py.File(path, "r", locking=False) as file:
         return {name: _from_hdf5(node) for name, node in file.items() if name[0] != "#"}
 
 

@@ -1,15 +1,30 @@
-"""Matching samples to a list of names that may spell them otherwise."""
+"""The usual titles of name and class columns, and matching names that are spelt otherwise."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from lglrr_cli.datasets.files.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from lglrr_cli.errors import InputError
+from lglrr_cli.io.pictures import PICTURE_SUFFIXES
 
+_CLASS_TITLE = re.compile(
+    r"(.*[ _./-])?(labels?|class(es)?|targets?|truth|gnd|gt|category|species)([ _-]?(id|name))?",
+    re.I,
+)
+_NAME_TITLE = re.compile(
+    r"(.*[ _./-])?(id|names?|file(name)?s?|paths?)|index|idx|sample|row|#|no\.|unnamed: 0", re.I
+)
 # Only these, as the dots in a name such as bark.030 are part of it.
-_EXTENSION = re.compile(f"({'|'.join(map(re.escape, IMAGE_SUFFIXES + VIDEO_SUFFIXES))})$")
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, PICTURE_SUFFIXES))})$")
+
+
+def is_class_title(title: str) -> bool:
+    return bool(_CLASS_TITLE.fullmatch(title))
+
+
+def is_name_title(title: str) -> bool:
+    return bool(_NAME_TITLE.fullmatch(title)) and not is_class_title(title)
 
 
 def count_matches(names: Sequence[str], entries: Sequence[str]) -> int:

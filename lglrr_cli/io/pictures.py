@@ -1,102 +1,118 @@
-"""Images as grey arrays of one size, on the scale 0 to 255."""
+"""Image and video files as batches of upright pictures, on the scale 0 to 255."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import UnreadableError
-from lglrr_cli.errors import InputError
+from lglrr_cli.io.video import video_frames
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-Size: TypeAlias = tuple[int, int]  # height, width
-Crop: TypeAlias = tuple[int, int, int, int]  # top, bottom, left, right
-
+_IMAGES = ".avif .bmp .gif .jfif .jp2 .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp"
+_VIDEOS = ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .webm .wmv"
+VIDEO_SUFFIXES = tuple(_VIDEOS.split())
+PICTURE_SUFFIXES = (*_IMAGES.split(), *VIDEO_SUFFIXES)
+EVERY_FRAME = slice(None)
 MAX_PIXELS = 150_000_000
+_BATCH_BYTES = 500_000
 
 
-def read_image(path: Path, size: Size | None, crop: Crop | None = None) -> Array:
-    """The upright grey image: uint8 from an 8-bit file, unrounded float32 from a deeper one."""
-    from PIL import ImageOps
+def read_pictures(path: Path, frames: slice = EVERY_FRAME, luma: bool = False) -> Iterator[Array]:
+    """Batches of `(n, height, width, 3)`, without the last axis where the file is grey.
 
-    with _opened(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        return reduce_image(to_grey(image), size, crop, path)
-
-
-def read_pages(path: Path, size: Size, crop: Crop | None = None) -> Array:
-    """The frames of an animation or a TIFF stack, each as from `read_image`."""
-    from PIL import ImageOps, ImageSequence
-
-    with _opened(path) as image:
-        pages = map(ImageOps.exif_transpose, ImageSequence.Iterator(image))
-        return np.stack([reduce_image(to_grey(page), size, crop, path) for page in pages])
+    Pixels are uint8 from an 8-bit file, and unrounded float32 from a deeper one. `frames` counts
+    from the start. `luma` says that grey will do, which spares the decoder the colours.
+    """
+    if not path.is_file():
+        raise UnreadableError(path, "a broken link, or no regular file")
+    read = video_frames if is_video(path) else _pages
+    pictures = map(_on_byte_scale, read(path, frames, luma))
+    for _, alike in groupby(pictures, lambda picture: picture.shape):
+        for first in alike:
+            more = list(islice(alike, _BATCH_BYTES // first.nbytes))  # noqa: B031
+            yield np.stack([first, *more]) if more else first[None]
 
 
-def has_pages(path: Path) -> bool:
-    """Whether an image file holds several frames. A damaged one is reported when it is read."""
-    if path.suffix.lower() in (".gif", ".tif", ".tiff", ".webp") and path.is_file():
-        with suppress(UnreadableError), _opened(path) as image:
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def is_clip(path: Path) -> bool:
+    """Whether a file is a video, an animation or a stack. Damage is reported when it is read."""
+    if _may_have_pages(path) and path.is_file():
+        from PIL import Image
+
+        with suppress(UnreadableError), _image_errors(path), Image.open(path) as image:
             return getattr(image, "is_animated", False)
-    return False
+    return is_video(path)
+
+
+def _may_have_pages(path: Path) -> bool:
+    """Not a JPEG, whose further pictures are previews and depth maps."""
+    return path.suffix.lower() in (".gif", ".tif", ".tiff", ".webp")
+
+
+def _pages(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
+    from PIL import Image
+
+    with _image_errors(path):
+        image = Image.open(path)
+    with image:
+        with _image_errors(path):
+            count = getattr(image, "n_frames", 1) if _may_have_pages(path) else 1
+        for number in range(count)[frames]:
+            with _image_errors(path):
+                if number:
+                    image.seek(number)
+                pixels = _pixels(image, luma, in_place=count == 1)
+            yield pixels
+
+
+def _pixels(image: Any, luma: bool, in_place: bool) -> Array:
+    """The page as a viewer shows it. Without `in_place`, later pages can still build on it."""
+    from PIL import Image, ImageOps
+
+    if image.height * image.width > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if in_place:
+        ImageOps.exif_transpose(image, in_place=True)
+    else:
+        image = ImageOps.exif_transpose(image)
+    if image.mode == "F":
+        return np.asarray(image) / (1 / 255)
+    if image.mode.startswith("I"):
+        return np.asarray(image)
+    mode = "L" if luma or Image.getmodebase(image.mode) == "L" else "RGB"
+    if image.has_transparency_data:
+        # Transparent pixels hold arbitrary colours, which no viewer shows.
+        paper = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(paper, image.convert("RGBA"))
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _on_byte_scale(pixels: Array) -> Array:
+    """Integers of over 8 bits as floats, so that 65,535 is white and nothing is rounded away."""
+    if pixels.dtype in (np.uint8, np.float32):
+        return pixels
+    return (pixels / 257).astype(np.float32)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator["Image"]:
+def _image_errors(path: Path) -> Iterator[None]:
+    """Raise Pillow's many errors as one, and mute its warnings about odd tags."""
     from PIL import Image
 
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-            if image.height * image.width > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            yield image
-    except InputError:
-        raise
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except Image.DecompressionBombError:
         raise UnreadableError(path, f"over the limit of {MAX_PIXELS:,} pixels") from None
     except Image.UnidentifiedImageError:
         raise UnreadableError(path, "not an image, or damaged") from None
     except (OSError, EOFError, IndexError, SyntaxError, TypeError, ValueError) as error:
         raise UnreadableError(path, error) from None
-
-
-def to_grey(image: "Image") -> "Image":
-    """A copy in mode L, or in mode F where 8 bits would clip or round."""
-    from PIL import Image
-
-    if image.mode.startswith(("I", "F")):
-        white = 1 if image.mode == "F" else 2**16 - 1
-        return Image.fromarray((np.asarray(image) / (white / 255)).astype(np.float32))
-    if image.has_transparency_data:
-        # Transparent pixels hold arbitrary colours, which no viewer shows.
-        paper = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(paper, image.convert("RGBA"))
-    return image.convert("L")
-
-
-def reduce_image(grey: "Image", size: Size | None, crop: Crop | None, source: object) -> Array:
-    """`grey` cropped, then resized with a box filter."""
-    from PIL.Image import Resampling
-
-    if crop:
-        rows, columns = cropped((grey.height, grey.width), crop, source)
-        grey = grey.crop((columns.start, rows.start, columns.stop, rows.stop))
-    return np.asarray(grey.resize((size[1], size[0]), Resampling.BOX) if size else grey)
-
-
-def cropped(shape: tuple[int, ...], crop: Crop | None, source: object) -> tuple[slice, slice]:
-    """The rows and columns that `crop` keeps of a picture of this `shape`."""
-    height, width = shape
-    top, bottom, left, right = crop or (0, height, 0, width)
-    if not (0 <= top < bottom <= height and 0 <= left < right <= width):
-        raise InputError(
-            f"crop {[top, bottom, left, right]} does not lie within {source}, which is {height} "
-            f"high and {width} wide; give top, bottom, left, right in pixels"
-        )
-    return slice(top, bottom), slice(left, right)

@@ -8,10 +8,10 @@ from statistics import mode
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.io.delimited import Grid
-from lglrr_cli.io.numerals import holds_numbers, is_missing, is_number
-from lglrr_cli.io.names import names_labels, names_samples
 from lglrr_cli.errors import InputError
+from lglrr_cli.io.delimited import Grid
+from lglrr_cli.io.names import is_class_title, is_name_title
+from lglrr_cli.io.numerals import holds_numbers, is_missing, is_number
 
 _TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe|gesamt|mean|average):?", re.I)
 # Only below a total or a mean, as Max may well be a sample's name.
@@ -36,12 +36,14 @@ class Layout:
         return self.header[column] or str(column + 1)
 
     def place(self, row: int, column: int) -> str:
-        return self.grid.place(self.start + row, self.title(column))
+        return (
+            f"{self.grid.row_name(self.start + row)}, {self.grid.column_word} {self.title(column)}"
+        )
 
 
 def find_layout(grid: Grid, has_header: bool | None) -> Layout:
     rows = grid.rows[: _footer_start(grid.rows)]
-    notes = [f"{grid.words[0]} {n} left out: a total or comment" for n in grid.numbers[len(rows) :]]
+    notes = [f"{grid.row_word} {n} left out: a total or comment" for n in grid.numbers[len(rows) :]]
     typical = rows[len(rows) // 2 :][-_ROWS_TO_JUDGE_BY:]
     width = mode(map(len, reversed(typical)))
     numeric = [j for j in range(width) if holds_numbers([_cell(row, j) for row in typical])]
@@ -50,21 +52,23 @@ def find_layout(grid: Grid, has_header: bool | None) -> Layout:
         raise InputError(f"{grid.path} has no rows of numbers; each sample needs one")
     named = [row for row in rows[:start] if 2 * _count(row, numeric, _is_word) >= len(numeric)]
     header = max(named, key=lambda row: len(set(row) - {""}), default=[])
-    if not header and (has_header or (has_header is None and _heads(grid, rows, start, numeric))):
+    if not header and (
+        has_header or (has_header is None and _is_header(grid, rows, start, numeric))
+    ):
         header, start = rows[start], start + 1
     while start and _is_blank_sample(rows[start - 1], header, numeric):
         start -= 1
     if start == len(rows):
         raise InputError(f"{grid.path} has a header but no samples")
-    if skipped := start - bool(header):
-        notes.append(f"{skipped} {grid.words[0]}s above the samples left out: titles or units")
+    if skipped := start - 1 if header else start:
+        notes.append(f"{skipped} {grid.row_word}s above the samples left out: titles or units")
     header = _aligned(header, width, rows[start:], numeric)
     width = max(width, len(header))
     cells = np.full((len(rows) - start, width), "", dtype=object)
     for i, row in enumerate(rows[start:]):
         if any(row[len(header) or width :]):
             raise InputError(
-                f"{grid.path}, {grid.words[0]} {grid.numbers[start + i]} has {len(row)} cells, "
+                f"{grid.path}, {grid.row_name(start + i)} has {len(row)} cells, "
                 f"not {len(header) or width}; put quotes round values that hold the separator"
             )
         cells[i, : len(row)] = row[:width]
@@ -96,7 +100,8 @@ def _footer_start(rows: list[list[str]]) -> int:
 
 def _has_values(row: list[str], numeric: list[int]) -> bool:
     """Whether a row is a sample, sound or not, and no remark such as `Rows:,120`."""
-    is_remark = row[0].endswith(":") or row[0].startswith("# ") or len(row) == 2 < len(numeric)
+    is_pair = len(row) == 2 and len(numeric) > 2
+    is_remark = row[0].endswith(":") or row[0].startswith("# ") or is_pair
     return not is_remark and _count(row, numeric, is_number) > 0
 
 
@@ -106,11 +111,12 @@ def _is_blank_sample(row: list[str], header: list[str], numeric: list[int]) -> b
     return is_blank and (any(row[1:]) or len(row) == len(header))
 
 
-def _heads(grid: Grid, rows: list[list[str]], start: int, numeric: list[int]) -> bool:
+def _is_header(grid: Grid, rows: list[list[str]], start: int, numeric: list[int]) -> bool:
     """Whether the first row with numbers is a header, such as 0, 1, 2 or years or wavelengths."""
     first, below = rows[start], rows[start + 1 :][:_ROWS_TO_JUDGE_BY]
     has_title = any(
-        (names_labels(cell) or names_samples(cell)) and all(_cell(row, j) != cell for row in below)
+        (is_class_title(cell) or is_name_title(cell))
+        and all(_cell(row, j) != cell for row in below)
         for j, cell in enumerate(first)
     )
     if has_title or 2 * _count(first, numeric, _is_word) > len(numeric):
@@ -129,7 +135,7 @@ def _heads(grid: Grid, rows: list[list[str]], start: int, numeric: list[int]) ->
     is_scale = is_ordered and is_apart and (is_wide or ((top >= 100) & (top % 1 == 0)).all())
     if is_scale or (counts and (top[0] == 0 or is_fractional)):
         raise InputError(
-            f"{grid.path}, {grid.words[0]} {grid.numbers[start]} may be a header or a sample; "
+            f"{grid.path}, {grid.row_name(start)} may be a header or a sample; "
             "give --header or --no-header (in a config, 'header')"
         )
     return False

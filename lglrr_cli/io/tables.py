@@ -2,43 +2,45 @@
 
 import re
 import warnings
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
-from lglrr_cli.arrays import Array, Floats
-from lglrr_cli.io.delimited import Grid, find_column, read_grid, require_column
-from lglrr_cli.io.table_layout import Layout, find_layout
-from lglrr_cli.io.numerals import holds_numbers, to_numbers
-from lglrr_cli.datasets.files.reading import Reading
-from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.names import names_labels, names_samples
-from lglrr_cli.io.truth import Mismatch, clean_labels, read_truth
+from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
+from lglrr_cli.io.delimited import Grid, find_column, read_grid, require_column
+from lglrr_cli.io.names import is_class_title, is_name_title
+from lglrr_cli.io.numerals import holds_numbers, to_numbers
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.table_layout import Layout, find_layout
+from lglrr_cli.io.truth import TruthMismatchError, clean_labels, read_truth
+from lglrr_cli.samples import Dataset, Samples, row_numbers
 from lglrr_cli.words import listing
-from lglrr_cli.samples import row_numbers
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
-def read_table(settings: Settings) -> Reading:
+def read_table(settings: Settings) -> Dataset:
+    """A sample for each row, or for each column if only that fits the true classes."""
     settings.refuse("key", because=f"{settings.path} is a table")
-    if settings.as_ not in (None, "vectors", "sets" if settings.window else None):
+    is_cut_into_sets = settings.as_ == "sets" and settings.window
+    if settings.as_ not in (None, "vectors") and not is_cut_into_sets:
         raise InputError(f"a table holds vectors, not {settings.as_}; save those as NPY or MAT")
     grid = read_grid(settings.path, settings.encoding)
     if settings.transpose is not None:
         return _read(grid.transposed() if settings.transpose else grid, settings)
     try:
         return _read(grid, settings)
-    except Mismatch as mismatch:
+    except TruthMismatchError as mismatch:
         try:
             return _read(grid.transposed(), settings)
         except InputError:
             raise mismatch from None
 
 
-def _read(grid: Grid, settings: Settings) -> Reading:
+def _read(grid: Grid, settings: Settings) -> Dataset:
     table = find_layout(grid, settings.header)
     ignored = [require_column(column, table.header) for column in settings.ignored]
     free = [j for j, title in enumerate(table.header) if title or any(table.cells[:, j])]
@@ -51,36 +53,37 @@ def _read(grid: Grid, settings: Settings) -> Reading:
     if not used:
         raise InputError(f"{grid.path} has no columns of numbers left to cluster by")
 
-    reading = _numbers(table, used, settings)
-    word = grid.words[1]
-    reading.notes += [f"a sample a {grid.words[0]}; {word}s used: {_ranges(table, used)}"]
+    samples, word = _samples(table, used, settings), grid.column_word
+    notes = [f"a sample a {grid.row_word}; {word}s used: {_ranges(table, used)}"]
     name = _name_column(table, identifiers, text)
     if name is not None:
-        reading.names = [cell or reading.names[i] for i, cell in enumerate(table.cells[:, name])]
-        reading.notes.append(f"names from {word} {table.title(name)}")
+        names = [cell or str(i) for i, cell in enumerate(table.cells[:, name])]
+        samples = replace(samples, names=names)
+        notes.append(f"names from {word} {table.title(name)}")
     if others := sorted({*ignored, *identifiers, *text} - {name}):
-        reading.notes.append(f"{word}s left out: {_ranges(table, others)}")
-    reading.notes += table.notes
+        notes.append(f"{word}s left out: {_ranges(table, others)}")
+    dataset = Dataset(samples, notes=(*notes, *table.notes), sources=(grid.path,))
     if truth is not None:
-        reading.labels = clean_labels(table.cells[:, truth], lambda i: table.place(i, truth))
-        reading.notes.append(f"true classes from {word} {table.title(truth)}")
+        labels = clean_labels(table.cells[:, truth], lambda i: table.place(i, truth))
+        dataset = replace(dataset, labels=labels)
+        dataset = dataset.noting(f"true classes from {word} {table.title(truth)}")
     elif settings.truth is not None:
         # A mere count of the rows names nothing that another file could know.
         named = name is not None and (bool(table.header[name]) or name in text)
-        read_truth(settings, table.header).attach(reading, named)
-    warn_of_label_columns(reading, [table.title(j) for j in used])
-    return reading
+        dataset = read_truth(settings, table.header).label(dataset, named)
+    warn_of_label_columns(dataset, [table.title(j) for j in used])
+    return dataset
 
 
 def _truth_column(table: Layout, free: list[int], settings: Settings) -> int | None:
     if settings.truth is not None:
         return find_column(settings.truth, table.header)
-    titled = [j for j in free if names_labels(table.header[j]) and _identifies(table, j)]
+    titled = [j for j in free if is_class_title(table.header[j]) and _identifies(table, j)]
     return titled[0] if len(titled) == 1 and all(table.cells[:, titled[0]]) else None
 
 
 def _is_text(table: Layout, column: int) -> bool:
-    """The layout is judged by the last rows, where a column of numbers may have run out."""
+    """Whether all rows make it a text column: in the last ones, numbers may just have run out."""
     cells = table.cells[:, column]
     return column not in table.numeric and any(cells) and not holds_numbers(cells.tolist())
 
@@ -92,7 +95,7 @@ def _repeats(values: Array) -> bool:
 def _identifies(table: Layout, column: int) -> bool:
     """Whether a column tells which sample a row is or belongs to, by its title or by counting."""
     title, cells = table.header[column], table.cells[:, column]
-    if names_samples(title) or (names_labels(title) and _repeats(cells)):
+    if is_name_title(title) or (is_class_title(title) and _repeats(cells)):
         return column not in table.numeric or not any(map(_FRACTION.fullmatch, cells))
     if column > 0 or not all(cell.isdecimal() for cell in cells):
         return False
@@ -101,49 +104,46 @@ def _identifies(table: Layout, column: int) -> bool:
 
 
 def _name_column(table: Layout, identifiers: list[int], text: list[int]) -> int | None:
-    """Distinct names are best; then a title that says so; then text."""
+    """The column that names the samples best: by distinct cells, then by title, then by text."""
     merit = {
-        j: (not _repeats(table.cells[:, j]), names_samples(table.header[j]), j in text)
+        j: (not _repeats(table.cells[:, j]), is_name_title(table.header[j]), j in text)
         for j in sorted({*identifiers, *text})
         if any(table.cells[:, j])
     }
     return max((j for j in merit if any(merit[j][:2])), key=merit.__getitem__, default=None)
 
 
-def _numbers(table: Layout, used: list[int], settings: Settings) -> Reading:
+def _samples(table: Layout, used: list[int], settings: Settings) -> Samples:
     def place(row: int, column: int) -> str:
         return table.place(row, used[column])
 
     cells = table.cells[:, used]
     values = to_numbers(cells, settings.decimal, table.grid.delimiter, place)
-    reading = Reading(values, "vectors", row_numbers(len(values)))
-    wrong = ~np.isfinite(values)
+    wrong, unusable = ~np.isfinite(values), {}
     for row in np.flatnonzero(wrong.any(axis=1)).tolist():
         cell = cells[row, column := wrong[row].argmax()]
         cause = f"holds '{cell}', not a finite number" if cell else "is empty"
-        reading.faults[row] = f"{place(row, column)} {cause}"
-    if reading.faults and not settings.skip_bad:
-        first, *others = reading.faults.values()
+        unusable[row] = f"{place(row, column)} {cause}"
+    if unusable and not settings.skip_bad:
+        first, *others = unusable.values()
         more = f" (and {len(others)} more samples have such cells)" if others else ""
         raise InputError(
             f"{settings.path}, {first}{more}; put a plain number there, "
             "or leave the column out with ignore, or the sample with skip_bad"
         )
     if len(values) > 4 and values[-1].any() and np.allclose(values[-1], values[:-1].sum(0), atol=0):
-        raise InputError(
-            f"{settings.path}, {table.grid.words[0]} {table.grid.numbers[-1]} is the sum of all "
-            "the others; delete this total"
-        )
-    return reading
+        last = table.grid.row_name(table.start + len(values) - 1)
+        raise InputError(f"{settings.path}, {last} is the sum of all the others; delete this total")
+    return Samples(values, "vectors", row_numbers(len(values)), unusable)
 
 
-def warn_of_label_columns(reading: Reading, titles: list[str]) -> None:
+def warn_of_label_columns(dataset: Dataset, titles: list[str]) -> None:
     """Point out columns that count the rows, or hold few whole numbers among measurements."""
-    step = max(1, len(reading.names) // 1000)
-    values: Floats = np.asarray(reading.data)[::step]
+    step = max(1, len(dataset.samples) // 1000)
+    values = np.asarray(dataset.samples.data)[::step]
     whole = [j for j, column in enumerate(values.T) if (column == np.round(column)).all()]
     likely = [j for j in whole if 1 < len(set(values[:, j])) <= len(values) / 2]
-    if reading.labels is not None or 2 * len(whole) >= len(titles):
+    if dataset.labels is not None or 2 * len(whole) >= len(titles):
         likely = []
     counting = [j for j in whole if len(values) > 9 and set(np.diff(values[:, j])) == {step}]
     for columns, role in (likely, "labels"), (counting, "an index"):

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -11,18 +11,17 @@ from typing import Any
 import numpy as np
 
 from lglrr_cli.arrays import Array
+from lglrr_cli.errors import InputError
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES, as_column, open_arrays
 from lglrr_cli.io.delimited import read_grid, require_column
-from lglrr_cli.io.names import count_matches, match_names, plain_text
+from lglrr_cli.io.names import count_matches, is_class_title, is_name_title, match_names, plain_text
 from lglrr_cli.io.numerals import is_number
-from lglrr_cli.datasets.files.reading import Reading
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.names import names_labels, names_samples
-from lglrr_cli.errors import InputError
+from lglrr_cli.samples import Dataset
 from lglrr_cli.words import listing
 
 
-class Mismatch(InputError):
+class TruthMismatchError(InputError):
     """The true classes do not fit the samples, which may then lie along another axis."""
 
 
@@ -36,38 +35,40 @@ class Truth:
     wanted: str | int | None
     allow_spare: bool
 
-    def attach(self, reading: Reading, named: bool) -> None:
-        """Give `reading` its labels: by name if its samples are `named`, or else by position."""
-        names = self._name_column(reading.names) if named else None
-        rows = self._by_position(reading) if names is None else self._by_name(reading, names)
-        column = self.columns[self._class_column(rows, names)]
-        reading.labels = clean_labels(
-            [column[row] for row in rows], lambda i: f"{self.path}, sample {reading.names[i]}"
+    def label(self, dataset: Dataset, named: bool) -> Dataset:
+        """`dataset` with its classes: by name if its samples are `named`, or else by position."""
+        names = dataset.samples.names
+        key = self._name_column(names) if named else None
+        rows = self._by_position(len(names)) if key is None else self._by_name(names, key)
+        column = self.columns[self._class_column(rows, key)]
+        labels = clean_labels(
+            [column[i] for i in rows], lambda i: f"{self.path}, sample {names[i]}"
         )
-        how = "name" if named else "position"
-        reading.notes.append(f"true classes from {self.path}, matched by {how}")
-        reading.sources.append(self.path)
+        note = f"true classes from {self.path.name}, matched by {'name' if named else 'position'}"
+        return replace(dataset, labels=labels, sources=(*dataset.sources, self.path)).noting(note)
 
     def _name_column(self, names: list[str]) -> int:
         merit = [
-            (count_matches(names, column), names_samples(title))
+            (count_matches(names, column), is_name_title(title))
             for title, column in zip(self.header, self.columns, strict=True)
         ]
         if len(self.columns) < 2 or not max(merit)[0]:
-            raise Mismatch(
+            raise TruthMismatchError(
                 f"{self.path} does not name the samples ({listing(names, 2)}), and their order "
                 "is not safe to go by; give each row a sample's name and its class"
             )
         return merit.index(max(merit))
 
-    def _by_name(self, reading: Reading, column: int) -> list[int]:
+    def _by_name(self, names: list[str], column: int) -> list[int]:
         entries = self.columns[column]
-        matches = match_names(reading.names, entries)
-        if absent := [name for name, rows in zip(reading.names, matches, strict=True) if not rows]:
-            raise Mismatch(f"{self.path} has no class for {listing(absent, 5)}; add a row for each")
+        matches = match_names(names, entries)
+        if absent := [name for name, rows in zip(names, matches, strict=True) if not rows]:
+            raise TruthMismatchError(
+                f"{self.path} has no class for {listing(absent, 5)}; add a row for each"
+            )
         first = [rows[0] for rows in matches]
         classes = self.columns[self._class_column(first, column)]
-        for name, rows in zip(reading.names, matches, strict=True):
+        for name, rows in zip(names, matches, strict=True):
             if len({classes[row] for row in rows}) > 1:
                 raise InputError(f"{self.path} gives {name} several classes; keep one row for it")
         # An unmatched first row may be a header.
@@ -82,12 +83,14 @@ class Truth:
             warnings.warn(problem, stacklevel=2)
         return first
 
-    def _by_position(self, reading: Reading) -> list[int]:
-        n, count = len(reading.names), len(self.columns[0])
+    def _by_position(self, n: int) -> list[int]:
+        count = len(self.columns[0])
         has_title = any(not is_number(c[0]) and c.count(c[0]) == 1 for c in self.columns)
-        start = int(count == n + 1 and has_title and not any(self.header))
+        start = 1 if count == n + 1 and has_title and not any(self.header) else 0
         if count - start != n or any(len(column) != count for column in self.columns):
-            raise Mismatch(f"{self.path} has {count} classes for {n} samples; give one for each")
+            raise TruthMismatchError(
+                f"{self.path} has {count} classes for {n} samples; give one for each"
+            )
         if len(self.columns) > 1 and any(_is_shuffled_count(c[start:]) for c in self.columns):
             raise InputError(
                 f"{self.path} numbers its rows out of order, and unnamed samples are matched by "
@@ -99,7 +102,7 @@ class Truth:
         if self.wanted is not None:
             return require_column(self.wanted, self.header)
         others = [j for j, column in enumerate(self.columns) if j != names and any(column)]
-        titled = [j for j in others if names_labels(self.header[j])]
+        titled = [j for j in others if is_class_title(self.header[j])]
         grouping = [j for j in others if 1 < len({self.columns[j][i] for i in rows}) < len(rows)]
         for candidates in (others, titled, grouping):
             if len(candidates) == 1:
@@ -162,7 +165,7 @@ def _text_columns(path: Path, settings: Settings) -> tuple[list[str], list[list[
     titles = [column[0].removeprefix("# ") for column in columns]
     wanted = str(settings.truth_column).casefold()
     if any(
-        (names_labels(title) or names_samples(title) or title.casefold() in ("", wanted))
+        (is_class_title(title) or is_name_title(title) or title.casefold() in ("", wanted))
         and column.count(column[0]) == 1
         and not is_number(title)
         for title, column in zip(titles, columns, strict=True)

@@ -1,4 +1,4 @@
-"""Videos as stacks of reduced grey frames."""
+"""The frames of a video, one at a time."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -8,43 +8,26 @@ from typing import Any
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.io.pictures import Crop, Size, reduce_image, to_grey
-from lglrr_cli.memory import require_memory
 from lglrr_cli.errors import UnreadableError
-from lglrr_cli.errors import InputError
-
-EVERY_FRAME = slice(None)
 
 
-def read_video(
-    path: Path, size: Size | None, crop: Crop | None = None, frames: slice = EVERY_FRAME
-) -> Array:
-    """`(frames, height, width)` as from `read_image`, with one full frame in memory at a time."""
+def video_frames(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
+    """The upright frames in 8 or 16 bits: RGB, or with `luma` the brightness that is stored."""
     import av
 
-    # A slice that counts from the end has to wait until the length is known.
-    from_end = any(bound is not None and bound < 0 for bound in (frames.start, frames.stop))
-    early, late = (EVERY_FRAME, frames) if from_end else (frames, EVERY_FRAME)
     # The scaler is costly to set up, and each frame would otherwise make its own.
     scaler = av.video.reformatter.VideoReformatter()
-    reduced: list[Array] = []
+    shallow, deep = ("gray", "gray16le") if luma else ("rgb24", "rgb48le")
     try:
         # An absolute path, as FFmpeg takes whatever stands before a colon for a protocol.
         with av.open(str(path.absolute()), "r") as container:
-            chosen = islice(_decode(container, path), early.start, early.stop, early.step)
-            for frame in chosen:
-                reduced.append(reduce_image(_grey(frame, scaler), size, crop, path))
-                if len(reduced) % 50 == 0:
-                    require_room(
-                        f"the frames of {path}", len(reduced), item_bytes=reduced[0].nbytes
-                    )
+            for frame in islice(_decode(container, path), frames.start, frames.stop, frames.step):
+                layout = deep if frame.format.components[0].bits > 8 else shallow
+                pixels = scaler.reformat(frame, format=layout).to_ndarray()
+                # Phones store portrait video on its side, with the turn in a tag.
+                yield np.rot90(pixels, round(frame.rotation / 90))
     except (av.FFmpegError, OSError) as error:
         raise UnreadableError(path, error) from None
-    if not reduced[late]:
-        raise UnreadableError(path, "it has none of the frames asked for")
-    if len({frame.shape for frame in reduced}) > 1:
-        raise InputError(f"the frames of {path} differ in size; set size")
-    return np.stack(reduced[late])
 
 
 def _decode(container: Any, source: object) -> Iterator[Any]:
@@ -59,20 +42,11 @@ def _decode(container: Any, source: object) -> Iterator[Any]:
         if packet.stream is stream:
             if packet.is_corrupt:
                 raise UnreadableError(source, f"damaged or cut short at frame {packets}")
-            packets += packet.size > 0
+            if packet.size:
+                packets += 1
             yield from packet.decode()
     rate = float(stream.average_rate or 1)
     promised = stream.frames / rate if stream.frames else (container.duration or 0) / 1e6
     # Both must fall short: a recorder may drop frames, and an edit list may hide some.
     if packets < (stream.frames or np.inf) and seconds < promised - max(2 / rate, 0.1):
         raise UnreadableError(source, f"cut short after {seconds:.1f} of {promised:.1f} s")
-
-
-def _grey(frame: Any, scaler: Any) -> Any:
-    from PIL import Image
-
-    deep = frame.format.components[0].bits > 8
-    pixels = scaler.reformat(frame, format="gray16le" if deep else "gray").to_ndarray()
-    # Phones store portrait video on its side, with the turn in a tag.
-    image = Image.fromarray(np.rot90(pixels, round(frame.rotation / 90)))
-    return to_grey(image) if deep else image

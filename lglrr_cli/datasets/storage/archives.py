@@ -7,8 +7,7 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
 from lglrr_cli.datasets.storage.cache import cache_dir, fingerprint
-from lglrr_cli.errors import UnreadableError
-from lglrr_cli.errors import InputError
+from lglrr_cli.errors import InputError, UnreadableError
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 

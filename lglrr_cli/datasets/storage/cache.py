@@ -3,17 +3,24 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
+from io import BytesIO
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from platformdirs import user_cache_path
 
-from lglrr_cli import __version__
 from lglrr_cli.arrays import Array
 from lglrr_cli.atomic import atomic_path
+from lglrr_cli.fingerprints import library_digest, source_digest
+
+MAX_DECODED_BYTES = 2_000_000_000
+# An entry, or what a killed process left of one.
+_OURS = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{12}\.partial")
 
 
 def cache_dir() -> Path:
@@ -26,22 +33,61 @@ def fingerprint(files: Iterable[Path], settings: object = None) -> str:
     stats = {str(file.absolute()): file.stat() for file in files}
     # Copying and unpacking may keep the time of the last edit, but never that of the last change.
     states = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats.items()]
-    text = json.dumps([__version__, states, settings], sort_keys=True, default=repr)
+    text = json.dumps([states, settings], sort_keys=True, default=repr)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def cached_arrays(
-    source_files: Iterable[Path], settings: object, compute: Callable[[], Mapping[str, Array]]
-) -> dict[str, Array]:
-    """What `compute` gives, kept on disk for as long as the files and settings stay the same.
+def cached_array(
+    files: Iterable[Path], settings: object, compute: Callable[[], Array], trim: bool = True
+) -> Array:
+    """What `compute` gives, kept on disk while the files, `settings` and the code stay the same.
 
-    `settings` is JSON-like and names everything else that the result depends on. An entry that
-    cannot be read or written only costs time.
+    An entry that cannot be read or written only costs time. A caller that stores many in a row
+    turns `trim` off, and calls `trim_cache` after the last.
     """
-    entry = cache_dir() / "decoded" / f"{fingerprint(source_files, settings)}.npz"
-    with suppress(OSError, ValueError, EOFError, BadZipFile), entry.open("rb") as stored:
-        return dict(np.load(stored))
-    arrays = dict(compute())
-    with suppress(OSError), atomic_path(entry) as temporary, temporary.open("wb") as draft:
-        np.savez(draft, **arrays)  # type: ignore[arg-type]
-    return arrays
+    entry = cache_dir() / "decoded" / f"{fingerprint(files, [_code_digest(), settings])}.npz"
+    # Damaged bytes fail in a dozen ways. Only reading a member whole verifies its checksum.
+    with suppress(Exception), ZipFile(entry) as stored:
+        array = np.load(BytesIO(stored.read("arr_0.npy")))
+        with suppress(OSError):
+            os.utime(entry)
+        return array
+    array = compute()
+    if array.nbytes < MAX_DECODED_BYTES:
+        with suppress(OSError):
+            _store(array, entry)
+    if trim:
+        trim_cache()
+    return array
+
+
+def trim_cache() -> None:
+    """Delete the least recently used entries past the limit, and keep the others private."""
+    entries = {}
+    for file in (cache_dir() / "decoded").glob("*"):
+        with suppress(OSError):  # Another process may be trimming too.
+            if _OURS.fullmatch(file.name) and not file.is_symlink():
+                entries[file] = file.stat()
+    total = 0
+    for file in sorted(entries, key=lambda file: entries[file].st_mtime_ns, reverse=True):
+        total += entries[file].st_size
+        with suppress(OSError):
+            if total > MAX_DECODED_BYTES:
+                file.unlink()
+            elif entries[file].st_mode & 0o077:
+                file.chmod(0o600)
+
+
+@cache
+def _code_digest() -> str:
+    return source_digest() + library_digest()
+
+
+def _store(array: Array, entry: Path) -> None:
+    """Write an entry that only its owner can read, as it shows the user's videos."""
+    cache_dir().mkdir(0o700, parents=True, exist_ok=True)
+    entry.parent.mkdir(0o700, exist_ok=True)
+    entry.parent.chmod(0o700)
+    with atomic_path(entry) as temporary, temporary.open("wb") as draft:
+        temporary.chmod(0o600)
+        np.savez(draft, array)

@@ -1,89 +1,114 @@
-"""Reading a benchmark's many files, once."""
+"""Decoding many files into small grey pictures, for benchmarks and users' folders alike."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from os.path import commonpath
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.storage.cache import cached_arrays
-from lglrr_cli.io.pictures import read_image
-from lglrr_cli.io.matlab import read_mat
-from lglrr_cli.memory import require_memory
-from lglrr_cli.errors import UnreadableError
-from lglrr_cli.datasets.storage.source import unexpected
-from lglrr_cli.errors import InputError
+from lglrr_cli.datasets.storage.cache import cached_array, trim_cache
+from lglrr_cli.errors import InputError, UnreadableError
+from lglrr_cli.features.pictures import height_width, resized
+from lglrr_cli.io.folders import files_of
+from lglrr_cli.io.pictures import EVERY_FRAME, is_video, read_pictures
+from lglrr_cli.memory import process_memory, require_memory
 from lglrr_cli.words import listing
 
-
-def decoded_clips(
-    files: Sequence[Path], read: Callable[[Path], Array], settings: object
-) -> list[Array]:
-    """Each file's frames, from the cache if `read` has run with these `settings` before."""
-    stored = cached_arrays(files, settings, lambda: _decode(files, read))
-    return np.split(stored["frames"], stored["ends"][:-1])
+NO_FRAMES = "it has none of the frames asked for"
 
 
-def decoded_images(files: Sequence[Path], size: tuple[int, int] | None) -> Array:
-    def read(file: Path) -> Array:
-        return read_image(file, size)[None]
+@dataclass(frozen=True)
+class Reduction:
+    """What is kept of a file: these `frames`, in grey, cut to `crop` and then resized."""
 
-    return cached_arrays(files, ["images", size], lambda: _decode(files, read))["frames"]
+    size: int | tuple[int, int] | None = None
+    crop: tuple[int, int, int, int] | None = None
+    frames: slice | None = None
 
+    def read(self, path: Path) -> Array:
+        """`(frames, height, width)`. A video, which is slow to decode, is cached."""
+        if is_video(path) and path.is_file():
+            key = [height_width(self.size), self.crop, self.frames]
+            return cached_array([path], key, lambda: self._decode(path), trim=False)
+        return self._decode(path)
 
-def mat_variable(file: Path, key: str) -> Any:
-    return _variable(file, read_mat(file), key)
-
-
-def mat_arrays(file: Path, **shapes: tuple[int | None, ...]) -> list[Array]:
-    """The named arrays of a MAT file, which must have these shapes. None stands for any length."""
-    variables = read_mat(file)
-    return [checked(file, _variable(file, variables, key), shape) for key, shape in shapes.items()]
-
-
-def checked(file: Path, array: Any, shape: tuple[int | None, ...]) -> Array:
-    """`array`, which came from `file`, if it holds finite numbers in this shape."""
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "uif":
-        raise unexpected(file, "holds something else where an array of numbers should be")
-    if array.ndim != len(shape) or any(
-        wanted not in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
-    ):
-        expected = str(shape).replace("None", "any")
-        raise unexpected(file, f"holds an array of shape {array.shape}, not {expected}")
-    if not np.isfinite(array).all():
-        raise unexpected(file, "holds NaN or infinity")
-    return array
-
-
-def _variable(file: Path, variables: dict[str, Any], key: str) -> Any:
-    if key not in variables:
-        raise unexpected(file, f"has no variable '{key}', only {listing([*variables])}")
-    return variables[key]
-
-
-def _decode(files: Sequence[Path], read: Callable[[Path], Array]) -> dict[str, Array]:
-    clips: list[Array] = []
-    damaged = []
-    for file in tqdm(files, "decoding", unit="file", leave=False, disable=None, delay=0.5):
-        try:
-            clip = read(file)
-        except UnreadableError as error:
-            damaged.append(f"{file.name} ({error.reason})")
-            continue
-        if not clips:
-            require_room("frames of this size", len(files), item_bytes=clip.nbytes)
-        elif clip.shape[1:] != clips[0].shape[1:]:
+    def apply(self, pictures: Array, source: Path) -> Array:
+        """A batch of grey pictures, cropped and resized."""
+        height, width = pictures.shape[1:]
+        top, bottom, left, right = self.crop or (0, height, 0, width)
+        if not (0 <= top < bottom <= height and 0 <= left < right <= width):
             raise InputError(
-                f"{file} is {clip.shape[1:]} pixels, but the files before it are "
-                f"{clips[0].shape[1:]}; set size"
+                f"crop {[top, bottom, left, right]} does not lie within {source}, which is "
+                f"{height} high and {width} wide; give top, bottom, left, right in pixels"
             )
-        clips.append(clip)
-    if damaged:
+        return resized(pictures[:, top:bottom, left:right], self.size)
+
+    def _decode(self, path: Path) -> Array:
+        frames = self.frames or EVERY_FRAME
+        # A slice that counts from the end has to wait until the length is known.
+        from_end = any(bound is not None and bound < 0 for bound in (frames.start, frames.stop))
+        early, late = (EVERY_FRAME, frames) if from_end else (frames, EVERY_FRAME)
+        batches, held = [], 0
+        for batch in read_pictures(path, early, luma=True):
+            batches.append(self.apply(batch, path).copy())  # A view would hold the whole batch.
+            held += batches[-1].nbytes
+            if len(batches) % 50 == 0:
+                require_memory(f"the frames of {path}", held)
+        if len({batch.shape[1:] for batch in batches}) > 1:
+            raise InputError(f"the frames of {path} differ in size; set size")
+        if not batches or not len(clip := np.concatenate(batches)[late]):
+            raise UnreadableError(path, NO_FRAMES)
+        return clip
+
+
+def decode(
+    members: Sequence[Path | list[Path]], read: Callable[[Path], Array]
+) -> tuple[dict[int, Array], dict[int, str]]:
+    """By position, the frames of each file or list of files, and why the others have none."""
+    clips, causes = {}, {}
+    held, limit = 0, process_memory() // 2
+    try:
+        for i, member in enumerate(tqdm(members, "reading", leave=False, delay=1, disable=None)):
+            parts, problems = [], []
+            for file in files_of(member):
+                try:
+                    parts.append(read(file))
+                except UnreadableError as error:
+                    place = f"{file.name}: " if isinstance(member, list) else ""
+                    problems.append(place + error.reason)
+            if problems or not parts:
+                causes[i] = "; ".join(problems) or NO_FRAMES
+            else:
+                clips[i] = np.concatenate(parts)
+                held += clips[i].nbytes
+                require_memory(f"the first {i + 1} samples", held, limit)
+    finally:
+        trim_cache()
+    return clips, causes
+
+
+def decoded_clips(files: Sequence[Path], read: Callable[[Path], Array]) -> list[Array]:
+    """The frames of each of a benchmark's files, which must all be sound and of one size."""
+    clips, causes = decode(files, read)
+    if damaged := [f"{files[i].name} ({cause})" for i, cause in causes.items()]:
         raise InputError(
             f"cannot read {listing(damaged, 50)}; replace them with sound copies, "
             f"below {commonpath(files)}"
         )
-    return {"frames": np.concatenate(clips), "ends": np.cumsum([len(clip) for clip in clips])}
+    for i, clip in clips.items():
+        if clip.shape[1:] != clips[0].shape[1:]:
+            raise InputError(
+                f"{files[i]} is {clip.shape[1:]} pixels, but the files before it are "
+                f"{clips[0].shape[1:]}; set size"
+            )
+    return list(clips.values())
+
+
+def decoded_images(files: Sequence[Path], size: int | tuple[int, int] | None) -> Array:
+    """A benchmark's images, cached together."""
+    read = Reduction(size, frames=slice(1)).read
+    key = ["images", height_width(size)]
+    return cached_array(files, key, lambda: np.concatenate(decoded_clips(files, read)))

@@ -15,8 +15,7 @@ from natsort import natsorted
 from lglrr_cli.datasets.storage.archives import is_archive, unpacked
 from lglrr_cli.datasets.storage.cache import cache_dir
 from lglrr_cli.datasets.storage.download import DownloadError, download
-from lglrr_cli.errors import UnreadableError
-from lglrr_cli.errors import InputError, MissingDataError
+from lglrr_cli.errors import InputError, MissingDataError, UnreadableError
 from lglrr_cli.words import listing
 
 
@@ -89,9 +88,16 @@ class Source:
         return [found[name] for name in natsorted(found)]
 
     def _missing(self, data_dir: Path | None, reason: str) -> MissingDataError:
+        homes = self._homes(data_dir)
+        if packed := sorted(file for home in homes for file in home.rglob("*.7[zZ]")):
+            return MissingDataError(
+                f"{self.folder}: no files found, and .7z archives are not read.\nUnpack "
+                f"{listing([file.name for file in packed], 3)} in {packed[0].parent}, with 7-Zip"
+            )
+        unpack = ", unpack it" if ".7z" in self.download else ""
         return MissingDataError(
             f"{self.folder}: no files found, and {reason}.\nGet {self.download} from "
-            f"{self.page or self.urls[0]} and put it in {self._homes(data_dir)[0]}"
+            f"{self.page or self.urls[0]}{unpack} and put it in {homes[0]}"
         )
 
 
@@ -107,18 +113,3 @@ def _files_below(folder: Path) -> Iterator[Path]:
     for parent, children, names in os.walk(folder, followlinks=True):
         children[:] = sorted(name for name in children if not name.startswith((".", "__")))
         yield from (Path(parent, name) for name in names if not name.startswith("."))
-
-
-def unexpected(path: Path, problem: str) -> InputError:
-    """The error for a file that is not what the data set's makers published."""
-    return InputError(f"{path} {problem}; replace it with the official file")
-
-
-def in_listed_order(files: list[Path], stems: list[str]) -> list[Path]:
-    """The files that a data set's index names, without their extensions."""
-    by_stem = {file.stem.lower(): file for file in files}
-    if absent := [stem for stem in stems if stem.lower() not in by_stem]:
-        raise MissingDataError(
-            f"{files[0].parent} lacks {listing(absent, 5)}; get the complete data set"
-        )
-    return [by_stem[stem.lower()] for stem in stems]

@@ -1,0 +1,1 @@
+"""Finding, fetching, unpacking and decoding files, and the cache that keeps the results."""
