@@ -9,13 +9,13 @@ from statistics import median
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, PositiveInt
 
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
 from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction, decode
 from lglrr_cli.datasets.windows import cut_windows
 from lglrr_cli.errors import InputError, UnreadableError
-from lglrr_cli.features.pictures import grey, height_width
+from lglrr_cli.features.pictures import height_width, luma
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES
 from lglrr_cli.io.array_variables import read_arrays
 from lglrr_cli.io.folders import Folder, scan_folder
@@ -64,9 +64,7 @@ class Files(Settings, Loader):
 
     size: Annotated[PositiveInt | tuple[PositiveInt, PositiveInt] | None, _SIZE] = None
     """Pixels a side, or [height, width]; by default 32 for image and video files."""
-    crop: Annotated[
-        tuple[NonNegativeInt, PositiveInt, NonNegativeInt, PositiveInt] | None, _CROP
-    ] = None
+    crop: Annotated[tuple[int, int, int, int] | None, _CROP] = None
     """[top, bottom, left, right] in pixels, cut out before resizing."""
     frames: Annotated[str | None, BeforeValidator(_slice_text)] = None
     """The frames of each set, as start:stop:step from 0."""
@@ -102,9 +100,8 @@ class Files(Settings, Loader):
             self.refuse("frames", because=f"{dataset.samples.kind} have no frames")
         samples = dataset.samples
         if self.as_ == "vectors" and samples.kind == "images":
-            samples = replace(
-                samples, data=np.reshape(samples.data, (len(samples), -1)), kind="vectors"
-            )
+            rows = np.reshape(samples.data, (len(samples), -1))
+            samples = replace(samples, data=rows, kind="vectors")
         samples = samples.excluding(_unusable(samples))
         if not len(samples.usable):
             raise InputError(f"no sample in {self.path} is usable: {samples.describe_unusable(5)}")
@@ -124,9 +121,8 @@ class Files(Settings, Loader):
             cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
             raise InputError(f"{path} does not exist; {cure}")
         if path.is_dir() or suffix in PICTURE_SUFFIXES:
-            self.refuse(
-                "key", "transpose", "ignore", "header", "decimal", because=f"{path} is pictures"
-            )
+            for_arrays = ("key", "transpose", "ignore", "header", "decimal")
+            self.refuse(*for_arrays, because=f"{path} is pictures")
             folder = scan_folder(path)
             return self._decoded(folder.dataset(self._folder_kind(folder, purpose), self))
         if not path.is_file():
@@ -160,9 +156,8 @@ class Files(Settings, Loader):
                 return "images"
             if n_sets >= max(6, 2 * k) and 1 < median(sizes) <= 5 * n_sets:
                 return "sets"
-        return purpose.choose(
-            {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}, str(self.path)
-        )
+        readings: dict[Kind, str] = {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}
+        return purpose.choose(readings, str(self.path))
 
     def _decoded(self, dataset: Dataset) -> Dataset:
         """`dataset` with pixels in place of its files."""
@@ -171,14 +166,7 @@ class Files(Settings, Loader):
         require_memory(f"{n_files:,} files at size {list(size)}", 8 * n_files * prod(size))
         # `frames` picks within a clip, and among the images of a folder.
         members = [m[self.frame_slice] if isinstance(m, list) else m for m in dataset.samples.data]
-        clip_files = {member for member in members if is_sets and isinstance(member, Path)}
-        clip, still = (
-            Reduction(size, self.crop, self.frame_slice),
-            Reduction(size, self.crop, slice(1)),
-        )
-        clips, causes = decode(
-            members, lambda file: (clip if file in clip_files else still).read(file)
-        )
+        clips, causes = decode(members, Reduction(size, self.crop, self.frame_slice).read)
         filler = np.zeros((1, *size), np.uint8)  # Only keeps an unusable sample's place.
         data = [clips.get(i, filler) for i in range(len(members))]
         return dataset.with_samples(data=data if is_sets else np.concatenate(data), unusable=causes)
@@ -195,12 +183,13 @@ class Files(Settings, Loader):
             batches = list(data)
         else:
             batches = [image[None] for image in data] if isinstance(data, list) else [data]
-        if not (self.size or self.crop or isinstance(data, list) or batches[0].ndim == 4):
+        is_colour = batches[0].ndim == 4
+        if not (self.size or self.crop or is_colour or isinstance(data, list)):
             return dataset
         differ = not self.crop and len({batch.shape[1:3] for batch in batches}) > 1
         if size := height_width(self.size) or (DEFAULT_SIZE if differ else None):
             require_memory("the resized samples", 8 * sum(map(len, batches)) * prod(size))
-        batches = [Reduction(size, self.crop).apply(grey(batch), self.path) for batch in batches]
+        batches = [Reduction(size, self.crop).apply(luma(batch), self.path) for batch in batches]
         return dataset.with_samples(data=batches if kind == "sets" else np.concatenate(batches))
 
 

@@ -17,7 +17,7 @@ from lglrr_cli.words import dimensions
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
 
 
-def grey(pictures: Array) -> Array:
+def luma(pictures: Array) -> Array:
     """The unrounded brightness of colour pictures. Grey ones are returned as they are."""
     return pictures @ _LUMA if pictures.ndim == 4 else pictures
 
@@ -27,7 +27,7 @@ def resized(pictures: Array, size: int | tuple[int, int] | None) -> Array:
     from PIL import Image
 
     shape = height_width(size)
-    if shape is None or pictures.shape[1:3] == shape:
+    if shape is None or pictures.shape[1:3] == tuple(shape):
         return pictures
     if pictures.ndim == 4:
         return np.stack([resized(plane, shape) for plane in np.moveaxis(pictures, -1, 0)], axis=-1)
@@ -41,7 +41,7 @@ def resized(pictures: Array, size: int | tuple[int, int] | None) -> Array:
 
 
 def height_width(size: int | tuple[int, int] | None) -> tuple[int, int] | None:
-    return (size, size) if isinstance(size, int) else size and (size[0], size[1])
+    return (size, size) if isinstance(size, int) else size
 
 
 @dataclass(eq=False, repr=False)
@@ -71,7 +71,13 @@ class Grey(_PictureFeature):
         return super().frame_shape_after(shape)[:2]
 
     def apply_to_frames(self, frames: Any) -> Array:
-        return grey(np.asarray(frames))
+        from PIL import Image
+
+        pictures = np.asarray(frames)
+        if pictures.ndim == 4 and pictures.dtype == np.uint8:
+            # Rounded by Pillow, so that they equal the image files read in grey.
+            return np.stack([np.asarray(Image.fromarray(one).convert("L")) for one in pictures])
+        return luma(pictures)
 
 
 @documented

@@ -44,17 +44,13 @@ def is_video(path: Path) -> bool:
 
 def is_clip(path: Path) -> bool:
     """Whether a file is a video, an animation or a stack. Damage is reported when it is read."""
-    if _may_have_pages(path) and path.is_file():
+    # Not a JPEG, whose further pictures are previews and depth maps.
+    if path.suffix.lower() in (".gif", ".tif", ".tiff", ".webp") and path.is_file():
         from PIL import Image
 
         with suppress(UnreadableError), _image_errors(path), Image.open(path) as image:
             return getattr(image, "is_animated", False)
     return is_video(path)
-
-
-def _may_have_pages(path: Path) -> bool:
-    """Not a JPEG, whose further pictures are previews and depth maps."""
-    return path.suffix.lower() in (".gif", ".tif", ".tiff", ".webp")
 
 
 def _pages(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
@@ -64,7 +60,7 @@ def _pages(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
         image = Image.open(path)
     with image:
         with _image_errors(path):
-            count = getattr(image, "n_frames", 1) if _may_have_pages(path) else 1
+            count = getattr(image, "n_frames", 1) if is_clip(path) else 1
         for number in range(count)[frames]:
             with _image_errors(path):
                 if number:

@@ -13,7 +13,7 @@ from lglrr_cli.datasets.storage.cache import cached_array, trim_cache
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.features.pictures import height_width, resized
 from lglrr_cli.io.folders import files_of
-from lglrr_cli.io.pictures import EVERY_FRAME, is_video, read_pictures
+from lglrr_cli.io.pictures import EVERY_FRAME, is_clip, is_video, read_pictures
 from lglrr_cli.memory import process_memory, require_memory
 from lglrr_cli.words import listing
 
@@ -22,7 +22,7 @@ NO_FRAMES = "it has none of the frames asked for"
 
 @dataclass(frozen=True)
 class Reduction:
-    """What is kept of a file: these `frames`, in grey, cut to `crop` and then resized."""
+    """What is kept of a file: its grey, cut to `crop` and resized, and of a clip these `frames`."""
 
     size: int | tuple[int, int] | None = None
     crop: tuple[int, int, int, int] | None = None
@@ -47,7 +47,7 @@ class Reduction:
         return resized(pictures[:, top:bottom, left:right], self.size)
 
     def _decode(self, path: Path) -> Array:
-        frames = self.frames or EVERY_FRAME
+        frames = self.frames if self.frames and is_clip(path) else EVERY_FRAME
         # A slice that counts from the end has to wait until the length is known.
         from_end = any(bound is not None and bound < 0 for bound in (frames.start, frames.stop))
         early, late = (EVERY_FRAME, frames) if from_end else (frames, EVERY_FRAME)

@@ -55,15 +55,10 @@ class Source:
     def file(self, data_dir: Path | None) -> Path:
         return self.files(data_dir)[0]
 
-    def present(self, data_dir: Path | None) -> bool:
-        return any(
-            self._archives(home) or any(map(self._match, _files_below(home)))
-            for home in self._homes(data_dir)
-        )
-
     def status(self, data_dir: Path | None) -> str:
-        if self.present(data_dir):
-            return "present"
+        for home in self._homes(data_dir):
+            if self._archives(home) or any(map(self._match, _files_below(home))):
+                return "present"
         return "downloads" if self.urls else "get by hand"
 
     def _homes(self, data_dir: Path | None) -> list[Path]:

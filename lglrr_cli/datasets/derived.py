@@ -1,6 +1,5 @@
-"""Subspaces that a third party computed from two sets of action videos."""
+"""Bases and feature vectors that third parties derived from videos."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,7 +8,7 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.loader import Benchmark
-from lglrr_cli.datasets.storage.official import checked, unexpected
+from lglrr_cli.datasets.storage.official import checked, mat_arrays, unexpected
 from lglrr_cli.datasets.storage.source import Source, github_file
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Dataset, Samples
@@ -33,18 +32,13 @@ BALLET_MOVES = (
     "hopping",
     "standing still",
 )
-WEIZMANN_ACTIONS = [
-    "bend",
-    "jack",
-    "jump",
-    "pjump",
-    "run",
-    "side",
-    "skip",
-    "walk",
-    "wave1",
-    "wave2",
-]
+WEIZMANN_MOVES = ("bend", "jack", "jump", "pjump", "run", "side", "skip", "walk", "wave1", "wave2")
+# By grouping: the variable, its rows, and the file's SHA-256.
+UCLA_FILES = {
+    50: ("ff", 200, "9a84d5a28f1450699082a07b7b03ec7f17792c95d4694941640b6e9cd0e25df5"),
+    9: ("data9", 196, "5e72e915644ab3a6bf9423158654998d1d061df5ac99085eb35c713c3e1d4c1b"),
+    8: ("data8", 88, "6c23723a7ce9e91a8451c95dde1c8c085deff710046cce62e474e74ba05a6dfe"),
+}
 
 
 def _source(title: str, p: int, part: str) -> Source:
@@ -67,7 +61,7 @@ class BalletBases(Benchmark):
         return _source("Ballet", self.p, "Data")
 
     def read(self, data_dir: Path | None) -> Dataset:
-        return _read("Ballet", 59, self.p, BALLET_MOVES, data_dir)
+        return _read_bases("Ballet", 59, self.p, BALLET_MOVES, data_dir)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,16 +75,44 @@ class WeizmannBases(Benchmark):
     source = _source("Weizmann", 10, "Data")
 
     def read(self, data_dir: Path | None) -> Dataset:
-        return _read("Weizmann", 93, 10, WEIZMANN_ACTIONS, data_dir)
+        return _read_bases("Weizmann", 93, 10, WEIZMANN_MOVES, data_dir)
 
 
-def _read(title: str, n: int, p: int, actions: Sequence[str], data_dir: Path | None) -> Dataset:
+@dataclass(frozen=True, kw_only=True)
+class UclaFeatures(Benchmark):
+    """A ready-made vector of 480 features for each clip of the UCLA dynamic textures."""
+
+    credit = (
+        "videos by P. Saisan, G. Doretto, Y. Wu and S. Soatto; "
+        "features by Ribas, Sa Junior, Manzanera and Bruno"
+    )
+
+    grouping: Annotated[Literal[50, 9, 8], allowed(grid=(50, 9, 8))] = 50
+    """50 scenes, 9 kinds of scene, or those without the largest."""
+
+    @property
+    def source(self) -> Source:
+        name, sha256 = f"CPNN_ucla_{self.grouping}class.mat", UCLA_FILES[self.grouping][2]
+        return github_file(
+            "ucla-dt-features", "lucascorreiaribas/CPNN", "e92b2c05f971", name, sha256
+        )
+
+    def read(self, data_dir: Path | None) -> Dataset:
+        key, n_clips, _ = UCLA_FILES[self.grouping]
+        (rows,) = mat_arrays(self.source.file(data_dir), **{key: (n_clips, 481)})
+        samples = Samples(rows[:, :-1], "vectors", [f"clip{i}" for i in range(n_clips)])
+        return Dataset(samples, rows[:, -1].astype(int), notes=("features made by a third party",))
+
+
+def _read_bases(
+    title: str, n: int, p: int, moves: tuple[str, ...], data_dir: Path | None
+) -> Dataset:
     data_file, target_file = (_source(title, p, part).file(data_dir) for part in ("Data", "Target"))
     bases = checked(data_file, _load(data_file), (n, 400, p))
     targets = checked(target_file, _load(target_file).ravel(), (n,))
-    if not np.isin(targets, range(len(actions))).all():
-        raise unexpected(target_file, f"holds labels other than 0 to {len(actions) - 1}")
-    labels = np.array(actions)[targets.astype(int)]
+    if not np.isin(targets, range(len(moves))).all():
+        raise unexpected(target_file, f"holds labels other than 0 to {len(moves) - 1}")
+    labels = np.array(moves)[targets.astype(int)]
     names = [f"{label}/{i}" for i, label in enumerate(labels)]
     note = "bases made by a third party, not from the frames by this program"
     return Dataset(Samples(bases, "bases", names), labels, notes=(note,))
