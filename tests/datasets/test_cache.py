@@ -4,7 +4,13 @@ import time
 import numpy as np
 import pytest
 
-from lglrr_cli.datasets.storage.cache import cache_dir, cached_arrays
+from lglrr_cli.datasets.files import Files
+from lglrr_cli.datasets.storage import cache
+from lglrr_cli.datasets.storage.cache import cache_dir, cached_array
+
+
+def entries():
+    return list((cache_dir() / "decoded").iterdir())
 
 
 @pytest.fixture
@@ -15,10 +21,10 @@ def read(tmp_path):
 
     def compute():
         read.calls += 1
-        return {"numbers": np.loadtxt(file)}
+        return np.loadtxt(file)
 
     def read(settings=None):
-        return cached_arrays([file], settings, compute)["numbers"].tolist()
+        return cached_array([file], settings, compute).tolist()
 
     read.calls, read.file = 0, file
     return read
@@ -46,7 +52,7 @@ def test_an_edit_of_the_same_length_and_date_is_seen(read):
 @pytest.mark.parametrize("kept", [0, 3, 100])
 def test_a_damaged_entry_is_made_again(read, kept):
     read()
-    (entry,) = (cache_dir() / "decoded").iterdir()
+    (entry,) = entries()
     entry.write_bytes(entry.read_bytes()[:kept])
     assert read() == read() == [1, 2]
     assert read.calls == 2
@@ -55,3 +61,54 @@ def test_a_damaged_entry_is_made_again(read, kept):
 def test_an_unwritable_cache_only_costs_time(read, monkeypatch):
     monkeypatch.setenv("LGLRR_CACHE", str(read.file / "below a file"))
     assert read() == read() == [1, 2]
+
+
+def test_no_changed_byte_of_an_entry_gives_an_error_or_other_numbers(read):
+    read()
+    (entry,) = entries()
+    sound = entry.read_bytes()
+    for i, byte in enumerate(sound):
+        entry.write_bytes(sound[:i] + bytes([byte ^ 1]) + sound[i + 1 :])
+        assert read() == [1, 2]
+
+
+@pytest.mark.parametrize("digest", ["source_digest", "library_digest"])
+def test_other_code_reads_again(read, monkeypatch, digest):
+    monkeypatch.setattr(cache, "_code_digest", cache._code_digest.__wrapped__)
+    read()
+    monkeypatch.setattr(cache, digest, lambda: "edited")
+    read()
+    assert read.calls == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_decoded_video_is_private_even_in_an_older_cache(write_video):
+    folder = cache_dir() / "decoded"
+    folder.mkdir()
+    folder.chmod(0o755)
+    (older := folder / f"{'0' * 32}.npz").touch()
+    older.chmod(0o644)
+    Files(path=write_video("a.avi")).open(None)
+    assert [path.stat().st_mode & 0o777 for path in (folder, *entries())] == [0o700, 0o600, 0o600]
+
+
+def test_decoding_videos_keeps_the_cache_within_its_limit(write_video, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_DECODED_BYTES", 30_000)
+    for i in range(5):
+        path = write_video(f"clips/{i}.avi")
+    Files(path=path.parent).open(None)
+    assert 0 < sum(entry.stat().st_size for entry in entries()) <= 30_000
+
+
+def test_the_least_recently_used_entry_goes_first_and_no_foreign_file(read, monkeypatch):
+    read("a")
+    (entry,) = entries()
+    monkeypatch.setattr(cache, "MAX_DECODED_BYTES", 2 * entry.stat().st_size)
+    (foreign := entry.with_name("mine.npz")).write_bytes(bytes(5000))
+    for name in "baca":
+        time.sleep(0.05)
+        read(name)
+    assert read.calls == 3
+    read("b")
+    assert read.calls == 4
+    assert foreign.exists()

@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
-from lglrr_cli.datasets import DATASETS, loader_class, mnist, traffic
+from lglrr_cli.datasets import DATASETS, loader_class, mnist, yale
+from lglrr_cli.datasets.storage import decoding
 from lglrr_cli.errors import InputError, MissingDataError
 from lglrr_cli.parameters import build
 
@@ -132,7 +133,9 @@ def test_traffic_drops_first_frames_crops_and_decodes_once(load, highway, monkey
         assert dataset.labels.tolist() == ["heavy", "light"]
         for clip, written in zip(dataset.samples.data, highway, strict=True):
             assert np.array_equal(clip, written[1:, 2:10, 4:16])
-        monkeypatch.setattr(traffic, "read_video", lambda *_, **__: pytest.fail("decoded again"))
+        monkeypatch.setattr(
+            decoding, "read_pictures", lambda *_, **__: pytest.fail("decoded again")
+        )
 
 
 def test_traffic_names_every_damaged_or_absent_video(load, place, highway):
@@ -206,6 +209,20 @@ def test_skig_from_an_archive_for_each_subject(load, place, tmp_path):
     assert [*map(len, load("skig", camera="depth", classes=[4, 10]).samples.data)] == [2, 2]
     with pytest.raises(InputError, match="2 samples, not 1080"):
         load("skig")
+
+
+def test_skig_says_to_unpack_its_7z_archives(load, place):
+    with pytest.raises(MissingDataError, match=r"\.7z archive from .+, unpack it and put it in"):
+        load("skig")
+    place("skig/subject1_rgb.7z").write_bytes(b"7z")
+    with pytest.raises(MissingDataError, match=r"Unpack subject1_rgb\.7z in .+skig"):
+        load("skig")
+
+
+def test_yale_images_come_from_an_archived_copy_with_a_checksum(load):
+    with pytest.raises(MissingDataError, match=r"from https://web\.archive\.org/.+Yale\.zip"):
+        load("yale-b", form="pgm")
+    assert yale.PGM.checksum.startswith("sha256:")
 
 
 def test_rotated_mnist(load, place):

@@ -1,13 +1,16 @@
+import errno
 import hashlib
 import io
 import tarfile
 import threading
+import time
 import zipfile
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from lglrr_cli.datasets.storage import download
 from lglrr_cli.datasets.storage.cache import cache_dir
 from lglrr_cli.datasets.storage.source import Source
 from lglrr_cli.errors import InputError, MissingDataError
@@ -53,13 +56,20 @@ PACKERS = [("toy.zip", zipped), ("toy.tar.gz", tarred)]
 
 
 class Mirror(BaseHTTPRequestHandler):
+    """Fails as its path says; below /once, only the first time."""
+
     def do_GET(self):
+        is_mended = self.path.startswith("/once") and self.path in self.server.asked
+        fault = "" if is_mended else self.path.rpartition("/")[2]
         self.server.asked.append(self.path)
-        body = b"<html>moved</html>" if self.path == "/other" else ARCHIVE
-        self.send_response(403 if self.path == "/forbidden" else 200)
+        if fault in ("silent", "closed"):
+            time.sleep(1 if fault == "silent" else 0)
+            return
+        body = b"<html>moved</html>" if fault == "other" else ARCHIVE
+        self.send_response({"forbidden": 403, "gone": 404, "busy": 503}.get(fault, 200))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body[:50] if self.path == "/broken" else body)
+        self.wfile.write(body[:50] if fault == "broken" else body)
 
     def log_message(self, *args):
         pass
@@ -70,7 +80,9 @@ def served(monkeypatch):
     """Makes sources whose mirrors are paths on a server of this test."""
     monkeypatch.setenv("LGLRR_OFFLINE", "0")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    server = HTTPServer(("127.0.0.1", 0), Mirror)
+    monkeypatch.setattr(download, "PAUSE_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.8)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
 
     def source(*paths):
@@ -154,3 +166,24 @@ def test_offline_asks_no_server(served, monkeypatch):
     with pytest.raises(MissingDataError, match="LGLRR_OFFLINE"):
         served("good").files(None)
     assert not served.asked
+
+
+@pytest.mark.parametrize("fault", ["busy", "broken", "closed", "silent"])
+def test_a_transient_failure_is_tried_again(served, fault):
+    assert contents(served(f"once/{fault}").files(None)) == [b"two", b"ten"]
+    assert len(served.asked) == 2
+
+
+def test_only_transient_failures_are_tried_again_and_not_for_ever(served):
+    with pytest.raises(MissingDataError, match=r"HTTP 404; .*HTTP 503; .*wrong checksum"):
+        served("gone", "busy", "other").files(None)
+    assert served.asked == ["/gone", "/busy", "/other", "/busy", "/busy"]
+
+
+def test_a_download_needs_no_locks(served, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    for name in "flock", "lockf":
+        monkeypatch.setattr(pytest.importorskip("fcntl"), name, refuse)
+    assert contents(served("good").files(None)) == [b"two", b"ten"]

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from scipy import io, sparse
 
-from lglrr_cli.datasets.files import Files
-from lglrr_cli.io.matlab import read_mat
-from lglrr_cli.io.settings import Purpose
+from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError
+from lglrr_cli.io.matlab import read_mat
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.standard_normal((6, 4)), np.array([1, 1, 2, 2, 5, 5])
@@ -146,7 +145,7 @@ def test_nan_is_refused_by_place_or_skipped(read):
     np.save("a.npy", np.where(X[2, 1] == X, np.nan, X))
     with pytest.raises(InputError, match=r"sample 2 \(NaN or infinity at \[1\]"):
         read("a.npy")
-    assert not read("a.npy", skip_bad=True).samples.data[2].any()
+    assert read("a.npy", skip_bad=True).samples.unusable == {2: "NaN or infinity at [1]"}
 
 
 def test_pickles_are_refused(read):
@@ -176,8 +175,22 @@ def test_a_setting_without_effect_is_refused(read):
         read(save("npz", X=X), size=8)
 
 
-def test_features_leave_skipped_samples_out():
-    np.save("a.npy", np.r_[X, np.full((1, 4), np.nan)])
-    with pytest.warns(UserWarning, match="sample 6"):
-        (draw,) = Files(path=Path("a.npy"), skip_bad=True, features=["ones"]).open(None)
-    assert np.array_equal(draw(0).samples.data, np.r_[np.c_[X, np.ones(6)], np.zeros((1, 5))])
+@pytest.mark.parametrize("form", ["mat 7.3", "h5"])
+def test_hdf5_is_read_without_taking_a_lock(read, form):
+    fcntl = pytest.importorskip("fcntl")
+    path = save(form, X=X)
+    # Asking for a lock now fails, as it does on a file system without locks.
+    with path.open("rb") as holder:
+        fcntl.flock(holder, fcntl.LOCK_EX)
+        assert np.array_equal(read(path).samples.data, X)
+
+
+def test_features_are_left_to_the_caller(read):
+    assert np.array_equal(read(save("npz", X=X), features=["ones"]).samples.data, X)
+
+
+def test_pictures_of_mixed_sizes_get_the_default_size(read):
+    path = save("npz", c1=np.full((5, 6, 3), 2.0), c2=np.full((9, 7, 3), 4.0))
+    data = read(path, key="c*").samples.data
+    assert data.shape == (2, 32, 32)
+    assert data.mean((1, 2)) == pytest.approx([2, 4])

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lglrr_cli.datasets.files import media
-from lglrr_cli.io.pictures import read_image
-from lglrr_cli.datasets.files import Files
-from lglrr_cli.io.settings import Purpose
-from lglrr_cli.io.video import read_video
+from lglrr_cli.datasets.loader import Purpose
+from lglrr_cli.datasets.storage import decoding
+from lglrr_cli.datasets.storage.decoding import Reduction
 from lglrr_cli.errors import InputError
+from lglrr_cli.features.pictures import Grey, Resize
+from lglrr_cli.io.pictures import read_pictures
 
+COLOURS = np.random.default_rng(0).integers(0, 256, (5, 12, 16, 3), np.uint8)
 RAMP = (np.arange(48).reshape(6, 8) * 5).astype(np.uint8)
 
 
@@ -29,27 +30,27 @@ def test_every_mode_and_depth_gives_the_same_grey(read):
 
 def test_a_dim_deep_image_keeps_its_detail():
     Image.fromarray(RAMP.astype(np.uint16)).save("dim.png")
-    assert np.allclose(read_image(Path("dim.png"), None) * 257, RAMP)
+    assert np.allclose(Reduction().read(Path("dim.png")) * 257, RAMP)
 
 
 def test_transparent_pixels_are_white():
     Image.fromarray(np.array([[[0, 0], [0, 255]]], np.uint8)).save("ink.png")
-    assert read_image(Path("ink.png"), None).tolist() == [[255, 0]]
+    assert Reduction().read(Path("ink.png"))[0].tolist() == [[255, 0]]
 
 
 def test_exif_orientation_comes_before_the_crop():
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.fromarray(np.rot90(RAMP)).save("turned.png", exif=exif)
-    assert np.array_equal(read_image(Path("turned.png"), None, (1, 3, 2, 8)), RAMP[1:3, 2:])
+    assert np.array_equal(Reduction(crop=(1, 3, 2, 8)).read(Path("turned.png"))[0], RAMP[1:3, 2:])
     with pytest.raises(InputError, match="6 high and 8 wide"):
-        read_image(Path("turned.png"), None, (0, 8, 0, 6))
+        Reduction(crop=(0, 8, 0, 6)).read(Path("turned.png"))
 
 
 @pytest.mark.parametrize("frames", [slice(None), slice(1, 9, 3), slice(-4, -1)])
 @pytest.mark.parametrize("pixels", ["gray", "gray16le"])
 def test_video_frames(write_video, frames, pixels):
-    clip = read_video(write_video("12:30.avi", pixels=pixels), (3, 4), frames=frames)
+    clip = Reduction((3, 4), frames=frames).read(write_video("12:30.avi", pixels=pixels))
     assert clip.shape[1:] == (3, 4)
     assert clip.mean((1, 2)) == pytest.approx((10 + 5 * np.arange(12))[frames], abs=1)
 
@@ -65,10 +66,10 @@ def test_video_frames(write_video, frames, pixels):
 )
 def test_a_truncated_video_is_refused(write_video, name, codec, options):
     path = write_video(name, 40, codec, "yuvj420p" if codec == "mjpeg" else "yuv420p", options)
-    assert len(read_video(path, (3, 4))) == 40
+    assert len(Reduction((3, 4)).read(path)) == 40
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     with pytest.raises(InputError, match=f"cannot read {name}"):
-        read_video(path, (3, 4))
+        Reduction((3, 4)).read(path)
 
 
 def test_images_come_in_natural_order_without_strays(read, write_image):
@@ -126,7 +127,7 @@ def test_videos_and_stacks_are_sets(read, write_video, write_image):
 def test_windows_of_one_video_which_is_decoded_once(read, write_video, monkeypatch):
     path = write_video("long.avi")
     read(path, frames="1:")
-    monkeypatch.delattr(media, "read_video")
+    monkeypatch.delattr(decoding, "read_pictures")
     samples = read(path, window=5, frames="1:").samples
     assert samples.names == ["long.avi#1:6", "long.avi#6:11"]
     assert samples.data[1][0].mean() == pytest.approx(40, abs=1)
@@ -139,6 +140,49 @@ def test_all_damaged_files_are_named_at_once_or_skipped(read, write_image):
     Path("d.png").symlink_to("gone.png")
     with pytest.raises(InputError, match=r"b\.png .*c\.jpg .*d\.png"):
         read(".")
-    with pytest.warns(UserWarning, match=r"c\.jpg \(not an image"):
-        (draw,) = Files(path=Path(), skip_bad=True).open(None)
-    assert draw(0).samples.data.any(axis=(1, 2)).tolist() == [True, False, False, False]
+    samples = read(".", skip_bad=True).samples
+    assert (len(samples), samples.usable.tolist()) == (4, [0])
+    assert samples.unusable[2] == "not an image, or damaged"
+
+
+def test_a_damaged_frame_or_a_short_clip_is_unusable(read, write_image, write_video):
+    for name in "a/1.png", "a/2.png", "b/1.png", "b/2.png":
+        write_image(name)
+    Path("b/2.png").write_bytes(b"")
+    write_video("c.avi", count=1)
+    assert read(".", window=2, skip_bad=True).samples.unusable == {
+        1: "2.png: not an image, or damaged",
+        2: "1 frames, fewer than the window of 2",
+    }
+
+
+def test_pictures_leave_io_in_colour():
+    pages = list(map(Image.fromarray, COLOURS))
+    pages[0].save("stack.tif", save_all=True, append_images=pages[1:])
+    (batch,) = read_pictures(Path("stack.tif"), slice(1, None))
+    assert np.array_equal(batch, COLOURS[1:])
+
+
+@pytest.mark.parametrize("pixels", ["gray", "gray16le"])
+def test_a_long_video_comes_in_batches(write_video, pixels):
+    batches = list(read_pictures(write_video("long.avi", 80, pixels=pixels)))
+    assert len(batches) > 1
+    assert np.concatenate(batches).shape == (80, 48, 64, 3)
+    assert batches[0][2].mean() == pytest.approx(20, abs=1)
+
+
+def test_the_features_give_what_reading_in_grey_gives(read):
+    for i, picture in enumerate(COLOURS):
+        Image.fromarray(picture).save(f"{i}.png")
+    reduced = Resize((5, 7)).fit_transform(Grey().fit_transform(COLOURS))
+    assert np.array_equal(reduced, read(".", size=[5, 7]).samples.data)
+
+
+def test_resize_keeps_colour_and_takes_sets_and_mixed_sizes():
+    halved = COLOURS.reshape(5, 6, 2, 8, 2, 3).mean((2, 4))
+    assert np.allclose(Resize((6, 8)).fit_transform(COLOURS / 1), halved)
+    assert Resize(4).fit_transform([COLOURS[0], COLOURS[1, :9]]).shape == (2, 4, 4, 3)
+    sets = Resize(4).fit_transform([COLOURS[:2], COLOURS[2:]])
+    assert [one.shape for one in sets] == [(2, 4, 4, 3), (3, 4, 4, 3)]
+    with pytest.raises(InputError, match="takes pictures"):
+        Resize(4, input="sets").fit(np.ones((2, 3, 9)))

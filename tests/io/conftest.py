@@ -1,14 +1,15 @@
 import pytest
 
 from lglrr_cli.datasets.files import Files
-from lglrr_cli.io.settings import Purpose
+from lglrr_cli.datasets.loader import ANY_PURPOSE
 from lglrr_cli.parameters import build
 
 
 @pytest.fixture
 def read():
-    def read(path, purpose=None, **settings):
+    def read(path, purpose=ANY_PURPOSE, **settings):
         settings = {key.rstrip("_"): value for key, value in settings.items()}
-        return build(Files, {"path": path, **settings}).read(purpose or Purpose()).dataset()
+        (draw,) = build(Files, {"path": path, **settings}).open(None, purpose)
+        return draw(0)
 
     return read

@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lglrr_cli.datasets.files import grid
 from lglrr_cli.errors import InputError
+from lglrr_cli.io import delimited
 
 VALUES = [[1.5, 2.25, 1000.5], [2.5, 1, 3], [0.5, 7, 2], [1.25, 4, -1], [9, 8.5, 6]]
 NAMES = ["ann", "=1+1", "<b>", "Zoë", "1_2"]
@@ -51,7 +51,6 @@ NAMED = {
     "row names from R": "x,y,z\n" + BODY,
     "wavelengths": "name,400,450,500\n" + BODY,
     "pandas index": ",name,x,y,z\n" + prefixed(range(5), BODY),
-    "code fence": f"```csv\n{CLEAN}```\n",
 }
 
 
@@ -65,6 +64,11 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, text):
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_windows_encodings(read, encoding):
     assert read(saved(GERMAN, encoding)).samples.names == NAMES
+
+
+@pytest.mark.parametrize("name", ["€5", "™", "山田太郎"])
+def test_a_utf_8_table_is_not_misread(read, name):
+    assert read(saved(CLEAN.replace("Zoë", name))).samples.names[3] == name
 
 
 def test_a_stated_encoding(read):
@@ -126,8 +130,9 @@ def test_settings_resolve_what_is_ambiguous(read):
 
 
 def test_skip_bad_keeps_the_place_of_a_faulty_row(read):
-    data = read(saved(CLEAN.replace(",7,", ",,")), skip_bad=True).samples.data
-    assert data.tolist() == [*VALUES[:2], [0, 0, 0], *VALUES[3:]]
+    samples = read(saved(CLEAN.replace(",7,", ",,")), skip_bad=True).samples
+    assert samples.unusable == {2: "row 4, column y is empty"}
+    assert samples.data[samples.usable].tolist() == [*VALUES[:2], *VALUES[3:]]
 
 
 @pytest.mark.parametrize(("title", "truth"), [("Class", None), ("kind", "KIND"), ("kind", 1)])
@@ -165,6 +170,6 @@ def test_samples_in_columns(read):
 
 
 def test_text_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(grid, "MAX_BYTES", 10)
+    monkeypatch.setattr(delimited, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="save it as NPY"):
         read(saved(CLEAN))

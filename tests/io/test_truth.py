@@ -101,3 +101,16 @@ def test_a_single_column_keeps_its_spaces_and_quoted_commas(read, labels):
     np.save("x.npy", np.eye(len(labels), 5))
     Path("y.csv").write_text("\n".join(f'"{x}"' if "," in x else x for x in labels))
     assert read("x.npy", truth="y.csv").labels.tolist() == labels
+
+
+def test_notes_hold_no_absolute_path_and_sources_hold_the_truth(read, write_image, tmp_path):
+    images = [write_image(tmp_path / name) for name in ("a.png", "b.png")]
+    (truth := tmp_path / "truth.csv").write_text("a,x\nb,y\n")
+    (tmp_path / "notes.txt").touch()
+    dataset = read(tmp_path, truth=str(truth))
+    assert dataset.sources == (*images, truth)
+    assert dataset.notes == (
+        "2 images of 32 x 32 pixels",
+        "true classes from truth.csv, matched by name",
+        "other files skipped: 1 (notes.txt)",
+    )
