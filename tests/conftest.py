@@ -43,11 +43,7 @@ def lglrr():
 @pytest.fixture
 def without_report(monkeypatch):
     """Spares the tests that read only tables the seconds that figures take."""
-    for module in ("running", "reproducing"):
-        monkeypatch.setattr(
-            f"lglrr_cli.cli.{module}.write_report",
-            lambda results, folder: (folder / "report.html").touch(),
-        )
+    monkeypatch.setattr("lglrr_cli.report.run_report.write_report", lambda source, folder: None)
 
 
 @pytest.fixture

@@ -1,34 +1,84 @@
+import ast
 import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "lglrr_cli"
+# Every folder, from the top down. The modules beside them, in ".", are below all.
 LAYERS = [
     "cli",
+    "reproduce",
     "report",
+    "report/figures",
+    "report/tables",
     "experiment",
+    "experiment/config",
+    "experiment/execution",
+    "experiment/results",
     "datasets",
-    "features",
+    "datasets/storage",
+    "io",
     "methods",
+    "methods/base",
+    "features",
     "spectral",
     "solvers",
     "geometry",
+    ".",
 ]
+SOURCES = [path for path in PACKAGE.rglob("*.py") if path.name != "__main__.py"]
 
 
-@pytest.mark.parametrize("layer", LAYERS[1:])
+def imports(path):
+    """Each dotted name that a file imports, inside functions too."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer_of(place):
+    folder = next(folder for folder in (place, *place.parents) if folder.is_dir())
+    return folder.relative_to(PACKAGE).as_posix()
+
+
+def test_every_folder_is_a_layer():
+    assert {layer_of(path) for path in SOURCES} == set(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_down(layer):
-    source = "".join(path.read_text("utf-8") for path in (PACKAGE / layer).rglob("*.py"))
-    imported = set(re.findall(r"(?:from|import) lglrr_cli\.(\w+)", source))
+    names = {name for path in SOURCES if layer_of(path) == layer for name in imports(path)}
+    ours = [name.split(".")[1:] for name in names if name.startswith("lglrr_cli.")]
+    imported = {layer_of(PACKAGE.joinpath(*parts)) for parts in ours}
     assert imported
     assert not imported & set(LAYERS[: LAYERS.index(layer)])
 
 
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
+    needs = [*project["dependencies"], *project["optional-dependencies"]["distributed"]]
+    declared = {word for need in needs for word in re.findall(r"[a-z][\w-]+", need)}
+    modules = {name.partition(".")[0] for path in SOURCES for name in imports(path)}
+    owners = packages_distributions()
+    undeclared = {
+        module
+        for module in modules - {"lglrr_cli", *sys.stdlib_module_names}
+        if not declared & {owner.lower().replace("_", "-") for owner in owners[module]}
+    }
+    assert not undeclared
+
+
 def test_the_command_starts_without_heavy_imports():
-    code = "import sys, lglrr_cli.cli.main; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    code = "import sys, lglrr_cli.cli.main as m; m.main(['--help'], standalone_mode=False)"
+    printed = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"])
+    loaded = set(printed.decode().split())
     assert "click" in loaded
-    assert not {"numpy", "pydantic", "yaml"} & set(loaded)
+    assert not {"numpy", "pydantic", "yaml"} & loaded

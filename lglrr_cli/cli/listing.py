@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from lglrr_cli.cli.options import data_dir_option
+from lglrr_cli.cli import options
 from lglrr_cli.cli.printing import print_table
 
 
 @click.command("list")
 @click.argument("what", type=click.Choice(["methods", "datasets", "configs"]), required=False)
 @click.argument("name", required=False)
-@data_dir_option
+@options.data_dir
 def listing(what: str | None, name: str | None, data_dir: Path | None) -> None:
     """List methods, data sets or bundled configs.
 
@@ -76,15 +76,18 @@ def _configs(name: str | None) -> None:
 def _explain(owner: Any, declared: dict[str, Any]) -> None:
     import inspect
 
-    click.echo(f"{inspect.getdoc(owner)}\n")
+    about = (inspect.getdoc(owner) or "").partition("\n\nParameters\n")[0]
+    click.echo(f"{about}\n")
     for key, parameter in declared.items():
         grid = f" Grid: {', '.join(map(str, parameter.grid))}." if parameter.grid else ""
         click.secho(f"{key} = {_default(parameter)}", bold=True)
-        text = f"{parameter.description}.{grid}"
+        text = f"{parameter.description}{grid}"
         click.echo(textwrap.fill(text, 96, initial_indent="    ", subsequent_indent="    "))
 
 
 def _default(parameter: Any) -> str:
     if parameter.required:
         return "(required)"
+    if parameter.default is ...:
+        return "(its own default)"
     return "auto" if parameter.default is None else str(parameter.default)

@@ -11,8 +11,7 @@ from lglrr_cli.cli.cluster import cluster
 from lglrr_cli.cli.listing import listing
 from lglrr_cli.cli.report import report
 from lglrr_cli.cli.reproduce import reproduce
-from lglrr_cli.cli.run import run
-from lglrr_cli.cli.sweep import sweep
+from lglrr_cli.cli.run import run, sweep
 from lglrr_cli.errors import ClusterLostError, InputError
 
 _RESUME = "Run the same command again to go on."

@@ -1,10 +1,15 @@
-"""Tables on the terminal."""
+"""Tables, plans and results on the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from lglrr_cli.words import is_numeric
+from lglrr_cli.words import counted, is_numeric, readable_bytes
+
+if TYPE_CHECKING:
+    from lglrr_cli.experiment.plan import Plan
+    from lglrr_cli.experiment.results import Results
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -14,5 +19,40 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         width = max(map(len, [title, *cells]))
         align = str.rjust if is_numeric(cells) else str.ljust
         columns.append([align(cell, width) for cell in (title, *cells)])
-    for number, line in enumerate(zip(*columns, strict=True)):
-        click.secho("  ".join(line).rstrip(), bold=number == 0 or None)
+    titles, *lines = ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    click.secho(titles, bold=True)
+    for line in lines:
+        click.echo(line)
+
+
+def print_plan(plan: "Plan", stored: Container[str]) -> None:
+    from lglrr_cli.memory import process_memory
+
+    config, limit, rows = plan.config, process_memory(), []
+    swept = {method.label: method.sweep for method in config.methods}
+    for cell in plan.cells:
+        draw, method = cell.draw, cell.method
+        settings = [f"dataset.{key}={draw.settings[key]}" for key in config.dataset.sweep]
+        settings += [f"{key}={method.settings[key]}" for key in swept[method.label]]
+        state = "too large" if cell.memory > limit else "to run"
+        data = [draw.row["part"] or draw.row["dataset"], str(draw.n_samples), str(draw.seed)]
+        work = [method.label, " ".join(settings) or "-", readable_bytes(cell.memory)]
+        rows.append([*data, *work, "cached" if cell.job.key in stored else state])
+    print_table(["data", "samples", "seed", "method", "swept", "memory", "state"], rows)
+    click.echo(f"\n{counted(len(rows), 'cell')}, {sum(row[-1] == 'cached' for row in rows)} cached")
+
+
+def print_run(results: "Results", computed: int, reused: int) -> None:
+    from lglrr_cli.report.tables.overview import overview
+
+    sizes = results.table["n_samples"]
+    count = f"{sizes.min():,}" + (f" to {sizes.max():,}" if sizes.nunique() > 1 else "")
+    click.echo(f"{results.table['dataset'].iloc[0]}: {count} samples\n")
+    table = overview(results)
+    print_table(list(table), table.to_numpy().tolist())
+    for column, title in (("warning", "Warning"), ("error", "Failed")):
+        counts = results.table.groupby(["method", column], sort=False).size()
+        for (method, message), number in counts.items():
+            click.echo(f"{title}: {method} ({counted(number, 'cell')}): {message}", err=True)
+    place = results.path.parent
+    click.echo(f"\n{counted(computed, 'cell')} computed, {reused} reused. Results are in {place}")

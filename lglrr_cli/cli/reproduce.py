@@ -2,10 +2,16 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from lglrr_cli.cli.options import FOLDER, data_dir_option, jobs_option, scheduler_option
+from lglrr_cli.cli import options
+from lglrr_cli.cli.printing import print_table
+from lglrr_cli.errors import MissingDataError
+
+if TYPE_CHECKING:
+    from lglrr_cli.reproduce.experiments import Reproduction
 
 
 @click.command()
@@ -14,14 +20,14 @@ from lglrr_cli.cli.options import FOLDER, data_dir_option, jobs_option, schedule
 @click.option("--update", is_flag=True, help="Rewrite the checkout's results/paper/.")
 @click.option(
     "--out",
-    type=FOLDER,
+    type=options.FOLDER,
     default="results/runs/paper",
     show_default=True,
     help="The folder for the runs and their tables.",
 )
-@data_dir_option
-@jobs_option
-@scheduler_option
+@options.data_dir
+@options.jobs
+@options.scheduler
 def reproduce(
     names: tuple[str, ...],
     check: bool,
@@ -35,10 +41,64 @@ def reproduce(
 
     NAME is a config under paper/ in `lglrr list configs`; all of them by default.
     """
-    from lglrr_cli.cli.reproducing import Reproduction
     from lglrr_cli.experiment.runner import RunOptions
+    from lglrr_cli.reproduce.experiments import Reproduction
 
     if check and update:
         raise click.UsageError("--check and --update exclude each other")
-    reproduction = Reproduction(names, out, data_dir, RunOptions(jobs, scheduler, force=check))
-    sys.exit(0 if (reproduction.check() if check else reproduction.run(update)) else 1)
+    papers = Reproduction(out, data_dir, RunOptions(jobs, scheduler, force=check), update)
+    named = [papers.find(name) for name in names]
+    passed, lacking = (_check if check else _run)(papers, named or list(papers.configs))
+    sys.exit(1 if not passed or (named and lacking) else 0)
+
+
+def _check(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
+    """Whether something was checked and nothing drifted, and the experiments without data."""
+    lacking, drifted = [], False
+    for name in names:
+        try:
+            problems = papers.check(name)
+        except MissingDataError as error:
+            click.echo(f"{name} has no data. {error}")
+            lacking.append(name)
+            continue
+        click.echo(
+            "\n    ".join([f"{name}: {'DRIFTED' if problems else 'as recorded'}", *problems])
+        )
+        drifted |= bool(problems)
+    if lacking == names:
+        click.echo("Nothing was checked.", err=True)
+    return lacking != names and not drifted, lacking
+
+
+def _run(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
+    """Whether the tables hold no failed cell, and the experiments without data."""
+    from lglrr_cli.reproduce.pages import readable_table
+
+    lacking, failed = {}, []
+    for name in names:
+        try:
+            table = papers.run(name)
+        except MissingDataError as error:
+            lacking[name] = error
+            continue
+        click.secho(f"\n{name}: {papers.expected[name].title}", bold=True)
+        readable = readable_table(table)
+        print_table(list(readable), readable.to_numpy().tolist())
+        failed += [name] if table["failed"].any() else []
+
+    figures, claims = papers.judge(names)
+    click.echo()
+    if figures:
+        rows = [[v.subject, v.expected, v.evidence, v.verdict] for v in figures]
+        print_table(["published figure", "published", "measured", "verdict"], rows)
+        click.echo()
+    for verdict in claims:
+        click.secho(f"{verdict.subject}: {verdict.verdict}", bold=True)
+        click.echo(f"    {verdict.expected}\n    {verdict.evidence}")
+    for name, reason in lacking.items():
+        click.echo(f"\n{name} has no data. {reason}")
+    click.echo(f"\nTables are in {papers.tables_folder}, and each run's report in {papers.out}")
+    if failed:
+        click.echo(f"Cells failed in {', '.join(failed)}; their reports say why", err=True)
+    return not failed, list(lacking)

@@ -1,20 +1,127 @@
-"""`lglrr run`."""
+"""`lglrr run` and `lglrr sweep`."""
 
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
-from lglrr_cli.cli.options import run_options
+from lglrr_cli.cli import options, printing
+from lglrr_cli.errors import errors_from
+
+_SHARED_OPTIONS = (
+    options.assignments("such as C=30, lglrr.lambda=2, dataset.split=test or repeats=5"),
+    click.option(
+        "--out", type=options.FOLDER, help="The folder for results. [default: results/runs/...]"
+    ),
+    options.data_dir,
+    options.jobs,
+    options.scheduler,
+    click.option("--dry-run", is_flag=True, help="List the cells and run nothing."),
+    click.option("--force", is_flag=True, help="Compute cells again even if they are stored."),
+    click.option("--fail-fast", is_flag=True, help="Stop at the first cell that fails."),
+)
+
+
+def _shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_SHARED_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.command()
 @click.argument("config")
-@run_options
-def run(config: str, **options: Any) -> None:
+@_shared_options
+def run(config: str, **shared: Any) -> None:
     """Run an experiment, or what is left of it.
 
     CONFIG is a YAML file, or a name from `lglrr list configs`.
     """
-    from lglrr_cli.cli.running import run_and_print
+    _run(config, [], **shared)
 
-    run_and_print(config, [], **options)
+
+class _SweepCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # click keeps the order within an option, and loses that between two.
+        order = self.make_parser(ctx).parse_args(list(args))[2]
+        ctx.meta["order"] = [option.name for option in order]
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_SweepCommand)
+@click.argument("config", default="mnist")
+@click.option(
+    "--param",
+    "keys",
+    multiple=True,
+    required=True,
+    metavar="KEY",
+    help="A setting to sweep. Several make a grid.",
+)
+@click.option(
+    "--values",
+    "lists",
+    multiple=True,
+    metavar="LIST",
+    help="Values for the --param before it: 10,30,50 or 10:60:10 or log:1e-3:10:5. "
+    "[default: the config's grid, or else the parameter's own]",
+)
+@_shared_options
+def sweep(config: str, keys: tuple[str, ...], lists: tuple[str, ...], **shared: Any) -> None:
+    """Run an experiment over a grid of settings.
+
+    CONFIG is a YAML file, or a name from `lglrr list configs`; mnist by default.
+    """
+    if len(set(keys)) < len(keys):
+        raise click.UsageError("a --param is repeated; list all its values in one --values")
+    axes: list[tuple[str, str | None]] = []
+    remaining = iter(lists)
+    for name in click.get_current_context().meta["order"]:
+        if name == "keys":
+            axes.append((keys[len(axes)], None))
+        elif name == "lists":
+            if not axes or axes[-1][1] is not None:
+                raise click.UsageError("each --values follows its own --param")
+            axes[-1] = axes[-1][0], next(remaining)
+    _run(config, axes, **shared)
+
+
+def _run(
+    path_or_name: str,
+    axes: Sequence[tuple[str, str | None]],
+    assignments: Sequence[str],
+    out: Path | None,
+    data_dir: Path | None,
+    dry_run: bool,
+    **flags: Any,
+) -> None:
+    from lglrr_cli.experiment.config.document import load_config
+    from lglrr_cli.experiment.plan import make_plan
+    from lglrr_cli.experiment.runner import RunOptions, run_plan, stored_facts
+    from lglrr_cli.report.run_report import ensure_report
+
+    config = load_config(path_or_name).assigning(assignments)
+    for key, values in axes:
+        with errors_from(f"--param {key}"):
+            config = config.sweeping(key, values)
+    swept = [re.sub(r"[^\w.-]", "_", key) for key, _ in axes]
+    name = "-".join([config.name, "sweep", *swept]) if swept else config.name
+    folder = out or Path("results", "runs", name)
+
+    notes: list[str] = []
+    plan = make_plan(config, data_dir, notes.append)
+    if notes:
+        click.echo("; ".join(notes))
+    if dry_run:
+        printing.print_plan(plan, {} if flags["force"] else stored_facts(plan, folder))
+        return
+    run = run_plan(plan, folder, RunOptions(**flags))
+    if run.results:
+        printing.print_run(run.results, run.computed, run.reused)
+        ensure_report(folder)
+    if run.interruption:
+        raise run.interruption
+    if run.results and (run.results.table["status"] == "failed").any():
+        sys.exit(1)

@@ -1,1 +1,1 @@
-"""From a config to cells, their execution and their stored results."""
+"""From a config to stored results. A cell is one draw of the data, one method and one setting."""

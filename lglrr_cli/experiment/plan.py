@@ -5,19 +5,28 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from lglrr_cli.samples import Dataset
-from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.config.document import Config
-from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, DataEntry, MethodEntry, errors_from, find_method
+from lglrr_cli.datasets.loader import Purpose
+from lglrr_cli.errors import InputError, errors_from
+from lglrr_cli.experiment.config.document import Config, Options
+from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, MethodEntry
+from lglrr_cli.experiment.config.plugins import code_digest, plugin_module
 from lglrr_cli.experiment.config.yaml_text import MOST_CELLS
+from lglrr_cli.experiment.execution.fitting import Job
+from lglrr_cli.experiment.results.tables import column_name
+from lglrr_cli.features import Features
+from lglrr_cli.fingerprints import library_digest
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import settings_of
-from lglrr_cli.samples import Kind
+from lglrr_cli.samples import Dataset, Kind, Shape
+
+# DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
+_MOST_DIMENSIONS_FOR_ENSC = 500
 
 
 @dataclass(frozen=True)
@@ -26,60 +35,100 @@ class DataDraw:
 
     load: Callable[[], Dataset]
     digest: str
-    name: str
     settings: dict[str, Any]
-    repeat: int
+    features: Features  # For all methods, before their own.
+    row: dict[str, Any]  # Its columns in the table.
     seed: int
-    part: str
-    group: str
-    notes: tuple[str, ...]
     kind: Kind
     n_samples: int
-    sample_shape: tuple[int, ...]  # Of the shortest set, to which `flatten` cuts them all.
+    sample_shape: Shape  # Of the shortest set, to which `flatten` cuts them all.
     n_classes: int | None
+    n_bytes: int
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One draw, one method and one setting. Cells with the same `key` have the same result."""
+    """One draw, one method and one setting. Cells whose jobs have one `key` have one result."""
 
-    key: str
     draw: DataDraw
     method: MethodEntry
     estimator: Clusterer
-    memory: int
+    job: Job
 
     @property
-    def settings(self) -> dict[str, Any]:
-        """The method's settings as tables show them."""
+    def sample_size(self) -> int:
+        return self.job.features.dimension_after(self.draw.sample_shape, self.draw.kind)
+
+    @property
+    def memory(self) -> int:
+        return self.estimator.memory(self.draw.n_samples, self.sample_size)
+
+    def require_room(self, limit: int | None = None) -> None:
+        self.estimator.require_room(self.draw.n_samples, self.sample_size, self.method.label, limit)
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """What the table says of the cell before it has run."""
         hidden = {*SET_BY_RUNNER, *({"n_clusters"} - set(self.method.settings))}
         own = {k: v for k, v in settings_of(self.estimator).items() if k not in hidden}
-        return {"features": str(self.method.features) or None, **own}
+        return {
+            "method": self.method.label,
+            "features": str(self.method.features) or None,
+            **{column_name(key): value for key, value in own.items()},
+            **self.draw.row,
+            "cell": self.job.key,
+        }
 
 
-def plan_cells(config: Config, data_dir: Path | None) -> list[Cell]:
+@dataclass(frozen=True)
+class Plan:
+    """`config` names its methods, also where the one that was given left that to the data."""
+
+    config: Config
+    cells: list[Cell]
+
+
+def make_plan(
+    config: Config, data_dir: Path | None = None, tell: Callable[[str], object] = lambda _: None
+) -> Plan:
+    """Read the data and check every cell. `tell` hears each note on how the data was read."""
     _require_few_cells(config.cell_count)
+    if not config.needs_method:
+        _check_settings(config)
+    draws = _draws(config, data_dir, tell)
+    first = next(draws)
+    if config.needs_method:
+        config = config.with_method(_default_method(first, config.methods[0]))
+        _require_few_cells(config.cell_count)
+        _check_settings(config)
     methods = [point for entry in config.methods for point in entry.points()]
+    digests = {
+        entry.name: (
+            code_digest(entry.name, entry.folder),
+            library_digest(plugin_module(entry.name)),
+        )
+        for entry in config.methods
+    }
+    cells: dict[tuple[Any, ...], Cell] = {}
+    for draw in chain([first], draws):
+        for method in methods:
+            with errors_from(method.label):
+                cell = _cell(draw, method, config.options, *digests[method.name])
+            # Points that differ only in a setting without effect are one cell.
+            cells[cell.job.key, method.label, draw.row["part"], repr(draw.settings)] = cell
+    return Plan(config, list(cells.values()))
+
+
+def _check_settings(config: Config) -> None:
+    """Refuse settings that contradict each other, which needs no data."""
     for entry in config.methods:
         with errors_from(entry.label):
-            _check_settings(entry)
-    cells: dict[tuple[Any, ...], Cell] = {}
-    for dataset in config.dataset.points():
-        for draw in _draws(config, dataset, data_dir):
-            for method in methods:
-                with errors_from(method.label):
-                    cell = _cell(draw, method, config.options.save)
-                # Points that differ only in a setting without effect are one cell.
-                cells[cell.key, method.label, draw.part, repr(draw.settings)] = cell
-    return list(cells.values())
-
-
-def _check_settings(entry: MethodEntry) -> None:
-    """Refuse settings that contradict each other, before the data is read."""
-    resolved = [settings_of(point.estimator(n_classes=1, seed=0)) for point in entry.points()]
-    for key, values in entry.sweep.items():
-        if len(values) > 1 and all(settings.get(key, "") is None for settings in resolved):
-            raise InputError(f"{key} has no effect with its other settings, so it cannot be swept")
+            resolved = [settings_of(one.estimator(n_classes=1, seed=0)) for one in entry.points()]
+            for key, values in entry.sweep.items():
+                if len(values) > 1 and all(settings.get(key, "") is None for settings in resolved):
+                    raise InputError(
+                        f"{key} has no effect with its other settings, so it cannot be swept"
+                    )
 
 
 def _require_few_cells(count: int) -> None:
@@ -90,69 +139,127 @@ def _require_few_cells(count: int) -> None:
         )
 
 
-def _draws(config: Config, entry: DataEntry, data_dir: Path | None) -> Iterator[DataDraw]:
-    loader = entry.loader()
-    members = loader.open(data_dir)
-    _require_few_cells(config.cell_count * len(members))
-    for member in members:
-        for repeat, seed in config.repeats:
-            dataset = member(seed)
-            yield DataDraw(
-                load=partial(member, seed),
-                digest=content_digest(dataset),
-                name=entry.name,
-                settings=settings_of(loader),
-                repeat=repeat,
-                seed=seed,
-                part=dataset.part,
-                group=dataset.group,
-                notes=dataset.notes,
-                kind=dataset.samples.kind,
-                n_samples=len(dataset.samples),
-                sample_shape=min((one.shape for one in dataset.samples.data), default=()),
-                n_classes=None if dataset.labels is None else len(np.unique(dataset.labels)),
-            )
+def _draws(
+    config: Config, data_dir: Path | None, tell: Callable[[str], object]
+) -> Iterator[DataDraw]:
+    told: set[str] = set()
+    for entry in config.dataset.points():
+        loader = entry.loader()
+        members = loader.open(data_dir, _purpose(config, entry.features))
+        _require_few_cells(config.cell_count * len(members))
+        settings = settings_of(loader)
+        for member in members:
+            for repeat, seed in config.repeats:
+                dataset = member(seed)
+                for note in dataset.notes:
+                    if note not in told:
+                        told.add(note)
+                        tell(note)
+                samples, digest = dataset.samples, content_digest(dataset)
+                row = {
+                    "dataset": entry.name,
+                    "repeat": repeat,
+                    "seed": seed,
+                    "n_samples": len(samples),
+                    **{f"dataset.{key}": value for key, value in settings.items()},
+                    "part": dataset.part or None,
+                    "group": dataset.group or None,
+                    "data": digest,
+                }
+                yield DataDraw(
+                    load=partial(member, seed),
+                    digest=digest,
+                    settings=settings,
+                    features=entry.features,
+                    row=row,
+                    seed=seed,
+                    kind=samples.kind,
+                    n_samples=len(samples),
+                    sample_shape=samples.shape,
+                    n_classes=None if dataset.labels is None else len(np.unique(dataset.labels)),
+                    n_bytes=sum(samples.data[i].nbytes for i in samples.usable),
+                )
 
 
-def _cell(draw: DataDraw, method: MethodEntry, save: tuple[str, ...]) -> Cell:
-    _require_suitable_kind(draw, method)
+def _purpose(config: Config, shared: Features) -> Purpose:
+    """The kinds of samples that suit every method, and the most clusters that any asks for."""
+    methods = [point for entry in config.methods for point in entry.points()]
+    chains = {(shared + method.features, method.accepts) for method in methods}
+    kinds = [kind for kind in get_args(Kind) if all(_suits(kind, *one) for one in chains)]
+    counts = [method.settings.get("n_clusters") for method in methods]
+    most = max((count for count in counts if isinstance(count, int)), default=None)
+    return Purpose(tuple(kinds or get_args(Kind)), most)
+
+
+def _suits(kind: Kind, features: Features, accepts: tuple[Kind, ...]) -> bool:
+    try:
+        return features.kind_after(kind) in accepts
+    except InputError:
+        return False
+
+
+def _default_method(draw: DataDraw, entry: MethodEntry) -> str:
+    first = next(entry.points())
+    features = draw.features + first.features
+    if features.kind_after(draw.kind) in ("sets", "bases"):
+        return "lglrr"
+    # DSSC's default affinity depends on the number of clusters, so it is no guide to that number.
+    is_wide = features.dimension_after(draw.sample_shape, draw.kind) > _MOST_DIMENSIONS_FOR_ENSC
+    return "dssc" if is_wide and first.settings.get("n_clusters") != "auto" else "ensc"
+
+
+def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libraries: str) -> Cell:
+    features = draw.features + method.features
+    _require_suitable_kind(draw, features.kind_after(draw.kind), method.accepts)
+    features.dimension_after(draw.sample_shape, draw.kind)  # Refuses features that do not fit.
     estimator = method.estimator(draw.n_classes, draw.seed)
     estimator.check_sample_count(draw.n_samples)
+    skip_bad = draw.settings.get("skip_bad") is True
     identity = {
         "method": method.name,
-        "version": estimator.version,
+        "code": [code, libraries],
         "settings": settings_of(estimator),
-        "features": method.features.specs,
+        "features": features.specs,
         "data": draw.digest,
-        "save": sorted(set(save)),
+        "skip_bad": skip_bad,
+        "save": sorted(set(options.save)),
     }
     key = hashlib.sha256(json.dumps(identity, sort_keys=True, default=repr).encode())
-    size = method.features.dimension_after(draw.sample_shape, draw.kind)
-    return Cell(
-        key.hexdigest()[:24], draw, method, estimator, estimator.memory(draw.n_samples, size)
+    job = Job(
+        key=key.hexdigest()[:24],
+        data=draw.digest,
+        make_estimator=partial(method.estimator, draw.n_classes, draw.seed),
+        features=features,
+        skip_bad=skip_bad,
+        save=options.save,
+        timeout=options.timeout,
+        code=code,
+        read_code=partial(code_digest, method.name, method.folder),
     )
+    return Cell(draw, method, estimator, job)
 
 
-def _require_suitable_kind(draw: DataDraw, method: MethodEntry) -> None:
-    kind = method.features.kind_after(draw.kind)
-    accepts = find_method(method.name, method.folder)[1].accepts
+def _require_suitable_kind(draw: DataDraw, kind: Kind, accepts: tuple[Kind, ...]) -> None:
     if kind in accepts:
         return
+    cures = []
     if "as" in draw.settings:
-        cures = ["say how to read them with dataset.as"]
-    else:
-        cures = ["cut them into sets with dataset.set_size"] * (kind == "images")
+        cures.append("say how to read them with --as (in a config, dataset.as)")
     if kind == "sets":
-        cures.append("give the entry `features: [flatten]` or `features: [mean]`")
-    cure = ", or ".join([*cures, f"use a method for {kind}"])
-    raise InputError(f"it clusters {accepts[0]}, and the data are {kind}; {cure}")
+        cures.append("give --features mean or flatten (in a config, `features: [mean]`)")
+    elif kind != "bases" and (cutting := {"window", "set_size"} & set(draw.settings)):
+        cures.append(f"cut them into sets with dataset.{cutting.pop()}")
+    cures.append(f"use a method such as {'lglrr' if kind in ('sets', 'bases') else 'ensc'}")
+    raise InputError(f"it clusters {accepts[0]}, and the data are {kind}; {', or '.join(cures)}")
 
 
 def content_digest(dataset: Dataset) -> str:
     """A hash of the samples' values, shapes and names, and of the true labels."""
-    digest = hashlib.sha256(ascii((dataset.samples.kind, dataset.samples.names)).encode())
-    for sample in dataset.samples.data:
+    samples = dataset.samples
+    about = samples.kind, samples.names, sorted(samples.unusable.items())
+    digest = hashlib.sha256(ascii(about).encode())
+    for sample in (samples.data[i] for i in samples.usable):
         digest.update(f"{sample.dtype.str}{sample.shape}".encode())
         digest.update(np.ascontiguousarray(sample).data)
-    digest.update(repr(None if dataset.labels is None else dataset.labels.tolist()).encode())
+    digest.update(ascii(None if dataset.labels is None else dataset.labels.tolist()).encode())
     return digest.hexdigest()[:24]

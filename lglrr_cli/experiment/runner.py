@@ -1,23 +1,26 @@
-"""A run from start to finish: what is missing is computed, and all of it is published."""
+"""A run from start to finish: the cells that are missing are computed, and the tables written."""
 
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from lglrr_cli.errors import ClusterLostError, InputError
-from lglrr_cli.experiment.cell_store import CellStore
-from lglrr_cli.experiment.config.document import Config
-from lglrr_cli.experiment.execution import execute
-from lglrr_cli.experiment.files import claim_folder
-from lglrr_cli.experiment.plan import Cell
-from lglrr_cli.experiment.publishing import OUTPUTS, Reporter, publish
-from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.tables import cell_table
-from lglrr_cli.experiment.workers import LocalWorkers, Workers
-from lglrr_cli.memory import require_memory
+from lglrr_cli.experiment.execution.scheduling import execute
+from lglrr_cli.experiment.execution.workers import LocalWorkers, Workers
+from lglrr_cli.experiment.plan import Cell, Plan
+from lglrr_cli.experiment.results.cells import CellStore
+from lglrr_cli.experiment.results.outputs import REPORT_FILES, TABLE_FILES, OutputFolder
+from lglrr_cli.experiment.results.previews import data_arrays
+from lglrr_cli.experiment.results.privacy import without_paths
+from lglrr_cli.experiment.results.results_file import Results, provenance
+from lglrr_cli.experiment.results.tables import cell_table, write_csv
+
+# What is known of each cell that has run, by its key.
+Facts = Mapping[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -38,49 +41,75 @@ class Run:
     interruption: BaseException | None
 
 
-def stored_facts(cells: list[Cell], folder: Path) -> dict[str, dict[str, Any]]:
-    store = CellStore(folder)
-    return {cell.key: facts for cell in cells if (facts := store.facts(cell.key))}
-
-
-def run_cells(
-    config: Config,
-    cells: list[Cell],
-    folder: Path,
-    options: RunOptions = RunOptions(),
-    report: Reporter | None = None,
-) -> Run:
-    store = CellStore(folder)
-    facts = {} if options.force else stored_facts(cells, folder)
+def run_plan(plan: Plan, folder: Path, options: RunOptions = RunOptions()) -> Run:
+    output, store = OutputFolder(folder), CellStore(folder)
+    output.refuse_foreign([*TABLE_FILES, *REPORT_FILES])
+    facts = {} if options.force else stored_facts(plan, folder)
     reused, interruption = len(facts), None
-    if missing := list({cell.key: cell for cell in cells if cell.key not in facts}.values()):
-        workers = _workers(options)
-        largest = max(missing, key=lambda cell: cell.memory)
-        kind = largest.estimator.accepts[0]
-        require_memory(largest.memory, largest.method.label, kind, workers.memory_limit())
-        claim_folder(folder, OUTPUTS)
-        bar = tqdm(desc=config.name, total=len(missing), unit="cell", leave=False, disable=None)
+    if missing := {cell.job.key: cell for cell in plan.cells if cell.job.key not in facts}:
+        workers = _workers(options, list(missing.values()))
+        draws = {cell.draw.digest: cell.draw for cell in missing.values()}
+        jobs = [cell.job for cell in missing.values()]
+        outcomes = execute(jobs, lambda digest: draws[digest].load(), workers)
+        bar = tqdm(desc=plan.config.name, total=len(jobs), unit="cell", leave=False, disable=None)
         try:
-            with bar, closing(execute(missing, config.options, workers)) as outcomes:
-                for cell, outcome in outcomes:
+            with bar, closing(outcomes):
+                for job, outcome in outcomes:
                     if outcome.is_ok:
-                        store.save(cell.key, outcome)
-                    facts[cell.key] = outcome.facts
+                        store.save(job.key, outcome)
+                    facts[job.key] = outcome.facts
                     bar.update()
                     if options.fail_fast and not outcome.is_ok:
                         break
         except (KeyboardInterrupt, ClusterLostError) as error:
             interruption = error
-    table = cell_table(cells, facts)
-    results = publish(folder, config, cells, table, store, report) if facts else None
+    results = _write_tables(plan, facts, store, output) if facts else None
     return Run(results, len(facts) - reused, reused, interruption)
 
 
-def _workers(options: RunOptions) -> Workers:
+def stored_facts(plan: Plan, folder: Path) -> dict[str, dict[str, Any]]:
+    store = CellStore(folder)
+    return {cell.job.key: facts for cell in plan.cells if (facts := store.facts(cell.job.key))}
+
+
+def collect_results(plan: Plan, facts: Facts, path: Path) -> Results:
+    """The results of the cells that have `facts`, ready to be saved as `path`."""
+    config, cells = plan.config, plan.cells
+    table = cell_table([cell.row | facts[cell.job.key] for cell in cells if cell.job.key in facts])
+    document, table = without_paths(config.as_document(), table, config.dataset.folder)
+    return Results(path, config.name, document, provenance(), len(cells), table)
+
+
+def _workers(options: RunOptions, cells: list[Cell]) -> Workers:
+    """Workers with room for the largest cell, and no more slots than memory allows."""
+    needs = sorted((cell.memory + cell.draw.n_bytes for cell in cells), reverse=True)
+    workers: Workers
     if options.scheduler is None:
-        return LocalWorkers(options.jobs)
-    try:
-        from lglrr_cli.experiment.execution.dask_workers import DaskWorkers
-    except ModuleNotFoundError:
-        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
-    return DaskWorkers(options.scheduler)
+        workers = LocalWorkers(options.jobs, needs)
+    else:
+        try:
+            from lglrr_cli.experiment.execution.dask_workers import DaskWorkers
+        except ModuleNotFoundError:
+            raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
+        workers = DaskWorkers(options.scheduler, needs)
+    max(cells, key=lambda cell: cell.memory).require_room(workers.memory_limit())
+    return workers
+
+
+def _write_tables(plan: Plan, facts: Facts, store: CellStore, output: OutputFolder) -> Results:
+    """Replace the tables and retire their report, unless the folder has these very results."""
+    results = collect_results(plan, facts, output.path / "results.h5")
+    draws = {cell.draw.digest: cell.draw for cell in plan.cells}
+    with output.locked():
+        if all(map(output.is_unchanged, TABLE_FILES)):
+            with suppress(InputError):
+                stored = Results.load(output.path)
+                if stored.config == results.config and stored.table.equals(results.table):
+                    return stored
+        with output.replacing([*REPORT_FILES, *output.figures()], keep_own=True) as staging:
+            write_csv(results.table, staging / "results.csv")
+            write_csv(results.summary, staging / "summary.csv")
+            replace(results, path=staging / "results.h5").save(
+                store.arrays, lambda digest: data_arrays(draws[digest].load())
+            )
+        return Results.load(output.path)

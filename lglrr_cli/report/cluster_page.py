@@ -1,25 +1,26 @@
-"""The page of `lglrr cluster`: what went into each cluster."""
+"""What `lglrr cluster` found, as lines for the terminal and as a page, from its stored result."""
 
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
+import pandas as pd
 
-from lglrr_cli.arrays import Array, Floats, Ints
+from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.atomic import write_text
+from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.outputs import OutputFolder
+from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, pick_examples
+from lglrr_cli.report.pages import is_own_page, render
+from lglrr_cli.spectral.eigengap import Eigengap
 from lglrr_cli.words import listing
-from lglrr_cli.experiment.own_data import Clustering
-from lglrr_cli.experiment.results.previews import thumbnails
-from lglrr_cli.report.pages import is_own_page, render, write_text
-from lglrr_cli.samples import Samples
 
 _MOST_CLUSTERS = 200
-_MOST_SHOWN, _MOST_SHOWN_EACH = 1200, 36
-_MOST_DOTS, _MOST_DOTS_EACH = 4000, 300
-_MOST_NUMBERS_MAPPED = 10**7
 
 
 @dataclass(frozen=True)
@@ -34,92 +35,67 @@ class _Cluster:
     dots: str
 
 
-def write_cluster_page(
-    clustering: Clustering, source: Path, facts: list[tuple[str, str]]
-) -> Path | None:
+def findings(results: Results) -> Iterator[tuple[str, str]]:
+    """A topic and a line of text for each thing that there is to say."""
+    row = results.table.iloc[0]
+    cell = results.cell(row["cell"])
+    if "eigenvalues" in cell:
+        yield from (("k", line) for line in Eigengap(cell["eigenvalues"]).evidence())
+    chosen = [f"{key}={row[key + '_']}" for key in ("p", "C") if key + "_" in row]
+    yield "method", f"{', '.join([row['method'], *chosen])} ({row['seconds']:.1f} s)"
+    sizes = np.bincount(cell["labels"][cell["labels"] >= 0]).tolist()
+    yield "found", f"{len(sizes)} clusters, of {listing(sizes, 20)} samples"
+    if pd.notna(row["accuracy"]):
+        yield "scores", "accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}".format(**row)
+
+
+def write_cluster_page(results: Results, labels_file: Path) -> Path | None:
     """Write it beside the labels, unless a file that is no earlier page has its name."""
-    path = clustering.out.with_suffix(".html")
+    path = labels_file.with_suffix(".html")
     if path.exists() and not is_own_page(path):
         message = f"no page was written, as {path} is no earlier page; use another --out for one"
         warnings.warn(message, stacklevel=2)
         return None
-    labels, sizes = np.unique(clustering.labels, return_counts=True)
-    # The largest clusters, and last the samples without one, which are never left out.
-    kept = labels[labels >= 0][np.argsort(-sizes[labels >= 0], kind="stable")[:_MOST_CLUSTERS]]
-    members = {
-        int(label): np.flatnonzero(clustering.labels == label)
-        for label in (*np.sort(kept), *labels[labels < 0])
-    }
-    dots = _dots(clustering.dataset.samples, members)
-    count = min(_MOST_SHOWN_EACH, _MOST_SHOWN // len(members))
+    row = results.table.iloc[0]
+    data, labels = results.data(row["data"]), results.cell(row["cell"])["labels"]
+    found, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    largest = np.sort(found[np.argsort(-sizes, kind="stable")[:_MOST_CLUSTERS]]).tolist()
     page = render(
         "cluster.html",
-        name=source.resolve().name,
-        out=clustering.out.name,
-        n_samples=len(clustering.labels),
-        n_clusters=int((labels >= 0).sum()),
-        n_left_out=len(labels) - len(members),
-        facts=[*(("read", note) for note in clustering.dataset.notes), *facts],
-        clusters=[
-            _cluster(clustering, label, index, count, dots.get(label, ""))
-            for label, index in members.items()
-        ],
+        name=results.name,
+        out=labels_file.name,
+        n_samples=len(labels),
+        n_clusters=len(found),
+        n_left_out=len(found) - len(largest),
+        facts=[*(("read", note) for note in data["notes"]), *findings(results)],
+        clusters=list(_clusters([*largest, -1] if labels.min() < 0 else largest, labels, data)),
     )
-    write_text(page, path)
+    with OutputFolder(path.parent).replacing(keep_own=False) as staging:
+        write_text(staging / path.name, page)
     return path
 
 
-def _cluster(clustering: Clustering, label: int, index: Ints, count: int, dots: str) -> _Cluster:
-    samples, truth = clustering.dataset.samples, clustering.dataset.labels
-    shown = _spread(index, count)
-    names = [samples.names[i] for i in shown]
-    pictures = thumbnails(samples, shown) if label >= 0 else None
-    tally = Counter(() if truth is None else truth[index].tolist()).most_common()
-    return _Cluster(
-        label,
-        len(index),
-        listing([f"{name} ({number:,})" for name, number in tally], 4),
-        names,
-        [
-            (pixels, _caption(name), name)
-            for pixels, name in zip(() if pictures is None else pictures, names, strict=False)
-        ],
-        dots,
-    )
+def _clusters(shown: list[int], labels: Ints, data: dict[str, Any]) -> Iterator[_Cluster]:
+    pictures = dict(zip(data.get("thumbnail_index", ()), data.get("thumbnails", ()), strict=True))
+    places = dict(zip(data.get("map_index", ()), data.get("map", ()), strict=True))
+    listed = set(pick_examples(labels, *SHOWN_BY_CLUSTER))
+    names = data["names"]
+    for label in shown:
+        members = np.flatnonzero(labels == label)
+        classes = Counter(data["truth"][members].tolist() if "truth" in data else ())
+        pictured = [i for i in members if i in pictures]
+        dots = (50 + 92 * places[i] for i in members if i in places)  # On a map of 100 by 100.
+        yield _Cluster(
+            label,
+            len(members),
+            listing([f"{name} ({count:,})" for name, count in classes.most_common()], 4),
+            [names[i] for i in pictured or [i for i in members if i in listed]],
+            [(pictures[i], _caption(names[i]), names[i]) for i in pictured],
+            "".join(f"M{x:.1f} {y:.1f}h0" for x, y in dots),
+        )
 
 
 def _caption(name: str) -> str:
     """The end of the name without folders and suffix, which is where names differ."""
     stem = re.sub(r".*/|\.[A-Za-z]\w{2,3}$", "", name)
     return stem if len(stem) <= 10 else f"…{stem[-9:]}"
-
-
-def _dots(samples: Samples, members: dict[int, Ints]) -> dict[int, str]:
-    """For vectors, each cluster's dots on a map of 100 by 100 that all of them share."""
-    if samples.kind != "vectors":
-        return {}
-    total = min(_MOST_DOTS, _MOST_NUMBERS_MAPPED // samples.data[0].size)
-    count = min(_MOST_DOTS_EACH, total // len(members) + 1)
-    shown = {label: _spread(index, count) for label, index in members.items() if label >= 0}
-    rows = np.concatenate(list(shown.values()))
-    places = iter(_map(np.asarray(samples.data)[rows]))
-    return {
-        label: "".join("M{:.1f} {:.1f}h0".format(*next(places)) for _ in index)
-        for label, index in shown.items()
-    }
-
-
-def _map(vectors: Array) -> Floats:
-    """The first two principal coordinates, each stretched over 4 to 96."""
-    scaled = vectors / max(-float(vectors.min()), float(vectors.max()))
-    places = np.zeros((len(vectors), 2))
-    left, lengths, _ = randomized_svd(scaled - scaled.mean(axis=0), 2, random_state=0)
-    for axis in np.flatnonzero(lengths > 1e-6 * lengths[0]):
-        column = left[:, axis]
-        places[:, axis] = (column - column.min()) / np.ptp(column) - 0.5
-    return 50 + 92 * places
-
-
-def _spread(index: Ints, count: int) -> Ints:
-    """At most `count` of them, evenly spaced: the first few would often be near copies."""
-    return index[np.unique(np.linspace(0, len(index) - 1, count).round().astype(int))]

@@ -1,4 +1,4 @@
-"""What the pages share: templates, embedded pictures, and writing."""
+"""What the pages share: templates and embedded pictures."""
 
 import io
 from base64 import b64encode
@@ -9,7 +9,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.atomic import atomic_path
 from lglrr_cli.words import counted, is_numeric
 
 
@@ -40,13 +39,3 @@ def png_uri(png: bytes) -> str:
 def picture_uri(pixels: Array) -> str:
     Image.fromarray(pixels).save(png := io.BytesIO(), "PNG")
     return png_uri(png.getvalue())
-
-
-def write_text(text: str, path: Path) -> None:
-    # A file's name can hold bytes that are no text.
-    write_bytes(text.encode(errors="backslashreplace"), path)
-
-
-def write_bytes(content: bytes, path: Path) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(content)

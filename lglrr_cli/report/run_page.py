@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from lglrr_cli.words import listing
-from lglrr_cli.report.comparison import Comparison, value_text
 from lglrr_cli.report.figures import Drawn
 from lglrr_cli.report.pages import render
+from lglrr_cli.report.tables.comparison import Comparison, value_text
+from lglrr_cli.words import listing
 
 _MOST_ROWS = 1000
 _MOST_MESSAGES = 50

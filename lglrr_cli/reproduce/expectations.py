@@ -59,9 +59,9 @@ def expectations(config: Config) -> Expectations:
     except ValidationError as error:
         problem: Any = error.errors()[0]
         place = ".".join(map(str, ["paper", *problem["loc"]]))
-        raise InputError(f"{config.path}: {place}: {problem['msg']}") from None
+        raise InputError(f"{config.name}: {place}: {problem['msg']}") from None
     if expected.stands_in_for and (expected.claims or expected.published):
-        raise InputError(f"{config.path}: a stand-in gives no verdict, so it can have no claims")
+        raise InputError(f"{config.name}: a stand-in gives no verdict, so it can have no claims")
     labels = [method.label for method in config.methods]
     named = [m for claim in expected.claims for c in claim.conditions for m in c.of + c.minus]
     for label in [*named, *(m for figures in expected.published for m in figures.errors)]:

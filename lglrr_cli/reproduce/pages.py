@@ -5,9 +5,9 @@ from dataclasses import astuple
 
 import pandas as pd
 
+from lglrr_cli.report.tables.markup import markdown_table
+from lglrr_cli.report.tables.overview import percent_text
 from lglrr_cli.reproduce.expectations import Expectations
-from lglrr_cli.report.markup import markdown_table
-from lglrr_cli.report.overview import percent_text
 from lglrr_cli.reproduce.verdicts import NO_DATA, Verdict, claim_verdicts, figure_verdicts
 
 _TUNED = (

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.report.overview import setting_text
+from lglrr_cli.report.tables.comparison import Comparison
+from lglrr_cli.report.tables.overview import setting_text
 
 # Added to the label of a tuned entry's twin, which has the method's default parameters.
 DEFAULT_SUFFIX = " (default)"
@@ -21,22 +22,23 @@ def describe(settings: Mapping[str, Any], keys: Iterable[str]) -> str:
 def paper_table(results: Results) -> pd.DataFrame:
     """A row for each setting of the data and each method. Accuracies are in percent.
 
-    `setting` is the point of the method's sweep with the best mean accuracy, which makes it tuned
-    on labels. A failed cell scores zero, so that failing on a hard draw is no advantage.
+    `setting` is the method's best, as the report chooses it, which makes it tuned on labels. A
+    failed cell scores zero, so that failing on a hard draw is no advantage.
     """
-    cells = results.table.fillna({"accuracy": 0.0})
-    swept = {method: results.swept(method) for method in cells["method"].unique()}
+    comparison = Comparison(results)
+    swept = {method: results.swept(method) for method in comparison.methods}
 
-    def column(of_data: bool) -> list[str]:
-        return [
-            describe(row, (k for k in swept[row["method"]] if k.startswith("dataset.") == of_data))
-            for row in cells.to_dict("records")
-        ]
+    def described(rows: pd.DataFrame) -> pd.MultiIndex:
+        triples = []
+        for row in rows.to_dict("records"):
+            of_data = [key for key in swept[row["method"]] if key.startswith("dataset.")]
+            own = [key for key in swept[row["method"]] if key not in of_data]
+            triples.append((describe(row, of_data), row["method"], describe(row, own)))
+        return pd.MultiIndex.from_tuples(triples, names=["data", "method", "setting"])
 
-    cells = cells.assign(data=column(of_data=True), setting=column(of_data=False))
-    means = cells.groupby(["data", "method", "setting"], sort=False)["accuracy"].mean()
-    best = list(means.groupby(["data", "method"], sort=False).idxmax())
-    cells = cells[pd.MultiIndex.from_frame(cells[["data", "method", "setting"]]).isin(best)]
+    index = described(results.table)
+    cells = results.table.fillna({"accuracy": 0.0}).assign(**index.to_frame(index=False))
+    cells = cells[index.isin(described(comparison.best(comparison.data_axes)))]
     parts = [cells.assign(group="")]
     if "group" in cells:
         parts.append(cells.sort_values("group", kind="stable"))

@@ -36,7 +36,7 @@ def claim_verdicts(
             judged = [_judge(c, tables[name]) for c in claim.conditions] if name in tables else []
             outcomes.append(all(holds for holds, _ in judged) if judged else None)
             evidence.append(f"{name}: {'; '.join(text for _, text in judged) or NO_DATA}")
-        overall = False if False in outcomes else None if None in outcomes else True
+        overall = min(outcomes, key=[False, None, True].index)  # The worst.
         claim = parts[0][1]
         verdicts.append(
             Verdict(claim_id, claim.says, _WORDS[overall], ". ".join(evidence), claim.source)
@@ -58,7 +58,7 @@ def _judge(condition: Condition, table: pd.DataFrame) -> tuple[bool, str]:
         outcomes.append(misses <= condition.but)
 
         shown = {
-            m: f"{m} {'over ' * int(is_cut_off[m])}{round(values[m], 1):g}" for m in rows.index
+            m: f"{m} {'over ' if is_cut_off[m] else ''}{round(values[m], 1):g}" for m in rows.index
         }
         text = ", ".join(shown[m] for m in condition.of)
         if condition.minus:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from lglrr_cli.cli.cluster import cluster
 from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.results import Results
 
 CLASSES = np.repeat([0, 1, 2], 10)
 
@@ -76,6 +77,27 @@ def test_a_config_takes_the_spellings_of_the_command(sets, lglrr, without_report
     assert result.exit_code == 0
 
 
+@pytest.mark.parametrize("k", [3, "auto"])
+def test_a_config_without_a_method_is_the_same_experiment(sets, lglrr, without_report, k):
+    sets[4] = sets[4, 0]
+    np.savez("sets.npz", X=sets, y=CLASSES)
+    settings = ["--set", "skip-bad=true", "--set", "p=3", "--set", "size=5", "--set", "seed=2"]
+    run("sets.npz", "-k", k, *settings)
+    Path("own.yaml").write_text(f"dataset: {{name: files, path: sets.npz}}\nn_clusters: {k}\n")
+    assert lglrr("run", "own.yaml", "--out", "out", *settings).exit_code == 0
+    ran, clustered = Results.load("out"), Results.load("labels.results.h5")
+    pd.testing.assert_frame_equal(*(one.table.drop(columns="seconds") for one in (ran, clustered)))
+    assert ran.table[["method", "n_clusters_", "seed"]].to_numpy().tolist() == [["lglrr", 3, 2]]
+    assert ran.cell(ran.table["cell"][0])["labels"].tolist() == written()
+    assert written()[4] == -1
+    assert clustered.provenance.keys() == ran.provenance.keys()
+
+
+@pytest.mark.parametrize("spelling", [["--ignore", "kind, 2"], ["--set", "ignore=kind,2"]])
+def test_columns_are_left_out_by_a_list_in_text(table, spelling):
+    assert "columns used: x1 to x35 (35)" in run(table, "-k", 3, *spelling)
+
+
 def test_auto_prints_its_evidence(sets):
     output = run("sets.npz", "-k", "auto", "--set", "p=3")
     assert "eigenvalues: 0.000 0.000 0.000 |" in output
@@ -87,9 +109,7 @@ def test_a_frozen_set_is_refused_or_skipped_with_its_cause(sets):
     np.save("sets.npy", sets)
     with pytest.raises(InputError, match=r"4 \(rank 1\).*--skip-bad"):
         run("sets.npy", "-k", 3)
-    with pytest.warns(UserWarning, match="sample 4 .*rank below p") as caught:
-        run("sets.npy", "-k", 3, "--skip-bad")
-    assert len(caught) == 1
+    assert len(re.findall("sample 4 .*rank below p", run("sets.npy", "-k", 3, "--skip-bad"))) == 1
     assert written() == np.where(np.arange(30) == 4, -1, CLASSES).tolist()
 
 
@@ -124,14 +144,15 @@ def test_an_earlier_result_is_replaced(sets):
     ("arguments", "message"),
     [
         ("set.npz -k 3", r"did you mean sets\.npz"),
-        ("sets.npz -k 31", "31 clusters need more samples than 30"),
+        ("sets.npz -k 31", "n_clusters=31 is more than .*n_samples=30"),
         ("sets.npz -k 3 --method ssc", "--features mean or flatten"),
         ("sets.npz -k 3 --set lamda=1", "did you mean 'lambda'"),
         ("sets.npz -k 3 --set n_clusters=4", "decided by -k"),
-        ("sets.npz -k auto --method bdr", "give -k a number"),
+        ("sets.npz -k auto --method bdr", "builds on the number of clusters; give a number"),
         ("sets.npz -k 3 --truth gnd", r"nor among those in sets\.npz: y"),
         ("sets.npz -k 3 --set dataset.sise=4", "did you mean 'size'"),
-        ("sets.npz -k 3 --set ssc.alpha=4", "give --method ssc"),
+        ("sets.npz -k 3 --set ssc.alpha=4", "unknown method entry 'ssc'; valid: lglrr"),
+        ("sets.npz -k 3 --set repeats=2", "makes one fit"),
         ("sets.npz -k 3 --out folder/", "should end in .csv"),
         ("sets.npz -k 3 --size 3x4x5", "a height and a width such as 24x32"),
         ("sets.npz -k 3 --crop 1,2", "top, bottom, left, right"),

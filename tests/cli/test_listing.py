@@ -9,7 +9,7 @@ def test_everything_is_listed(lglrr):
 
 def test_parameters_are_explained_under_their_config_names(lglrr):
     assert (
-        "lambda = auto\n    the weight of the nuclear" in lglrr("list", "methods", "LGLRR").output
+        "lambda = auto\n    The weight of the nuclear" in lglrr("list", "methods", "LGLRR").output
     )
     assert "split = sample" in lglrr("list", "datasets", "mnist").output
 

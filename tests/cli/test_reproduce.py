@@ -9,9 +9,12 @@ import pytest
 
 from lglrr_cli.experiment.config.bundled import REFERENCE_TABLES, bundled_configs
 from lglrr_cli.experiment.config.document import load_config
+from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.tables import cell_table
+from lglrr_cli.report.tables.comparison import Comparison
 from lglrr_cli.reproduce.expectations import expectations
 from lglrr_cli.reproduce.pages import verdict_page
-from lglrr_cli.reproduce.tables import read_paper_table
+from lglrr_cli.reproduce.tables import paper_table, read_paper_table
 
 TOY = """\
 dataset: {name: subspaces, classes: 3, per_class: 20}
@@ -46,7 +49,7 @@ def recorded(monkeypatch, tmp_path, without_report):
     (tmp_path / "paper" / "toy.yaml").write_text(TOY)
     (tmp_path / "paper" / "absent.yaml").write_text(ABSENT)
     monkeypatch.setattr("lglrr_cli.experiment.config.bundled.CONFIGS", tmp_path)
-    monkeypatch.setattr("lglrr_cli.cli.reproducing.REFERENCE_TABLES", tmp_path / "recorded")
+    monkeypatch.setattr("lglrr_cli.reproduce.experiments.REFERENCE_TABLES", tmp_path / "recorded")
     return tmp_path / "recorded"
 
 
@@ -64,6 +67,20 @@ def test_verdicts_and_tables(lglrr, recorded):
     assert (best["setting"], best["accuracy"]) == ("features=pca(12)", 100)
     assert best["default_accuracy"] == 100
     assert "Tuned on labels" in Path("results/runs/paper/toy.md").read_text("utf-8")
+
+
+def test_the_table_and_the_report_agree_on_the_best_setting():
+    """Setting 1 fails once and is perfect otherwise, and setting 2 is always poor."""
+    rows = [
+        {"dataset": "d", "method": "m", "seed": seed, "x": x, "status": "failed"}
+        | ({"status": "ok", "accuracy": 1 / x**2} if (x, seed) != (1, 0) else {})
+        for x in (1, 2)
+        for seed in range(3)
+    ]
+    config = {"dataset": {"sweep": {}}, "methods": [{"label": "m", "sweep": {"x": [1, 2]}}]}
+    results = Results(Path(), "toy", config, {}, len(rows), cell_table(rows))
+    assert Comparison(results).best()["x"].tolist() == [2]
+    assert paper_table(results)["setting"].tolist() == ["x=2"]
 
 
 def test_what_fails_a_check(lglrr, recorded):

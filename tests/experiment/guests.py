@@ -37,3 +37,19 @@ def sets(seed, n=30):
 
 def unlabelled():
     return np.random.default_rng(0).normal(size=(20, 3))
+
+
+class Nullable:
+    def __init__(self, limit=3):
+        self.limit = limit
+
+    def fit_predict(self, X):
+        return np.arange(len(X)) % (self.limit or len(X))
+
+
+class Lost:
+    def __init__(self, weights):
+        self.weights = weights
+
+    def fit_predict(self, X):
+        return np.load(Path(self.weights).parent / "absent.npy")

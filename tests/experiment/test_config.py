@@ -7,9 +7,8 @@ import pytest
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.bundled import bundled_configs
 from lglrr_cli.experiment.config.document import load_config
-from lglrr_cli.experiment.plan import plan_cells
-from lglrr_cli.experiment.results import resolved_config
 from lglrr_cli.experiment.config.yaml_text import parse_values
+from lglrr_cli.experiment.plan import make_plan
 
 CLEAN = """\
 dataset: {name: "guests:sets", as: sets}
@@ -19,6 +18,17 @@ methods:
   - {name: lsr, features: [flatten], sweep: {lambda: [1, 2]}}
 repeats: 2
 """
+
+
+def nested(level, count):
+    """Anchors of which each holds the one before, wherever `level` has a star."""
+    lines = [f"  - &a{i + 1} {level.replace('*', f'*a{i}')}" for i in range(count)]
+    return "\n".join(["paper:", "  - &a0 {x: 1}", *lines, f"repeats: *a{count}"])
+
+
+ALIASES = nested("[*, *, *, *, *, *, *, *, *]", 9)
+MERGES = nested("{<<: [*, *, *, *, *, *, *, *, *]}", 9)
+CHAIN = nested("[*]", 990)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +49,7 @@ def test_lists_of_values(text, values):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "5:1:1", "1:5:0", "log:0:1:3", "1:1e12:1", "[1", "2:5", "2 3"]
+    "text", ["", "5:1:1", "1:5:0", "log:0:1:3", "1:1e12:1", "[1", "2:5", "2 3", "1:1e999999:1"]
 )
 def test_bad_lists_of_values(text):
     with pytest.raises(InputError):
@@ -51,6 +61,7 @@ def test_bad_lists_of_values(text):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("lglrr", "LGLRR").replace("glrr-f", "GLRR_F").encode(),
         CLEAN.replace("[1, 2]", "1:2:1").replace("1e-4", "0.0001").encode(),
@@ -58,10 +69,10 @@ def test_bad_lists_of_values(text):
 )
 def test_other_ways_to_save_a_config(write_config, saved):
     path = write_config(CLEAN)
-    clean = resolved_config(load_config(str(path)))
+    clean = load_config(str(path)).as_document()
     other = path.with_name("café 1.yaml")
     other.write_bytes(saved)
-    assert resolved_config(load_config(str(other))) == clean
+    assert load_config(str(other)).as_document() == clean
     assert clean["methods"][0]["tol"] == 1e-4
 
 
@@ -86,7 +97,15 @@ def test_other_ways_to_save_a_config(write_config, saved):
         ("repeats: 2", "repeats:\N{NO-BREAK SPACE}2\nseed: 1", "no-break spaces"),
         ("name: lglrr", "name: ", "a method needs a `name`"),
         (CLEAN, "", "is empty"),
+        ("repeats: 2", "paper: " + "[" * 2000, "line 6: it passes the limit of 50 levels"),
+        ("repeats: 2", ALIASES, "passes the limit of 1,000,000 characters"),
+        ("repeats: 2", MERGES, "passes the limit of 1,000,000 characters"),
+        ("repeats: 2", CHAIN, "passes the limit of 50 levels"),
+        ("repeats: 2", "repeats: &r [*r]", "an alias lies within its own anchor"),
+        ("repeats: 2", "#" * 1_000_001, "passes the limit of 1,000,000 bytes"),
+        ("repeats: 2", "repeats: " + "1" * 5000, "line 6: cannot read '111"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_faults_name_the_file_and_the_cause(write_config, old, new, message):
     with pytest.raises(InputError, match=rf"trial\.yaml: .*{re.escape(message)}"):
@@ -98,7 +117,7 @@ def test_set_replaces_a_sweep_and_a_sweep_a_setting(write_config):
     config = config.setting("lsr.lambda", 3).sweeping("p", "2,3,3").setting("repeats", 1)
     assert [method.sweep for method in config.methods] == [{"p": [2, 3]}, {"p": [2, 3]}, {}]
     assert config.methods[2].settings["lambda"] == 3
-    assert len(plan_cells(config, None)) == 5
+    assert len(make_plan(config).cells) == 5
     assert [seed for _, seed in config.sweeping("seed", "4,9").repeats] == [4, 9]
 
 
@@ -122,21 +141,13 @@ def test_paths_are_relative_to_the_config(write_config):
 
 def test_keys_follow_the_meaning_and_not_the_spelling(write_config):
     def keys(text):
-        return {cell.key for cell in plan_cells(load_config(str(write_config(text))), None)}
+        return {cell.job.key for cell in make_plan(load_config(str(write_config(text)))).cells}
 
     respelt = CLEAN.replace("p: 2, C: 5, tol: 1e-4", "C: 5, solver: auto, p: 2, label: mine")
     assert keys(respelt.replace("[1, 2]", "[2.0, 1]")) == keys(CLEAN)
     assert keys(CLEAN.replace("C: 5", "C: auto")) == keys(CLEAN.replace("C: 5, ", ""))
     assert len(keys(CLEAN.replace("C: 5", "C: 6")) - keys(CLEAN)) == 2
     assert not keys(CLEAN.replace("as: sets", "as: sets, n: 33")) & keys(CLEAN)
-
-
-def test_a_new_version_of_a_method_has_new_keys(write_config, monkeypatch):
-    config = load_config(str(write_config(CLEAN)))
-    before = plan_cells(config, None)
-    monkeypatch.setattr("lglrr_cli.methods.lglrr.LGLRR.version", 99)
-    pairs = zip(before, plan_cells(config, None), strict=True)
-    assert {old.method.label for old, new in pairs if old.key != new.key} == {"lglrr"}
 
 
 @pytest.mark.parametrize(
@@ -152,11 +163,11 @@ def test_a_new_version_of_a_method_has_new_keys(write_config, monkeypatch):
 )
 def test_refusals_before_any_work(write_config, old, new, message):
     with pytest.raises(InputError, match=message):
-        plan_cells(load_config(str(write_config(CLEAN.replace(old, new)))), None)
+        make_plan(load_config(str(write_config(CLEAN.replace(old, new)))))
 
 
 @pytest.mark.parametrize("name", bundled_configs())
 def test_bundled_configs_load_and_their_resolved_form_reads_back(name):
-    resolved = resolved_config(load_config(name))
+    resolved = load_config(name).as_document()
     Path("again.yaml").write_text(json.dumps(resolved))
-    assert resolved_config(load_config("again.yaml")) == resolved
+    assert load_config("again.yaml").as_document() == resolved

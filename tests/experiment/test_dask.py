@@ -6,7 +6,9 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from distributed import Client
@@ -35,26 +37,29 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
-@pytest.fixture
-def cluster(tmp_path_factory):
-    address, processes = free_address(), []
+@contextmanager
+def nodes(address, worker_count):
     scheduler = ["scheduler", "--port", address.rpartition(":")[2]]
     worker = ["worker", address, "--nthreads", "1"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    for arguments in (scheduler, worker, worker):
+    processes, options = [], {"stderr": subprocess.DEVNULL, "start_new_session": True}
+    for arguments in (scheduler, *[worker] * worker_count):
         command = [sys.executable, "-m", "dask", *arguments, *local]
-        folder, quiet = tmp_path_factory.mktemp("node"), subprocess.DEVNULL
-        processes.append(
-            subprocess.Popen(command, cwd=folder, stderr=quiet, start_new_session=True)
-        )
+        processes.append(subprocess.Popen(command, cwd=mkdtemp(dir="."), **options))
     try:
-        with Client(address, timeout=90, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=90)
-            yield client
+        yield processes
     finally:
         for process in processes:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+@pytest.fixture
+def cluster():
+    address = free_address()
+    with nodes(address, 2), Client(address, timeout=90, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=90)
+        yield client
 
 
 def labels(folder):
@@ -107,6 +112,23 @@ def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_r
     assert result.exit_code == 1
     assert "lost the Dask scheduler" in result.stderr
     assert (Results.load(Path("lost")).table["status"] == "ok").sum() >= 2
+
+
+def test_a_run_says_when_its_last_worker_has_gone(write_config, calls, wait_until):
+    address = free_address()
+    with nodes(address, 1) as (_, worker), Client(address, timeout=90, set_as_default=False) as c:
+        c.wait_for_workers(1, timeout=90)
+        command = [sys.executable, "-m", "lglrr_cli", "run", write_config(MOODY)]
+        with Path("errors").open("w") as errors:
+            run = subprocess.Popen([*command, "--scheduler", address], stderr=errors)
+        try:
+            wait_until(calls)
+            os.killpg(worker.pid, signal.SIGKILL)
+            wait_until(lambda: "no Dask worker is running" in Path("errors").read_text())
+            assert run.poll() is None
+        finally:
+            run.kill()
+            run.wait()
 
 
 def test_an_absent_scheduler(lglrr, monkeypatch):

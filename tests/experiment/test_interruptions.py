@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
 import psutil
+import pytest
 
 from lglrr_cli.experiment.results import Results
 
@@ -29,6 +31,11 @@ def start(*arguments, **options):
             yield process
         finally:
             process.kill()
+
+
+def heed_ctrl_c():
+    """Tests that a shell runs in the background ignore it, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def finished():
@@ -54,14 +61,29 @@ def test_a_killed_run_resumes_and_leaves_no_worker(
 
 def test_ctrl_c_leaves_tables_of_what_finished(write_config, calls, wait_until):
     path = write_config(SLOW.replace('number: "1:12:1"', "mood: [a, b, hang]"))
-    # Tests that a shell runs in the background ignore Ctrl-C, and their children inherit that.
-    with start(path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with start(path, preexec_fn=heed_ctrl_c) as process:
         wait_until(lambda: len(calls()) == 3)
         os.killpg(process.pid, signal.SIGINT)
         _, errors = process.communicate(timeout=60)
     assert process.returncode == 130
     assert errors == "Interrupted. Run the same command again to go on.\n"
     assert Results.load(Path("out")).table["mood"].tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("whose", ["command", "worker"])
+def test_ctrl_c_during_start_up(write_config, wait_until, whose):
+    def has_numpy():
+        family = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
+        is_worker = ["popen_loky" in " ".join(one.cmdline()) for one in family]
+        starting = family[:1] if whose == "command" else compress(family, is_worker)
+        return any("numpy" in region.path for one in starting for region in one.memory_maps())
+
+    with start(write_config(SLOW), preexec_fn=heed_ctrl_c) as process:
+        wait_until(has_numpy)
+        os.killpg(process.pid, signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+    assert process.returncode == 130
+    assert errors.startswith("Interrupted.") and errors.count("\n") == 1
 
 
 def test_two_runs_on_one_folder(write_config):

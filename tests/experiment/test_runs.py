@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 from lglrr_cli import LGLRR
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.document import load_config
-from lglrr_cli.experiment.execution import _batches
-from lglrr_cli.experiment.plan import plan_cells
+from lglrr_cli.experiment.execution.scheduling import ordered_queues
+from lglrr_cli.experiment.plan import make_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.spectral.scores import accuracy
 
@@ -71,10 +71,11 @@ def test_cells_are_ordered_so_that_work_is_shared(write_config):
     config = (
         load_config(str(write_config(SETS))).sweeping("C", "4,12,8").sweeping("lglrr.lambda", "1,2")
     )
-    batches = _batches(plan_cells(config.sweeping("ncut"), None))
-    units = [unit for unit in batches[0] if unit[0].method.name == "lglrr"]
-    assert len(batches) == 2
-    assert [(unit[0].estimator.C, len(unit)) for unit in units][::2] == [(12, 3), (8, 3), (4, 3)]
+    queues = ordered_queues([cell.job for cell in make_plan(config.sweeping("ncut")).cells])
+    groups = [(group[0].make_estimator(), len(group)) for group in queues[0]]
+    assert len(queues) == 2
+    sizes = [(first.C, size) for first, size in groups if isinstance(first, LGLRR)]
+    assert sizes[::2] == [(12, 3), (8, 3), (4, 3)]
 
 
 def test_only_missing_cells_run_and_old_tables_are_kept(lglrr, write_config, calls):

@@ -4,8 +4,8 @@ import yaml
 from scipy.io import savemat
 
 from lglrr_cli.experiment.config.document import load_config
-from lglrr_cli.experiment.plan import plan_cells
-from lglrr_cli.experiment.runner import RunOptions, run_cells
+from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.runner import RunOptions, run_plan
 
 
 @pytest.fixture(scope="session")
@@ -18,8 +18,8 @@ def run(tmp_path_factory):
             np.savez(folder / name, **arrays)
         (folder / "tiny.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
         config = load_config(str(folder / "tiny.yaml"))
-        cells, options = plan_cells(config, data_dir), RunOptions(fail_fast=fail_fast)
-        return run_cells(config, cells, folder / "out", options).results
+        plan, options = make_plan(config, data_dir), RunOptions(fail_fast=fail_fast)
+        return run_plan(plan, folder / "out", options).results
 
     return run
 

@@ -8,10 +8,10 @@ from matplotlib.text import Text
 from scipy.sparse.csgraph import connected_components
 
 from lglrr_cli.experiment.results.previews import affinity_preview
-from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures import FIGURES
 from lglrr_cli.report.figures.canvas import STYLE
 from lglrr_cli.report.figures.matrices import confusion
+from lglrr_cli.report.tables.comparison import Comparison
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from lglrr_cli.report.markup import latex_table, latex_text, markdown_table, markdown_text
+from lglrr_cli.report.tables.markup import latex_table, latex_text, markdown_table, markdown_text
 
 TABLE = pd.DataFrame({"method": ["a_b|c", "[d]"], "accuracy %": ["91.0 ± 2.5", ""]})
 

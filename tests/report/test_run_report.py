@@ -7,10 +7,10 @@ from base64 import b64encode
 
 import yaml
 
-from lglrr_cli.report.comparison import Comparison
-from lglrr_cli.report.overview import overview
 from lglrr_cli.report.run_page import run_page
 from lglrr_cli.report.run_report import write_report
+from lglrr_cli.report.tables.comparison import Comparison
+from lglrr_cli.report.tables.overview import overview
 
 
 def page_of(results):
@@ -22,7 +22,7 @@ def figures_in(folder):
 
 
 def test_a_report_is_whole_and_needs_no_network(pictures, awkward, tmp_path):
-    write_report(pictures, tmp_path)
+    write_report(pictures.path, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     names = ("sweeps", "time", "affinity", "confusion", "convergence")
     assert figures_in(tmp_path) == {f"{n}.{suffix}" for n in names for suffix in ("png", "pdf")}
@@ -52,7 +52,7 @@ def test_only_a_choice_among_settings_is_called_tuned(swept, lines, unlabelled, 
 
 
 def test_without_labels_there_are_no_scores(unlabelled, tmp_path):
-    write_report(unlabelled, tmp_path)
+    write_report(unlabelled.path, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "no true classes" in page and "accuracy %" not in page
     assert {"points.png", "sweeps.png", "affinity.png"} < figures_in(tmp_path)
@@ -66,13 +66,12 @@ def test_a_suite_is_compared_over_all_its_parts(suite):
     assert all(text in page_of(suite) for text in ("3 parts", ">2 motions<", ">3 motions<"))
 
 
-def test_when_all_cells_fail_old_figures_go_and_other_files_stay(run, tmp_path):
+def test_when_all_cells_fail_old_figures_go_and_other_files_stay(run, unlabelled, tmp_path):
     dataset = {"name": "mnist", "split": "sample", "classes": 2, "per_class": 12, "set_size": 3}
     results = run(dataset=dataset, methods=["glrr-f"], sweep={"p": [8, 9], "lambda": [1, 2]})
-    (tmp_path / "figures").mkdir()
-    for name in ("sweeps.png", "mine.png"):
-        (tmp_path / "figures" / name).touch()
-    write_report(results, tmp_path)
+    write_report(unlabelled.path, tmp_path)
+    (tmp_path / "figures" / "mine.png").touch()
+    write_report(results.path, tmp_path)
     assert figures_in(tmp_path) == {"mine.png"}
     assert "4 of 4 cells failed" in (tmp_path / "report.html").read_text("utf-8")
 
@@ -87,7 +86,7 @@ def test_a_stopped_run_says_what_it_lacks(run):
 
 def test_the_command_draws_the_same_bytes_from_the_stored_results(suite, lglrr, tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
-    write_report(suite, first)
+    write_report(suite.path, first)
     second.mkdir()
     shutil.copy(suite.path, second)
     assert lglrr("report", second).output == f"Wrote {second / 'report.html'}\n"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lglrr_cli.errors import InputError, unknown
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+_PACKAGE = Path(__file__).resolve().parents[2]
 IS_CHECKOUT = not (_PACKAGE / "bundled").is_dir()
 # A wheel carries them inside the package; a checkout keeps them at its top level.
 _ROOT = _PACKAGE.parent if IS_CHECKOUT else _PACKAGE / "bundled"

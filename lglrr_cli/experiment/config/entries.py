@@ -2,40 +2,34 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from lglrr_cli.datasets import DATASETS, loader_class
-from lglrr_cli.datasets.dataset import Loader
-from lglrr_cli.errors import InputError, find_name, unknown
-from lglrr_cli.experiment.config.plugins import is_plugin, plugin_loader, plugin_method
-from lglrr_cli.experiment.config.yaml_text import parse_values
+from lglrr_cli.datasets.loader import Loader
+from lglrr_cli.errors import InputError, errors_from, find_name, unknown
+from lglrr_cli.experiment.config.plugins import plugin_loader, plugin_method, plugin_module
+from lglrr_cli.experiment.config.yaml_text import parse_steps, parse_values
 from lglrr_cli.features import Features
 from lglrr_cli.methods import METHODS, estimator_class
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import Parameter, build, parameters
+from lglrr_cli.samples import Kind
 
 # The runner knows these from the data and from the repeat.
 SET_BY_RUNNER = ("input", "random_state")
-
-
-@contextmanager
-def errors_from(place: object) -> Iterator[None]:
-    """Put `place` before the message of any input error."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"{place}: {error}",)
-        raise
+# Stands for the method that suits the data, until the data has been read.
+DEFAULT_METHOD = "the default method"
 
 
 def find_method(name: str, folder: Path = Path()) -> tuple[str, Any, dict[str, Any]]:
     """A method's proper name, its estimator class, and the settings that the name fixes."""
-    if is_plugin(name):
+    if name == DEFAULT_METHOD:
+        return name, Clusterer, {}
+    if plugin_module(name):
         return name, plugin_method(name, folder), {}
     name = find_name("method", name, METHODS)
     estimator, fixed = METHODS[name]
@@ -64,6 +58,11 @@ class Entry(ABC):
         if key not in self.parameters:
             raise unknown("setting", key, self.keys)
         return self.parameters[key].check(value)
+
+    @property
+    def features(self) -> Features:
+        features = self.settings.get("features")
+        return features if isinstance(features, Features) else Features()
 
     def setting(self, key: str, value: Any) -> Self:
         with errors_from(self.label):
@@ -112,19 +111,20 @@ class MethodEntry(Entry):
     def keys(self) -> list[str]:
         return [*self.parameters, "features"]
 
-    def check(self, key: str, value: Any) -> Any:
-        if key == "features":
-            return Features.parse(value)
-        return super().check(key, value)
-
     @property
-    def features(self) -> Features:
-        return self.settings.get("features", Features())
+    def accepts(self) -> tuple[Kind, ...]:
+        """The kinds of samples that the method takes, once the features have made them."""
+        if self.name == DEFAULT_METHOD:
+            return get_args(Kind)
+        return find_method(self.name, self.folder)[1].accepts
+
+    def check(self, key: str, value: Any) -> Any:
+        return _features(value) if key == "features" else super().check(key, value)
 
     def estimator(self, n_classes: int | None, seed: int) -> Clusterer:
         _, estimator, fixed = find_method(self.name, self.folder)
         if n_classes is None and "n_clusters" not in self.settings:
-            raise InputError("the data has no labels, so n_clusters is required")
+            raise InputError("the data has no labels, so n_clusters is required: a number, or auto")
         given = {"n_clusters": n_classes, "random_state": seed, **fixed, **self.settings}
         built: Clusterer = build(estimator, _without(given, "features"))
         return built.resolved()
@@ -134,7 +134,7 @@ class MethodEntry(Entry):
 class DataEntry(Entry):
     @classmethod
     def named(cls, name: str, folder: Path) -> Self:
-        name = name if is_plugin(name) else find_name("data set", name, DATASETS)
+        name = name if plugin_module(name) else find_name("data set", name, DATASETS)
         return cls(name, "dataset", folder)
 
     @property
@@ -142,6 +142,8 @@ class DataEntry(Entry):
         return parameters(self._loader_class())
 
     def check(self, key: str, value: Any) -> Any:
+        if key == "features" and not plugin_module(self.name) and key in self.parameters:
+            return _features(value)
         checked = super().check(key, value)
         # A truth is a column, a key or a file, so it is a path only if that file exists.
         if key == "truth" and isinstance(checked, str) and (self.folder / checked).is_file():
@@ -153,9 +155,13 @@ class DataEntry(Entry):
             return build(self._loader_class(), self.settings)
 
     def _loader_class(self) -> Any:
-        if is_plugin(self.name):
+        if plugin_module(self.name):
             return plugin_loader(self.name, self.folder)
         return loader_class(self.name)
+
+
+def _features(value: Any) -> Features:
+    return Features.parse(parse_steps(value) if isinstance(value, str) else value)
 
 
 def _without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:

@@ -4,7 +4,6 @@ Each is wrapped in a dataclass made from its signature, so that it is validated,
 like a built-in one.
 """
 
-import hashlib
 import inspect
 import sys
 from dataclasses import MISSING, dataclass, field, make_dataclass
@@ -16,31 +15,35 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from lglrr_cli.arrays import Ints
-from lglrr_cli.samples import Dataset
-from lglrr_cli.datasets.loader import Draw, Loader
+from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
 from lglrr_cli.errors import InputError
+from lglrr_cli.fingerprints import source_digest
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.methods.base.vectors import as_vectors
-from lglrr_cli.parameters import allowed, settings_of
-from lglrr_cli.samples import Kind, Samples, row_numbers
+from lglrr_cli.parameters import UNSET, allowed, settings_of
+from lglrr_cli.samples import Dataset, Kind, Samples, row_numbers
 
 
-def is_plugin(name: str) -> bool:
-    return ":" in name
+def plugin_module(name: str) -> str | None:
+    """The module in `module:name`, or None for a name of our own."""
+    return name.partition(":")[0] if ":" in name else None
+
+
+def code_digest(method: str, folder: Path) -> str:
+    """A hash of the source that this method runs, as it is on disk now."""
+    if module := plugin_module(method):
+        _search_in(folder)
+    return source_digest(module)
 
 
 @cache
 def plugin_method(name: str, folder: Path) -> Any:
     target = _import(name, folder)
     if isinstance(target, type) and issubclass(target, Clusterer):
-        return type(target.__name__, (target,), {"version": _source_version(target)})
+        return target
     if not hasattr(target, "fit_predict"):
         raise InputError(f"{name} is not a clusterer: it has no fit_predict")
-    namespace = {
-        "accepts": getattr(target, "accepts", Clusterer.accepts),
-        "version": _source_version(target),
-    }
+    namespace = {"accepts": getattr(target, "accepts", Clusterer.accepts)}
     return _wrap(target, _PluginClusterer, {"n_clusters", "random_state"}, namespace)
 
 
@@ -49,11 +52,15 @@ def plugin_loader(name: str, folder: Path) -> Any:
     return _wrap(_import(name, folder), _PluginLoader, {"seed"}, {})
 
 
+def _search_in(folder: Path) -> None:
+    # Last, so that a file beside the config cannot shadow an installed package.
+    if (place := str(folder.absolute())) not in sys.path:
+        sys.path.append(place)
+
+
 def _import(name: str, folder: Path) -> Any:
     module, _, attribute = name.partition(":")
-    # Last, so that a file beside the config cannot shadow an installed package.
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+    _search_in(folder)
     try:
         target = getattr(import_module(module), attribute)
     except Exception as error:
@@ -65,29 +72,14 @@ def _import(name: str, folder: Path) -> Any:
     return target
 
 
-def _source_version(target: Any) -> int:
-    """A number that changes whenever the user edits the file that defines `target`."""
-    source = Path(inspect.getfile(target)).read_bytes()
-    return int.from_bytes(hashlib.sha256(source).digest()[:7])
-
-
 def _wrap(target: Any, base: type, supplied: set[str], namespace: dict[str, Any]) -> type:
-    arguments = inspect.signature(target).parameters
-    # Unset arguments are None here and left out of the call. The prefix keeps an argument such as
-    # `memory` from hiding a method of the base.
-    fields = [
-        (
-            f"their_{key}",
-            Any,
-            field(
-                default=MISSING if argument.default is argument.empty else None,
-                metadata={"key": key},
-            ),
-        )
-        for key, argument in arguments.items()
-        if key not in supplied
-        and argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
-    ]
+    fields = []
+    for key, argument in inspect.signature(target).parameters.items():
+        is_named = argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+        if is_named and key not in supplied:
+            default = MISSING if argument.default is argument.empty else UNSET
+            # The prefix keeps an argument such as `memory` from hiding a method of the base.
+            fields.append((f"their_{key}", Any, field(default=default, metadata={"key": key})))
     return make_dataclass(
         target.__name__,
         fields,
@@ -103,16 +95,22 @@ def _wrap(target: Any, base: type, supplied: set[str], namespace: dict[str, Any]
 def _arguments(wrapper: Any, **supplied: Any) -> dict[str, Any]:
     taken = inspect.signature(wrapper.target).parameters
     offered = settings_of(wrapper) | supplied
-    return {key: value for key, value in offered.items() if key in taken and value is not None}
+    return {key: value for key, value in offered.items() if key in taken}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _PluginClusterer(Clusterer):
     target: ClassVar[Any]
 
+    n_clusters: Annotated[int | None, allowed(ge=1)] = None  # type: ignore[assignment]
+    """The number of clusters. Some methods take null, and then another way to stop."""
+
+    def expected_clusters(self, n_samples: int) -> int:
+        return self.n_clusters or 1
+
     def stages(self) -> list[Stage]:
         settings = {"target": self.target, "arguments": _arguments(self)}
-        return [Stage("labels", _fit_predict, ("samples",), settings)]
+        return [Stage("labels", _fit_predict, ("samples",), settings, imposes_k=True)]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         return 8 * n_samples * sample_size
@@ -120,7 +118,7 @@ class _PluginClusterer(Clusterer):
 
 def _fit_predict(samples: Samples, target: Any, arguments: dict[str, Any]) -> Ints:
     if samples.kind in ("vectors", "images"):
-        data: Any = as_vectors(samples, normalize=False)
+        data: Any = np.array(samples.data, dtype=np.float64).reshape(len(samples), -1)
     else:
         data = [one.copy() for one in samples.data]
     labels = np.asarray(target(**arguments).fit_predict(data))
@@ -136,7 +134,7 @@ class _PluginLoader(Loader):
     as_: Kind = "vectors"
     """What the function's samples are."""
 
-    def open(self, data_dir: Path | None) -> list[Draw]:
+    def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
         if "seed" in inspect.signature(self.target).parameters:
             return [self._load]
         dataset = self._load(0)

@@ -2,10 +2,11 @@
 
 import multiprocessing
 import threading
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,14 +17,12 @@ from distributed import Client, KilledWorker, secede
 from distributed.client import ClosedClientError
 
 from lglrr_cli.errors import ClusterLostError, InputError
-from lglrr_cli.experiment.isolation import (
-    Shipment,
-    release_idle_children,
-    run_isolated,
-    stop_children,
-)
-from lglrr_cli.experiment.outcome import Job, Outcome, failure
-from lglrr_cli.memory import memory_limit
+from lglrr_cli.experiment.execution import processes
+from lglrr_cli.experiment.execution.fitting import Job
+from lglrr_cli.experiment.execution.processes import SharedData
+from lglrr_cli.experiment.execution.workers import slot_count
+from lglrr_cli.experiment.results.cells import Outcome
+from lglrr_cli.memory import machine_memory
 
 _SECONDS_TO_CONNECT = 10
 # Retrying sooner would send the cell to the dead worker again.
@@ -34,47 +33,47 @@ _CONNECTION_ERRORS = (OSError, RuntimeError, AttributeError, CancelledError, Clo
 
 
 class DaskWorkers:
-    """A lane for each thread of each worker. Workers may come and go during a run."""
+    """A slot for each thread of each worker, as memory allows. Workers may come and go."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, needs: Sequence[int]) -> None:
         try:
             self._client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        self._address, self._run = address, uuid4().hex
-        self._sent: WeakKeyDictionary[Shipment, Any] = WeakKeyDictionary()
+        self._address, self._needs, self._run = address, needs, uuid4().hex
+        self._is_waiting = False
+        self._sent: WeakKeyDictionary[SharedData, Any] = WeakKeyDictionary()
         self._running: dict[object, Any] = {}
         self._lock = threading.Lock()
         self._has_stopped = threading.Event()
 
-    def lanes(self) -> list[Any]:
-        with self._connected():
-            threads = self._client.nthreads()
-        return sorted((i, worker, self._run) for worker in threads for i in range(threads[worker]))
+    def slots(self) -> list[Any]:
+        return sorted(
+            (i, address, self._run)
+            for address, (threads, memory) in self._workers().items()
+            for i in range(slot_count(threads, self._needs, memory))
+        )
 
     def memory_limit(self) -> int:
-        if not self.lanes():
-            warnings.warn(f"waiting for a worker to join {self._address}", stacklevel=2)
-        with self._connected():
-            self._client.wait_for_workers(1)
-            workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
-        return max(worker["memory_limit"] or memory_limit() for worker in workers)
+        while not (workers := self._workers()):
+            time.sleep(_SECONDS_TO_NOTICE_A_DEATH)
+        return max(memory for _, memory in workers.values())
 
-    def run(self, lane: Any, job: Job, shipment: Shipment, share: int) -> Outcome:
-        task = partial(_run, lane, replace(job, scheduler=self._address) if share > 1 else job)
-        placing = {"workers": lane[1], "allow_other_workers": True, "pure": False}
+    def run(self, slot: Any, job: Job, data: SharedData, share: int) -> Outcome:
+        task = partial(_run, slot, replace(job, scheduler=self._address) if share > 1 else job)
+        placing = {"workers": slot[1], "allow_other_workers": True, "pure": False}
         for attempt in range(_ATTEMPTS):
             # Dask itself moves the task when its worker dies, unless the data died with it.
             with suppress(*_CONNECTION_ERRORS, KilledWorker):
-                data = self._send(shipment, again=attempt > 0)
-                future = self._running[lane] = self._client.submit(task, data, **placing)
+                sent = self._send(data, again=attempt > 0)
+                future = self._running[slot] = self._client.submit(task, sent, **placing)
                 try:
                     return future.result()
                 finally:
                     future.release()  # Or Dask would compute it again if its worker died later.
             if self._has_stopped.wait(_SECONDS_TO_NOTICE_A_DEATH):
-                return failure("stopped")
-        return failure("its Dask worker kept dying: it ran out of memory or crashed")
+                return Outcome.failure("stopped")
+        return Outcome.failure("its Dask worker kept dying: it ran out of memory or crashed")
 
     def stop(self) -> None:
         self._has_stopped.set()
@@ -84,33 +83,42 @@ class DaskWorkers:
                 self._client.run(_tidy, list(self._running), on_error="ignore")
         self._client.close()
 
-    def _send(self, shipment: Shipment, again: bool) -> Any:
-        with self._lock:
-            sent = self._sent.get(shipment)
-            if sent is None or sent.status != "finished" or (again and not self._holders(sent)):
-                self._client.wait_for_workers(1)
-                [self._sent[shipment]] = self._client.scatter([shipment], hash=False)
-            return self._sent[shipment]
-
-    def _holders(self, data: Any) -> list[str]:
-        return self._client.who_has([data]).get(data.key, [])
-
-    @contextmanager
-    def _connected(self) -> Iterator[None]:
+    def _workers(self) -> dict[str, tuple[int, int]]:
+        """Each worker's threads and bytes. It warns each time that the last one has gone."""
         try:
-            yield
+            workers = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
         except _CONNECTION_ERRORS as error:
             raise ClusterLostError(f"lost the Dask scheduler at {self._address}") from error
+        if not workers and not self._is_waiting:
+            message = f"no Dask worker is running; waiting for one to join {self._address}"
+            with warnings.catch_warnings(action="always"):
+                warnings.warn(f"{message} (Ctrl-C keeps what has finished)", stacklevel=2)
+        self._is_waiting = not workers
+        return {
+            address: (worker["nthreads"], worker["memory_limit"] or machine_memory())
+            for address, worker in workers.items()
+        }
+
+    def _send(self, data: SharedData, again: bool) -> Any:
+        with self._lock:
+            sent = self._sent.get(data)
+            if sent is None or sent.status != "finished" or (again and not self._holders(sent)):
+                self._client.wait_for_workers(1)
+                [self._sent[data]] = self._client.scatter([data], hash=False)
+            return self._sent[data]
+
+    def _holders(self, sent: Any) -> list[str]:
+        return self._client.who_has([sent]).get(sent.key, [])
 
 
-def _run(lane: object, job: Job, shipment: Shipment) -> Outcome:
+def _run(slot: object, job: Job, data: SharedData) -> Outcome:
     # Dask marks its workers as daemons, which may have no children. Ours end with their parent.
     multiprocessing.current_process().daemon = False
     if job.scheduler:
         secede()  # This thread only waits, so its place can take tiles.
-    return run_isolated(lane, job, shipment)
+    return processes.run_in_child(slot, job, data)
 
 
-def _tidy(lanes: list[object]) -> None:
-    stop_children(lanes)
-    release_idle_children()
+def _tidy(slots: list[object]) -> None:
+    processes.stop_children(slots)
+    processes.release_idle_children()

@@ -1,16 +1,20 @@
 """Computing one cell."""
 
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.config.entries import MethodEntry
+from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.experiment.results.previews import affinity_preview
+from lglrr_cli.features import Features
+from lglrr_cli.geometry.graphs import component_numbers
+from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.sets import LowRankError
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.spectral.scores import scores
 from lglrr_cli.tiles import Map
@@ -18,31 +22,22 @@ from lglrr_cli.tiles import Map
 
 @dataclass(frozen=True)
 class Job:
-    """What a worker needs, besides the data, to compute a cell."""
+    """What a worker needs to compute the cell `key`, besides the data with the digest `data`.
 
-    method: MethodEntry
-    n_classes: int | None
-    seed: int
+    `code` is the hash of the code that the key stands for, and `read_code` hashes what is on disk.
+    """
+
+    key: str
+    data: str
+    make_estimator: Callable[[], Clusterer]
+    features: Features
+    skip_bad: bool
     save: tuple[str, ...]
     timeout: float | None
+    code: str
+    read_code: Callable[[], str]
     threads: int = 1
     scheduler: str | None = None  # Where its tiles go, if not to threads.
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """`facts` go into the cell's row of the table, and `arrays` under their names into HDF5."""
-
-    facts: dict[str, Any]
-    arrays: dict[str, Matrix] = field(default_factory=dict)
-
-    @property
-    def is_ok(self) -> bool:
-        return self.facts["status"] == "ok"
-
-
-def failure(cause: str) -> Outcome:
-    return Outcome({"status": "failed", "error": " ".join(cause.split())})
 
 
 def compute(job: Job, cache: StageCache, truth: Array | None, map: Map | None = None) -> Outcome:
@@ -50,18 +45,34 @@ def compute(job: Job, cache: StageCache, truth: Array | None, map: Map | None = 
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
-            estimator = job.method.estimator(job.n_classes, job.seed)
-            estimator.fit_stages(cache, job.method.features or None, map)
-        return _describe(estimator, truth, job.save, [str(w.message) for w in caught])
+            estimator = _fitted(job, cache, map)
+        return _outcome(estimator, truth, job.save, [str(w.message) for w in caught])
     except InputError as error:
-        return failure(str(error))
+        return Outcome.failure(str(error))
     except MemoryError as error:
-        return failure(f"out of memory. {error}")
+        return Outcome.failure(f"out of memory. {error}")
     except (Exception, SystemExit) as error:
-        return failure(f"{type(error).__name__}: {error}")
+        return Outcome.failure(f"{type(error).__name__}: {error}")
 
 
-def _describe(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: list[str]) -> Outcome:
+def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:
+    """With `skip_bad`, sets of too low a rank are left out. That can raise p, and fail more."""
+    while True:
+        try:
+            return job.make_estimator().fit_stages(cache, job.features, map)
+        except LowRankError as error:
+            samples, names = cache.source, set(error.names)
+            short = [i for i in samples.usable.tolist() if samples.names[i] in names]
+            if not 0 < len(short) < len(samples.usable) - 1:
+                raise
+            if not job.skip_bad:
+                cure = "for your own files, --skip-bad (in a config, skip_bad) labels them -1"
+                raise InputError(f"{error}; {cure}") from None
+            cause = "too few different frames: rank below p"
+            cache = StageCache(samples.excluding(dict.fromkeys(short, cause)))
+
+
+def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: list[str]) -> Outcome:
     facts = {
         "status": "ok",
         **({} if truth is None else scores(truth, fitted.labels_)),
@@ -70,7 +81,7 @@ def _describe(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: li
         "n_iter_": fitted.n_iter_,
         "solver_": None if fitted.solver_ == "none" else fitted.solver_,
         "dual_gap_": fitted.dual_gap_,
-        "n_clusters_": fitted.n_clusters,
+        "n_clusters_": fitted.n_clusters_,
         "p_": getattr(fitted, "p_", None),
         "C_": getattr(fitted, "C_", None),
         "lambda_": getattr(fitted, "lam_", None),
@@ -78,12 +89,14 @@ def _describe(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: li
     }
     history = {name: np.asarray(values) for name, values in fitted.history_.items()}
     arrays = {"labels": fitted.labels_, "history": history}
+    if fitted.eigengap_:
+        arrays["eigenvalues"] = fitted.eigengap_.eigenvalues
     matrices: dict[str, Matrix] = {
         "coef": getattr(fitted, "coef_", None),
         "affinity": getattr(fitted, "affinity_matrix_", None),
     }
     if matrices["affinity"] is not None:
-        facts["blocks_"] = int(connected_components(matrices["affinity"] > 0, directed=False)[0])
+        facts["blocks_"] = int(component_numbers(matrices["affinity"]).max()) + 1
         classes = fitted.labels_ if truth is None else truth
         arrays["affinity_preview"] = affinity_preview(matrices["affinity"], classes)
     arrays |= {name: matrices[name] for name in save if matrices[name] is not None}

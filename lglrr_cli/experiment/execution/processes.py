@@ -1,25 +1,29 @@
-"""Cells run in child processes, so that a crash or a timeout costs one cell and no more.
+"""Cells in child processes, so that a crash or a timeout costs one cell and no more.
 
 Each child has an executor of its own: in a shared pool one death breaks every running task.
-It keeps its data and stage outputs from one cell to the next.
+It keeps its data and the outputs of its stages from one cell to the next.
 """
 
 import atexit
 import os
 import signal
+import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from multiprocessing import resource_tracker
 from uuid import uuid4
 
 import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.experiment.outcome import Job, Outcome, compute, failure
+from lglrr_cli.experiment.execution.fitting import Job, compute
+from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.methods.base.stages import StageCache
-from lglrr_cli.samples import Samples
+from lglrr_cli.samples import Dataset
 from lglrr_cli.tiles import limit_threads
 
 # A death may be the work of another process. A cell is blamed only if it repeats.
@@ -27,24 +31,31 @@ _ATTEMPTS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Shipment:
-    """A draw of the data on its way to workers. `ticket` tells a child that it has it already."""
+class SharedData:
+    """A draw of the data for several cells. Its `id` shows whether a child has it already."""
 
-    samples: Samples
-    truth: Array | None
-    ticket: str = field(default_factory=lambda: uuid4().hex)
+    dataset: Dataset
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+
+class _StaleCodeError(Exception):
+    """The child's code is not, or no longer, the code on disk that the job was planned with."""
 
 
 class _Child:
     def __init__(self) -> None:
-        self.lane: object = None
-        self._ticket: str | None = None
+        self.slot: object = None
+        self._data_id: str | None = None
         self._executor = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),))
+        if sys.platform != "win32":
+            # The child inherits this thread's mask, which keeps Ctrl-C from its start-up.
+            resource_tracker.ensure_running()  # Started later, it would lift the mask.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
-    def run(self, job: Job, shipment: Shipment) -> Outcome:
-        if self._ticket != shipment.ticket:
-            self._executor.submit(_receive, shipment).result()
-            self._ticket = shipment.ticket
+    def run(self, job: Job, data: SharedData) -> Outcome:
+        if self._data_id != data.id:
+            self._executor.submit(_receive, data.dataset).result()
+            self._data_id = data.id
         return self._executor.submit(_compute, job).result(job.timeout)
 
     def kill(self) -> None:
@@ -56,29 +67,33 @@ _busy: set[_Child] = set()
 _lock = threading.Lock()
 
 
-def run_isolated(lane: object, job: Job, shipment: Shipment) -> Outcome:
-    """Compute a cell in a child, if possible the one that last served this `lane`."""
+def run_in_child(slot: object, job: Job, data: SharedData) -> Outcome:
+    """Compute a cell, if possible in the child that last served `slot`. Not for the main thread."""
     for _ in range(_ATTEMPTS):
         with _lock:
-            _idle.sort(key=lambda child: child.lane == lane)
+            _idle.sort(key=lambda child: child.slot == slot)
             child = _idle.pop() if _idle else _Child()
-            child.lane = lane
+            child.slot = slot
             _busy.add(child)
         try:
-            outcome = child.run(job, shipment)
+            outcome = child.run(job, data)
         except TimeoutError:
             _discard(child)
-            return failure(f"timed out after {job.timeout:g} s")
+            return Outcome.failure(f"timed out after {job.timeout:g} s")
+        except _StaleCodeError:
+            cause = "its code was edited during the run, or differs on the worker"
+            release_idle_children()
         except BrokenProcessPool:
-            if _discard(child):
-                continue
-            return failure("stopped")
-        with _lock:
-            if child in _busy:
-                _busy.remove(child)
-                _idle.append(child)
-        return outcome
-    return failure(f"its process died {_ATTEMPTS} times: it ran out of memory or crashed")
+            cause = f"its process died {_ATTEMPTS} times: it ran out of memory or crashed"
+        else:
+            with _lock:
+                if child in _busy:
+                    _busy.remove(child)
+                    _idle.append(child)
+            return outcome
+        if not _discard(child):
+            return Outcome.failure("stopped")
+    return Outcome.failure(cause)
 
 
 def _discard(child: _Child) -> bool:
@@ -90,9 +105,9 @@ def _discard(child: _Child) -> bool:
     return was_wanted
 
 
-def stop_children(lanes: list[object]) -> None:
-    """Kill the children that are computing for these lanes."""
-    for child in [child for child in _busy.copy() if child.lane in lanes]:
+def stop_children(slots: list[object]) -> None:
+    """Kill the children that are computing for these slots."""
+    for child in [child for child in _busy.copy() if child.slot in slots]:
         _discard(child)
 
 
@@ -106,6 +121,8 @@ def release_idle_children() -> None:
 # The rest runs in the child.
 
 _held: tuple[StageCache, Array | None]
+# For the hash of all code that the child has run, the function that gave it.
+_code_run: dict[str, Callable[[], str]] = {}
 
 
 def _follow(parent: int) -> None:
@@ -122,16 +139,21 @@ def _follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _receive(shipment: Shipment) -> None:
+def _receive(dataset: Dataset) -> None:
     global _held
-    _held = StageCache(shipment.samples), shipment.truth
+    _held = StageCache(dataset.samples), dataset.labels
 
 
 def _compute(job: Job) -> Outcome:
+    if job.code not in _code_run:
+        _code_run[job.code] = job.read_code
+        # Python keeps a module as it was first imported, so earlier jobs' code counts too.
+        if any(read_code() != code for code, read_code in _code_run.items()):
+            raise _StaleCodeError
     with limit_threads(job.threads):
         if job.scheduler is None:
             return compute(job, *_held)
-        from lglrr_cli.experiment.dask_map import dask_map
+        from lglrr_cli.experiment.execution.dask_tiles import dask_map
 
         with dask_map(job.scheduler) as map:
             return compute(job, *_held, map)

@@ -1,97 +1,97 @@
-"""Handing cells to workers, in an order that lets each reuse the work of the one before."""
+"""Handing jobs to workers, in an order that lets each reuse the work of the one before."""
 
 import time
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import groupby
 
-from lglrr_cli.experiment.config.document import Options
-from lglrr_cli.experiment.isolation import Shipment
-from lglrr_cli.experiment.outcome import Job, Outcome
-from lglrr_cli.experiment.plan import Cell
-from lglrr_cli.experiment.workers import Workers
+from lglrr_cli.experiment.execution.fitting import Job
+from lglrr_cli.experiment.execution.processes import SharedData
+from lglrr_cli.experiment.execution.workers import Workers
+from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.methods.base.stages import stage_keys
+from lglrr_cli.samples import Dataset
 
-_MOST_LANES = 4096
+_MOST_SLOTS = 4096
 _SECONDS_BETWEEN_LOOKS = 0.5
 
-# Cells that differ only after the solver, and so are never parted.
-_Unit = deque[Cell]
-# The units of one draw of the data.
-_Batch = deque[_Unit]
+# Jobs that share their costly stages, and so are never parted.
+_Group = deque[Job]
+# Groups on one draw of the data, which one slot works through.
+_Queue = deque[_Group]
 
 
 def execute(
-    cells: list[Cell], options: Options, workers: Workers
-) -> Generator[tuple[Cell, Outcome], None, None]:
-    """Each cell with its outcome, as it finishes. Closing the generator stops the workers."""
-    waiting = _batches(cells)
-    unit_count = sum(map(len, waiting))
-    assigned: dict[object, _Batch] = {}
-    running: dict[Future[Outcome], tuple[object, Cell]] = {}
-    shipments: dict[str, Shipment] = {}
-    threads = ThreadPoolExecutor(_MOST_LANES)
+    jobs: list[Job], load: Callable[[str], Dataset], workers: Workers
+) -> Generator[tuple[Job, Outcome], None, None]:
+    """Each job with its outcome, as it finishes. Closing the generator stops the workers.
+
+    `load` gives the data for a job's digest. Only the draws in use are held in memory.
+    """
+    waiting = ordered_queues(jobs)
+    group_count = sum(map(len, waiting))
+    assigned: dict[object, _Queue] = {}
+    running: dict[Future[Outcome], tuple[object, Job]] = {}
+    loaded: dict[str, SharedData] = {}
+    threads = ThreadPoolExecutor(_MOST_SLOTS)
     try:
         while waiting or assigned:
-            lanes, busy = workers.lanes(), {lane for lane, _ in running.values()}
-            for lane in assigned.keys() - busy - set(lanes):  # Its worker has left.
-                waiting.appendleft(assigned.pop(lane))
-            for lane in (lane for lane in lanes if lane not in busy):
-                batch = assigned.get(lane) or (waiting.popleft() if waiting else _steal(assigned))
-                if not batch:
+            slots, busy = workers.slots(), {slot for slot, _ in running.values()}
+            for slot in assigned.keys() - busy - set(slots):  # Its worker has left.
+                waiting.appendleft(assigned.pop(slot))
+            for slot in (slot for slot in slots if slot not in busy):
+                queue = assigned.get(slot) or (waiting.popleft() if waiting else _steal(assigned))
+                if not queue:
                     continue
-                assigned[lane], cell = batch, batch[0][0]
-                draw, share = cell.draw, max(1, len(lanes) // unit_count)
-                if draw.digest not in shipments:
-                    dataset = draw.load()
-                    shipments[draw.digest] = Shipment(dataset.samples, dataset.labels)
-                job = Job(cell.method, draw.n_classes, draw.seed, options.save, options.timeout)
-                future = threads.submit(workers.run, lane, job, shipments[draw.digest], share)
-                running[future] = lane, cell
+                assigned[slot], job = queue, queue[0][0]
+                if job.data not in loaded:
+                    loaded[job.data] = SharedData(load(job.data))
+                share = max(1, len(slots) // group_count)
+                running[threads.submit(workers.run, slot, job, loaded[job.data], share)] = slot, job
             if not running:
                 time.sleep(_SECONDS_BETWEEN_LOOKS)
             for future in wait(running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED).done:
-                lane, cell = running.pop(future)
-                yield cell, future.result()
-                _drop_first(assigned[lane])
-                if not assigned[lane]:
-                    del assigned[lane]
-            in_use = {batch[0][0].draw.digest for batch in assigned.values()}
-            shipments = {digest: shipments[digest] for digest in in_use}
+                slot, job = running.pop(future)
+                yield job, future.result()
+                _drop_first(assigned[slot])
+                if not assigned[slot]:
+                    del assigned[slot]
+            in_use = {queue[0][0].data for queue in assigned.values()}
+            loaded = {digest: loaded[digest] for digest in in_use}
     finally:
         workers.stop()
         threads.shutdown()
 
 
-def _batches(cells: list[Cell]) -> deque[_Batch]:
-    by_draw: dict[str, list[Cell]] = {}
-    for cell in cells:
-        by_draw.setdefault(cell.draw.digest, []).append(cell)
-    batches: deque[_Batch] = deque()
+def ordered_queues(jobs: list[Job]) -> deque[_Queue]:
+    """A queue for each draw of the data, in which jobs with stages in common are neighbours."""
+    by_draw: dict[str, list[Job]] = {}
+    for job in jobs:
+        by_draw.setdefault(job.data, []).append(job)
+    queues: deque[_Queue] = deque()
     for alike in by_draw.values():
-        ordered = sorted(((_stage_order(cell), cell) for cell in alike), key=lambda pair: pair[0])
-        units = groupby(ordered, key=lambda pair: pair[0][0])
-        batches.append(deque(deque(cell for _, cell in unit) for _, unit in units))
-    return batches
+        ordered = sorted(((_stage_order(job), job) for job in alike), key=lambda pair: pair[0])
+        groups = groupby(ordered, key=lambda pair: pair[0][0])
+        queues.append(deque(deque(job for _, job in group) for _, group in groups))
+    return queues
 
 
-def _stage_order(cell: Cell) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
-    """The stages up to the solver and after it, so sorted that the largest nested one is first."""
-    stages = cell.estimator.chain(cell.method.features or None)
+def _stage_order(job: Job) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
+    """Sort keys of the stages up to the last costly one, and after it. Larger nested ones lead."""
+    stages = job.make_estimator().chain(job.features)
     keys = [(key, -stage.size) for stage, key in zip(stages, stage_keys(stages), strict=True)]
-    names = [stage.name for stage in stages]
-    solved = names.index("coefficients") + 1 if "coefficients" in names else len(stages)
-    return keys[:solved], keys[solved:]
+    shared = max((i + 1 for i, stage in enumerate(stages) if stage.costly), default=len(stages))
+    return keys[:shared], keys[shared:]
 
 
-def _steal(assigned: dict[object, _Batch]) -> _Batch:
-    """The later half of the longest batch. Redoing its shared stages beats standing idle."""
-    longest: _Batch = max(assigned.values(), key=len, default=deque())
+def _steal(assigned: dict[object, _Queue]) -> _Queue:
+    """The later half of the longest queue. Redoing its shared stages beats standing idle."""
+    longest: _Queue = max(assigned.values(), key=len, default=deque())
     return deque(reversed([longest.pop() for _ in range(len(longest) // 2)]))
 
 
-def _drop_first(batch: _Batch) -> None:
-    batch[0].popleft()
-    if not batch[0]:
-        batch.popleft()
+def _drop_first(queue: _Queue) -> None:
+    queue[0].popleft()
+    if not queue[0]:
+        queue.popleft()

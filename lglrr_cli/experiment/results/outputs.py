@@ -1,66 +1,116 @@
-"""Replacing a run folder's tables with new ones, without losing the old."""
+"""Writing into a user's folder without destroying a byte that we did not write."""
 
+import hashlib
+import json
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import pandas as pd
 from filelock import FileLock
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.cell_store import CellStore
-from lglrr_cli.experiment.config.document import Config
-from lglrr_cli.experiment.files import write_csv
-from lglrr_cli.experiment.plan import Cell
-from lglrr_cli.experiment.results import Results, resolved_config, write_results
-from lglrr_cli.experiment.results.tables import summarise
+from lglrr_cli.words import listing
 
-# Writes a report of the results into a folder.
-Reporter = Callable[[Results, Path], None]
-
-_TABLES = ("results.csv", "summary.csv", "results.h5")
-OUTPUTS = (*_TABLES, "report.html", "summary.md", "summary.tex", "figures")
+TABLE_FILES = ("results.csv", "summary.csv", "results.h5")
+REPORT_FILES = ("report.html", "summary.md", "summary.tex", "figures")
+_HEADING = "The files that lglrr wrote here, each with its SHA-256."
 
 
-def publish(
-    folder: Path,
-    config: Config,
-    cells: Sequence[Cell],
-    table: pd.DataFrame,
-    store: CellStore,
-    report: Reporter | None,
-) -> Results:
-    """Write the tables and the report, unless the folder holds these very results already."""
-    # The staging folder outlives a kill, and so tells the next run that this one did not finish.
-    staging = folder / ".staging"
-    with FileLock(folder / ".lock"):
-        expected = [*_TABLES, "report.html"] if report else _TABLES
-        if not staging.exists() and all((folder / name).exists() for name in expected):
-            with suppress(InputError):
-                stored = Results.load(folder)
-                if stored.config == resolved_config(config) and stored.table.equals(table):
-                    return stored
-        shutil.rmtree(staging, ignore_errors=True)
-        write_csv(table, staging / "results.csv")
-        write_csv(summarise(table), staging / "summary.csv")
-        write_results(staging / "results.h5", config, cells, table, store)
-        if report:
-            report(Results.load(staging), staging)
-        _swap_in(staging, folder)
-        return Results.load(folder)
+class OutputFolder:
+    """A folder whose file `.lglrr` records all that we wrote there. Names are relative to it.
+
+    The record only grows, a line at a time, so neither a crash nor a second run can spoil it.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._record = path, path / ".lglrr"
+
+    def written(self) -> set[str]:
+        """The names under which we wrote a file, whatever has become of it."""
+        return {name for name, _ in self._entries()}
+
+    def figures(self) -> list[str]:
+        return [name for name in self.written() if name.startswith("figures/")]
+
+    def is_unchanged(self, name: str) -> bool:
+        """Whether the file exists, with bytes that we wrote."""
+        return (self.path / name).is_file() and (name, _sha256(self.path / name)) in self._entries()
+
+    def refuse_foreign(self, names: Iterable[str]) -> None:
+        """Refuse if a file or folder has one of these names, and was never ours."""
+        if self._record.is_file() and self._lines()[:1] != [_HEADING]:
+            return  # Version 0.1 marked its folders, but recorded no files.
+        ours = {name.partition("/")[0] for name in self.written()}
+        if foreign := [name for name in names if (self.path / name).exists() and name not in ours]:
+            raise InputError(
+                f"{self.path} already holds {listing(foreign)}, which lglrr did not write there; "
+                "choose another folder with --out"
+            )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out meanwhile. Where there are no locks, each file is still atomic."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            with suppress(OSError, NotImplementedError):
+                stack.enter_context(FileLock(self.path / ".lglrr.lock"))
+            yield
+
+    @contextmanager
+    def replacing(self, outdated: Iterable[str] = (), *, keep_own: bool) -> Iterator[Path]:
+        """An empty folder to write into. If the block succeeds, its files move into this one.
+
+        The files that they replace, and the `outdated` ones, go to `history/`. Those that are as
+        we wrote them go there only with `keep_own`.
+        """
+        self.path.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".lglrr-", dir=self.path) as temporary:
+            yield (staging := Path(temporary))
+            files = (file for file in sorted(staging.rglob("*")) if file.is_file())
+            new = {file.relative_to(staging).as_posix(): _sha256(file) for file in files}
+            old = [name for name in {*new, *outdated} if (self.path / name).is_file()]
+            lost = sorted(name for name in old if _sha256(self.path / name) != new.get(name))
+            self._keep(lost, keep_own)
+            self._add_entries(new)
+            for name in set(lost) - set(new):
+                (self.path / name).unlink()
+            # A page comes last, so that it shows that all the rest is in place.
+            for name in sorted(new, key=lambda name: name.endswith(".html")):
+                (self.path / name).parent.mkdir(exist_ok=True)
+                (staging / name).replace(self.path / name)
+
+    def _keep(self, names: list[str], keep_own: bool) -> None:
+        history = self.path / "history" / datetime.now(UTC).strftime("%Y-%m-%d-%H%M%S-%f")
+        others = [name for name in names if not self.is_unchanged(name)]
+        for name in names if keep_own else others:
+            (history / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(self.path / name, history / name)  # Not moved: a reader finds a table.
+        if others:
+            message = f"may hold changes of yours, and so kept in {history}: {listing(others)}"
+            warnings.warn(message, stacklevel=2)
+
+    def _add_entries(self, digests: dict[str, str]) -> None:
+        lines = [] if self._record.exists() else [_HEADING]
+        lines += map(json.dumps, sorted(digests.items() - self._entries()))
+        with self._record.open("a") as record:
+            record.write("".join(f"{line}\n" for line in lines))
+
+    def _entries(self) -> set[tuple[str, str]]:
+        entries = set()
+        for line in self._lines():
+            with suppress(ValueError, TypeError):  # The heading, or a line that a crash cut short.
+                name, digest = json.loads(line)
+                entries.add((name, digest))
+        return entries
+
+    def _lines(self) -> list[str]:
+        return self._record.read_text("latin-1").splitlines() if self._record.is_file() else []
 
 
-def _swap_in(staging: Path, folder: Path) -> None:
-    names = sorted(path.name for path in staging.iterdir())
-    history = folder / "history" / datetime.now(UTC).strftime("%Y-%m-%d-%H%M%S-%f")
-    for old in (folder / name for name in names if (folder / name).exists()):
-        history.mkdir(parents=True, exist_ok=True)
-        if old.is_dir():
-            old.rename(history / old.name)
-        else:
-            shutil.copy2(old, history)  # Not moved, so that a reader always finds a table.
-    for name in names:
-        (staging / name).replace(folder / name)
-    staging.rmdir()
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,24 +11,15 @@ from pathlib import Path
 from typing import Any, Self
 
 import h5py
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_info
 
 from lglrr_cli import __version__
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.cell_store import CellStore
-from lglrr_cli.experiment.config.document import Config
-from lglrr_cli.experiment.config.entries import Entry
-from lglrr_cli.experiment.results.hdf5 import new_file, read_arrays, read_table, write_arrays, write_table
-from lglrr_cli.experiment.plan import Cell, DataDraw
-from lglrr_cli.experiment.results.previews import thumbnails
+from lglrr_cli.experiment.results import hdf5
 from lglrr_cli.experiment.results.tables import column_name, summarise
-from lglrr_cli.features import Features
-from lglrr_cli.parameters import settings_of
 
 FORMAT_VERSION = 1
-_MOST_THUMBNAILS = 60
 
 
 @dataclass(frozen=True)
@@ -43,19 +34,37 @@ class Results:
     table: pd.DataFrame
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        path = folder if folder.is_file() else folder / "results.h5"
+    def load(cls, folder: Path | str) -> Self:
+        """From a run's folder, or from the file itself."""
+        path = Path(folder) if Path(folder).is_file() else Path(folder, "results.h5")
         try:
             with h5py.File(path, locking=False) as file:
                 if (found := file.attrs["format_version"]) > FORMAT_VERSION:
                     raise InputError(f"{path} has format {found}, so it needs a newer lglrr")
                 config, provenance = (json.loads(file.attrs[k]) for k in ("config", "provenance"))
                 name, planned = file.attrs["name"], int(file.attrs["planned_cells"])
-                return cls(path, name, config, provenance, planned, read_table(file["table"]))
-        except (OSError, KeyError):
+                return cls(path, name, config, provenance, planned, hdf5.read_table(file["table"]))
+        except (OSError, KeyError, RuntimeError, UnicodeError, json.JSONDecodeError):
             raise InputError(
                 f"{path} is missing or damaged; give the folder that `lglrr run` wrote"
             ) from None
+
+    def save(
+        self, cell: Callable[[str], Mapping[str, Any]], data: Callable[[str], Mapping[str, Any]]
+    ) -> None:
+        """Write the file. `cell` and `data` give the arrays of one key at a time."""
+        table = self.table
+        with hdf5.new_file(self.path) as file:
+            file.attrs["format_version"] = FORMAT_VERSION
+            file.attrs["name"] = self.name.encode(errors="backslashreplace").decode()
+            file.attrs["planned_cells"] = self.planned_cells
+            file.attrs["config"] = json.dumps(self.config)
+            file.attrs["provenance"] = json.dumps(self.provenance)
+            hdf5.write_table(file, "table", table)
+            for digest in table["data"].unique():
+                hdf5.write_arrays(file.create_group(f"data/{digest}"), data(digest))
+            for key in table["cell"][table["status"] == "ok"].unique():
+                hdf5.write_arrays(file.create_group(f"cells/{key}"), cell(key))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -69,49 +78,16 @@ class Results:
         return [key for key in keys if key in self.table]
 
     def cell(self, key: str) -> dict[str, Any]:
-        """`labels`, `history`, and where they exist `affinity_preview`, `coef` and `affinity`."""
+        """A cell's arrays, such as `labels` and `history`. docs/results.md lists them."""
         return self._group(f"cells/{key}")
 
     def data(self, digest: str) -> dict[str, Any]:
-        """`names`, and where they exist `truth`, `points`, `thumbnails` and `thumbnail_index`."""
+        """The arrays of a draw of the data, such as `names` and `truth`."""
         return self._group(f"data/{digest}")
 
     def _group(self, name: str) -> dict[str, Any]:
         with h5py.File(self.path, locking=False) as file:
-            return read_arrays(file[name])
-
-
-def write_results(
-    path: Path, config: Config, cells: Sequence[Cell], table: pd.DataFrame, store: CellStore
-) -> None:
-    draws = {cell.draw.digest: cell.draw for cell in cells}
-    with new_file(path) as file:
-        file.attrs["format_version"] = FORMAT_VERSION
-        file.attrs["name"] = config.name
-        file.attrs["planned_cells"] = len(cells)
-        file.attrs["config"] = json.dumps(resolved_config(config))
-        file.attrs["provenance"] = json.dumps(provenance())
-        write_table(file, "table", table)
-        for digest in table["data"].unique():
-            write_arrays(file.create_group(f"data/{digest}"), _data_arrays(draws[digest]))
-        for key in table["cell"][table["status"] == "ok"].unique():
-            store.copy_arrays(key, file.create_group(f"cells/{key}"))
-
-
-def resolved_config(config: Config) -> dict[str, Any]:
-    """The config after `--set` and `--param`, in plain values. It reads back as a config."""
-
-    def plain(entry: Entry) -> dict[str, Any]:
-        return {"name": entry.name, **entry.settings, "sweep": entry.sweep}
-
-    document = {
-        "dataset": plain(config.dataset),
-        "methods": [{"label": method.label, **plain(method)} for method in config.methods],
-        "sweep": {"seed": config.swept_seeds} if config.swept_seeds else {},
-        **settings_of(config.options),
-    }
-    text = json.dumps(document, default=lambda v: v.specs if isinstance(v, Features) else str(v))
-    return json.loads(text)
+            return hdf5.read_arrays(file[name])
 
 
 def provenance() -> dict[str, str]:
@@ -128,18 +104,3 @@ def provenance() -> dict[str, str]:
         "blas": ", ".join(sorted(blas)) or "unknown",
         "system": f"{platform.system()} {platform.machine()}",
     }
-
-
-def _data_arrays(draw: DataDraw) -> dict[str, Any]:
-    dataset = draw.load()
-    samples, truth = dataset.samples, dataset.labels
-    order = np.arange(len(samples)) if truth is None else np.argsort(truth, kind="stable")
-    shown = order[np.unique(np.linspace(0, len(order) - 1, _MOST_THUMBNAILS).astype(int))]
-    arrays: dict[str, Any] = {"names": np.array(samples.names, dtype=object)}
-    if truth is not None:
-        arrays["truth"] = truth
-    if samples.kind == "vectors" and draw.sample_shape[0] <= 3:
-        arrays["points"] = np.asarray(samples.data)
-    if (pictures := thumbnails(samples, shown)) is not None:
-        arrays |= {"thumbnails": pictures, "thumbnail_index": shown}
-    return arrays

@@ -1,12 +1,16 @@
-"""The table of cells and its summary."""
+"""The table of cells, its summary, and tables as CSV."""
 
+import csv
+import io
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from lglrr_cli.experiment.plan import Cell
+from lglrr_cli.atomic import write_text
 
 SCORES = ("accuracy", "nmi", "ari")
 _LEADING = ("dataset", "method", "repeat", "seed", "n_samples", "status")
@@ -26,6 +30,7 @@ _DETAILS = (
 _TRAILING = ("warning", "error", "cell", "data")
 _NOT_SETTINGS = (*_LEADING, *_MEASURES, *_DETAILS, *_TRAILING)
 _SUMMARY_TYPES = {"count": "Int64", "failed": "Int64", "unconverged": "Int64"}
+_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+\Z)|[\t\r]")
 
 
 def setting_columns(table: pd.DataFrame) -> list[str]:
@@ -38,9 +43,8 @@ def column_name(key: str) -> str:
     return f"method.{key}" if key in _NOT_SETTINGS else key
 
 
-def cell_table(cells: Sequence[Cell], facts: Mapping[str, dict[str, Any]]) -> pd.DataFrame:
-    """A row for each of `cells` that has facts."""
-    rows = [_row(cell) | facts[cell.key] for cell in cells if cell.key in facts]
+def cell_table(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    """`rows` with their columns in order, and without the settings that none of them has."""
     present = dict.fromkeys(key for row in rows for key, value in row.items() if value is not None)
     settings = [key for key in present if key not in _NOT_SETTINGS]
     settings.sort(key=lambda key: key.startswith("dataset."))
@@ -48,23 +52,6 @@ def cell_table(cells: Sequence[Cell], facts: Mapping[str, dict[str, Any]]) -> pd
     order = [*_LEADING, *_MEASURES, *settings, *details, *_TRAILING]
     table = pd.DataFrame({key: _column([row.get(key) for row in rows]) for key in order})
     return table.astype({**dict.fromkeys([*SCORES, "seconds"], "Float64"), "converged": "boolean"})
-
-
-def _row(cell: Cell) -> dict[str, Any]:
-    draw = cell.draw
-    return {
-        "dataset": draw.name,
-        "method": cell.method.label,
-        "repeat": draw.repeat,
-        "seed": draw.seed,
-        "n_samples": draw.n_samples,
-        **{column_name(key): value for key, value in cell.settings.items()},
-        **{f"dataset.{key}": value for key, value in draw.settings.items()},
-        "part": draw.part or None,
-        "group": draw.group or None,
-        "cell": cell.key,
-        "data": draw.digest,
-    }
 
 
 def _column(values: list[Any]) -> Any:
@@ -107,3 +94,21 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
         unconverged=("unconverged", "sum"),
     )
     return summary.astype(_SUMMARY_TYPES).reset_index()
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    rows = [table.columns, *table.itertuples(index=False, name=None)]
+    write_text(path, "".join(map(_csv_line, rows)))
+
+
+def _csv_line(values: Iterable[Any]) -> str:
+    # The writer quotes the characters of its own line ending, so that has to hold both.
+    csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(map(_csv_value, values))
+    return line.getvalue().removesuffix("\r\n") + "\n"
+
+
+def _csv_value(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading `'`."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return "" if pd.isna(value) else value

@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from lglrr_cli.report.comparison import Example
 from lglrr_cli.report.figures.labels import short, text_width
-from lglrr_cli.report.overview import percent_text
+from lglrr_cli.report.tables.comparison import Example
+from lglrr_cli.report.tables.overview import percent_text
 
 INK, SOFT, RULE = "#1c2430", "#566070", "#dde2e8"
 STYLE = {

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures.canvas import Grid, Plot, mark, multiples, title
 from lglrr_cli.report.figures.labels import log_ticks, short
+from lglrr_cli.report.tables.comparison import Comparison
 
 _MOST_MARKERS = 30
 

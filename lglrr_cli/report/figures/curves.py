@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures.canvas import Grid, Plot, fit_percent, legend_room, mark
 from lglrr_cli.report.figures.labels import Ticks, log_ticks, short
 from lglrr_cli.report.figures.scales import Measure, SweptValues, measure_of
+from lglrr_cli.report.tables.comparison import Comparison
 
 _MOST_MARKERS = 25
 

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import Normalize
 
-from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures.canvas import INK, Grid, Plot
 from lglrr_cli.report.figures.labels import Ticks, short
 from lglrr_cli.report.figures.scales import Measure, SweptValues, measure_of
+from lglrr_cli.report.tables.comparison import Comparison
 
 _LEAST_SQUARE_FOR_TEXT = 0.36, 0.2  # Inches across and down.
 

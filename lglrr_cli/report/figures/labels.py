@@ -33,7 +33,8 @@ class Ticks:
         for position, text in zip(positions[:: self._step], self._texts, strict=True):
             if not kept or position - max(kept) >= least_gap:
                 kept[position] = text
-        axis.set_ticks([*kept], [*kept.values()], rotation=90 * (is_across and self._is_turned))
+        rotation = 90 if is_across and self._is_turned else 0
+        axis.set_ticks([*kept], [*kept.values()], rotation=rotation)
 
 
 def text_width(labels: Sequence[str]) -> float:

@@ -8,9 +8,9 @@ from matplotlib.colors import ListedColormap
 from scipy.optimize import linear_sum_assignment
 
 from lglrr_cli.arrays import Array, Ints
-from lglrr_cli.report.comparison import Comparison, Example
 from lglrr_cli.report.figures.canvas import INK, Grid, Plot, multiples, title
 from lglrr_cli.report.figures.labels import Ticks
+from lglrr_cli.report.tables.comparison import Comparison, Example
 
 _BLUES = ListedColormap([(1, 1, 1, 1), *colormaps["Blues"](np.linspace(0.04, 1, 255))])
 _MOST_BORDERS = 30

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.report.comparison import Comparison, Example
 from lglrr_cli.report.figures.canvas import Grid, Plot, mark, title
 from lglrr_cli.report.figures.matrices import affinity_margins, draw_affinity, with_affinity
+from lglrr_cli.report.tables.comparison import Comparison, Example
 
 # The pair whose contrast on lines through the origin is the point of affinity-BDR.
 _PREFERRED = (("bdr-b", "bdr-z"), ("affinity-bdr",))

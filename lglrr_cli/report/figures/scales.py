@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.report.comparison import Comparison, value_text
+from lglrr_cli.report.tables.comparison import Comparison, value_text
 
 
 @dataclass(frozen=True)

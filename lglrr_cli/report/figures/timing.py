@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lglrr_cli.report.comparison import Comparison
 from lglrr_cli.report.figures.canvas import Grid, Plot, fit_percent, legend_room, mark
 from lglrr_cli.report.figures.labels import log_ticks, short
 from lglrr_cli.report.figures.scales import ACCURACY, SECONDS
+from lglrr_cli.report.tables.comparison import Comparison
 
 
 def accuracy_against_time(comparison: Comparison) -> Plot | None:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.report.overview import setting_text
+from lglrr_cli.report.tables.overview import setting_text
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Computing cells: here, in child processes or on a Dask cluster."""

@@ -1,0 +1,70 @@
+"""Results without the absolute paths of the user's machine, as people share their results."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lglrr_cli.experiment.results.tables import setting_columns
+
+# The folders of an absolute path within a message. Those of a URL follow a colon or a slash.
+_FOLDERS = re.compile(r"(?<![\w.~…:/)])/(?:[^\s/'\"]+/)+")
+
+
+def without_paths(
+    config: dict[str, Any], table: pd.DataFrame, folder: Path | None = None
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    """`config` and its `table` with each path from `folder`, from `~`, or else cut to its end."""
+    paths = {text: Path(text) for text in _texts(config) if Path(text).is_absolute()}
+    short = {text: _shortened(path, {*paths.values()}, folder) for text, path in paths.items()}
+
+    def shorten(text: str) -> str:
+        for path in sorted(short, key=len, reverse=True):
+            text = text.replace(path, short[path])
+        return text
+
+    def hide(message: str) -> str:
+        return without_folders(shorten(message))
+
+    changes = {**dict.fromkeys(setting_columns(table), shorten), "warning": hide, "error": hide}
+    columns = {
+        key: table[key].map(change, na_action="ignore").astype("string")
+        for key, change in changes.items()
+        if table[key].dtype == "string"
+    }
+    return _mapped(config, shorten), table.assign(**columns)
+
+
+def without_folders(message: str) -> str:
+    return _FOLDERS.sub("…/", message)
+
+
+def _shortened(path: Path, all_paths: set[Path], folder: Path | None) -> str:
+    if folder and path.is_relative_to(folder.absolute()) and folder.absolute().name:
+        return path.relative_to(folder.absolute()).as_posix()
+    if path.is_relative_to(Path.home()):
+        return Path("~", path.relative_to(Path.home())).as_posix()
+    # Two paths of a sweep must stay apart, or their cells would be pooled.
+    for length in range(1, len(path.parts) - 1):
+        end = path.parts[-length:]
+        if not any(other.parts[-length:] == end for other in all_paths - {path}):
+            return "/".join(["…", *end])
+    return str(path)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_mapped(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

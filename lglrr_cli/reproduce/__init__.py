@@ -1,0 +1,1 @@
+"""The papers' experiments: their claims, published figures, verdicts and pages."""

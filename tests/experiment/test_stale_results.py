@@ -1,0 +1,95 @@
+"""A stored cell is used only if it is whole, and the code that made it is unchanged."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from uuid import uuid4
+
+import h5py
+import pandas as pd
+import pytest
+
+import lglrr_cli
+from lglrr_cli.experiment.results import Results
+
+pytestmark = pytest.mark.usefixtures("without_report")
+PLUGIN = """\
+class Cutter:
+    def fit_predict(self, X):
+        {importing}
+        return helper.cut(X)
+"""
+
+
+@pytest.mark.parametrize(
+    "importing", ["import {} as helper", "import importlib; helper = importlib.import_module('{}')"]
+)
+def test_an_edit_to_what_a_plug_in_imports(lglrr, write_config, tmp_path, importing):
+    plugin, helper, deepest = (f"m{uuid4().hex}" for _ in range(3))
+    (tmp_path / f"{plugin}.py").write_text(PLUGIN.format(importing=importing.format(helper)))
+    (tmp_path / f"{helper}.py").write_text(f"from {deepest} import cut")
+    path = write_config(f"dataset: {{name: lines, per_class: 5}}\nmethods: ['{plugin}:Cutter']")
+
+    def clusters(labels):
+        (tmp_path / f"{deepest}.py").write_text(f"cut = lambda X: {labels}")
+        output = lglrr("run", path, "--out", "out").output
+        results = Results.load(Path("out"))
+        return len(set(results.cell(results.table["cell"][0])["labels"])), "1 reused" in output
+
+    assert clusters("[0] * len(X)") == (1, False)
+    assert clusters("list(range(len(X)))") == (15, False)
+    assert clusters("list(range(len(X)))") == (15, True)
+
+
+def test_an_edit_to_a_feature_of_ours(write_config):
+    shutil.copytree(Path(lglrr_cli.__file__).parent, "lglrr_cli")
+    path = write_config("dataset: lines\nmethods: [{name: kmeans, features: [unit]}]")
+
+    def key():
+        quiet = "import lglrr_cli.report.run_report as r; r.write_report = lambda *_: None"
+        command = [sys.executable, "-c", f"{quiet}; from lglrr_cli.cli.main import main; main()"]
+        subprocess.run([*command, "run", path, "--out", "out"], check=True)
+        return pd.read_csv("out/results.csv")["cell"][0]
+
+    before = key()
+    with Path("lglrr_cli/features/frames.py").open("a") as file:
+        file.write("EDITED = True\n")
+    assert key() != before
+
+
+def cut_tail(path):
+    path.write_bytes(path.read_bytes()[:-600] + bytes(600))
+
+
+def spoil_facts(path):
+    path.write_bytes(path.read_bytes().replace(b'{"status"', b'["status"'))
+
+
+def alter_labels(path):
+    with h5py.File(path, "r+") as file:
+        file["labels"][0] = 2
+
+
+def swap(path):
+    shutil.copy(next(other for other in path.parent.iterdir() if other != path), path)
+
+
+@pytest.mark.parametrize("damage", [cut_tail, spoil_facts, alter_labels, swap])
+def test_a_damaged_cell_is_computed_again(lglrr, write_config, damage):
+    path = write_config("dataset: {name: lines, per_class: 9}\nmethods: [lsr, kmeans]")
+    lglrr("run", path, "--out", "out")
+    key = Results.load(Path("out")).table["cell"][0]
+    labels = Results.load(Path("out")).cell(key)["labels"].tolist()
+    damage(Path("out/cells", f"{key}.h5"))
+    assert "1 cell computed, 1 reused" in lglrr("run", path, "--out", "out").output
+    assert Results.load(Path("out")).cell(key)["labels"].tolist() == labels
+
+
+def test_a_plug_in_gets_its_null_arguments(lglrr, write_config):
+    method = "'sklearn.cluster:AgglomerativeClustering', n_clusters: null, distance_threshold: 0"
+    methods = f"[{{name: {method}}}, {{name: 'guests:Nullable', sweep: {{limit: [null, 2]}}}}]"
+    path = write_config(f"dataset: {{name: lines, per_class: 5}}\nmethods: {methods}")
+    assert lglrr("run", path, "--out", "out").exit_code == 0
+    results = Results.load(Path("out"))
+    assert [results.cell(key)["labels"].max() + 1 for key in results.table["cell"]] == [15, 15, 2]

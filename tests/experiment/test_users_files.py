@@ -1,0 +1,95 @@
+"""No command destroys bytes that it did not write."""
+
+import errno
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+STORED = Path(__file__).with_name("stored") / "format-1.h5"
+TINY = "dataset: {name: lines, per_class: 5}\nmethods: [kmeans]"
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def kept(name):
+    return [path.read_text() for path in Path().rglob(f"history/*/{name}")]
+
+
+@pytest.fixture
+def cluster(lglrr):
+    np.save("x.npy", np.random.default_rng(0).normal(size=(12, 3)))
+    return lambda k, *more: lglrr("cluster", "x.npy", "--method", "kmeans", "-k", k, *more)
+
+
+@pytest.mark.parametrize("name", ["summary.tex", "report.html", "figures/heat-maps.pdf"])
+def test_a_report_is_refused_among_the_users_own_files(lglrr, name):
+    shutil.copy(STORED, "results.h5")
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text("mine")
+    before = contents()
+    result = lglrr("report", ".")
+    assert contents() == before
+    assert result.exit_code == 2 and "--out" in result.stderr
+
+
+def test_a_report_can_go_elsewhere_and_keeps_what_was_edited_there(lglrr):
+    assert lglrr("report", STORED, "--out", "paper").exit_code == 0
+    table = Path("paper/summary.tex").read_text()
+    Path("paper/summary.tex").write_text("polished")
+    Path("paper/figures/heat-maps.pdf").write_text("mine")
+    assert "summary.tex" in lglrr("report", STORED, "--out", "paper").stderr
+    assert Path("paper/summary.tex").read_text() == table
+    assert kept("*") == ["polished"]
+    assert Path("paper/figures/heat-maps.pdf").read_text() == "mine"
+
+
+def test_a_run_goes_on_in_a_folder_of_the_first_release(lglrr, write_config, without_report):
+    Path("out/.staging").mkdir(parents=True)
+    for name in ("results.csv", "summary.tex", ".staging/notes", ".lock"):
+        Path("out", name).write_text(name)
+    Path("out/.lglrr").touch()
+    assert lglrr("run", write_config(TINY), "--out", "out").exit_code == 0
+    texts = {content.decode("latin-1") for content in contents().values()}
+    assert texts >= {"results.csv", "summary.tex", ".staging/notes", ".lock"}
+
+
+def test_labels_never_replace_an_unrelated_table(cluster):
+    Path("notes.csv").write_text("day,mood\n1,fine\n")
+    before = contents()
+    assert "no earlier result" in cluster(2, "--out", "notes.csv").stderr
+    assert contents() == before
+
+
+def test_labels_that_were_corrected_stay(cluster):
+    cluster(2)
+    Path("labels.csv").write_text(Path("labels.csv").read_text().replace("0,0", "0,1"))
+    before = contents()
+    assert "has been changed" in cluster(3).stderr
+    assert contents() == before
+
+
+def test_labels_without_a_record_are_kept_when_replaced(cluster):
+    Path("labels.csv").write_text("sample,cluster\n0,7\n")
+    assert cluster(2).exit_code == cluster(3).exit_code == 0
+    assert kept("*") == ["sample,cluster\n0,7\n"]
+
+
+def test_a_page_that_was_edited_is_kept(cluster):
+    cluster(2)
+    edited = Path("labels.html").read_text("utf-8").replace("Cluster 0", "Cats")
+    Path("labels.html").write_text(edited, "utf-8")
+    assert cluster(3).exit_code == 0
+    assert ["Cats" in page for page in kept("labels.html")] == [True]
+
+
+def test_a_file_system_without_locks(lglrr, write_config, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert lglrr("run", write_config(TINY), "--out", "out").exit_code == 0
+    assert Path("out/results.csv").exists() and Path("out/report.html").exists()
