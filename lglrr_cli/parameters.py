@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import MISSING, dataclass, fields
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -111,9 +111,8 @@ def documented(owner: _Class) -> _Class:
     sections = {"Parameters": "", "Attributes": ""}
     for name, meaning in meanings.items():
         field = declared[name]
-        kind = inspect.formatannotation(hints[name]).replace("typing.", "")
         default = "" if field.default is MISSING else f", default={field.default!r}"
-        head = f"{name} : {kind}{default}" if field.init else name
+        head = f"{name} : {_type_name(hints[name])}{default}" if field.init else name
         body = textwrap.indent(textwrap.fill(meaning, 88), "    ")
         sections["Parameters" if field.init else "Attributes"] += f"{head}\n{body}\n"
     listed = [f"{title}\n{'-' * len(title)}\n{text}" for title, text in sections.items() if text]
@@ -121,6 +120,15 @@ def documented(owner: _Class) -> _Class:
     # Or the signature would spell out pydantic's record of each limit.
     vars(owner)["__init__"].__annotations__ = {name: hints[name] for name in declared}
     return owner
+
+
+def _type_name(hint: Any) -> str:
+    """A type as the source would spell it, such as `int | None`."""
+    if get_origin(hint) is Union:
+        return " | ".join(map(_type_name, get_args(hint)))
+    if hint is type(None):
+        return "None"
+    return hint.__name__ if isinstance(hint, type) else str(hint).replace("typing.", "")
 
 
 def _field_docstrings(owner: type) -> dict[str, str]:

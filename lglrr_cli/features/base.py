@@ -14,7 +14,7 @@ from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.parameters import PYTHON_ONLY, build, settings_of
-from lglrr_cli.samples import Kind, Samples, Shape, frame_shape, row_numbers
+from lglrr_cli.samples import Kind, Samples, Shape, dimension, frame_shape, row_numbers
 
 SAME_KIND: dict[Kind, Kind] = {"vectors": "vectors", "images": "images", "sets": "sets"}
 AS_VECTORS: dict[Kind, Kind] = {"vectors": "vectors", "images": "vectors", "sets": "sets"}
@@ -78,6 +78,7 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
         self.shape_after(samples.shape, samples.kind)
         self.learn(samples)
         self.kind_in_, self.shape_in_ = samples.kind, samples.shape
+        self.n_features_in_ = dimension(samples.shape, samples.kind)
         return self
 
     def transform_samples(self, samples: Samples) -> Samples:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from lglrr_cli.errors import InputError, errors_from, find_name
 from lglrr_cli.features.base import Feature
@@ -66,6 +66,11 @@ class Step:
         return f"{self.name}({', '.join(shown)})" if shown else self.name
 
 
+class FittedFeatures(NamedTuple):
+    transformers: list[Feature]
+    samples: Samples
+
+
 @dataclass(frozen=True)
 class Features:
     """Features to apply in order. They hold settings only, and never change their input."""
@@ -98,15 +103,16 @@ class Features:
             sample_shape = step.transformer().shape_after(sample_shape, before)
         return dimension(sample_shape, kind)
 
-    def fit(self, samples: Samples) -> tuple[list[Feature], Samples]:
+    def fit(self, samples: Samples) -> FittedFeatures:
         """The transformers, fitted in turn to `samples`, which are all usable, and their output."""
         transformers = [step.transformer() for step in self.steps]
         for transformer in transformers:
             samples = transformer.fit_samples(samples).transform_samples(samples)
-        return transformers, samples
+        return FittedFeatures(transformers, samples)
 
     def __call__(self, samples: Samples) -> Samples:
-        return self.fit(samples)[1]
+        """`samples` after the features, which are fitted to them and not kept."""
+        return self.fit(samples).samples
 
     def __add__(self, later: Self) -> Self:
         return type(self)(self.steps + later.steps)

@@ -9,14 +9,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.geometry.graphs import neighbour_graph
+from lglrr_cli.methods.base import neighbours
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
-from lglrr_cli.methods.base.neighbours import (
-    NeighbourCount,
-    check_neighbour_count,
-    neighbour_count,
-    neighbour_stages,
-    search_memory,
-)
 from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
@@ -30,7 +24,7 @@ _MOST_NEIGHBOURS_BY_DEFAULT = 10
 class GrassmannKNN(SetClusterer, GraphClusterer):
     """The normalised cut of the graph of each set's C geodesic neighbours."""
 
-    C: NeighbourCount = None
+    C: neighbours.Count = None
     """The number of neighbours of each set, itself not counted; by default 0.8 of an average
     cluster, up to 50."""
 
@@ -40,18 +34,20 @@ class GrassmannKNN(SetClusterer, GraphClusterer):
     def stages(self) -> list[Stage]:
         return [
             *self.basis_stages(),
-            *neighbour_stages(self.C, self.n_clusters),
+            *neighbours.search_stages(self.C, self.n_clusters),
             affinity_stage(neighbour_graph, "neighbours"),
             self.cut_stage(),
         ]
 
     def check_sample_count(self, n_samples: int) -> None:
         super().check_sample_count(n_samples)
-        check_neighbour_count("C", self.C, n_samples)
+        neighbours.check_count("C", self.C, n_samples)
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        count = neighbour_count(self.C, n_samples, self.expected_clusters(n_samples))
-        return self.basis_memory(n_samples, sample_size) + search_memory(n_samples, count)
+        count = neighbours.count(self.C, n_samples, self.expected_clusters(n_samples))
+        return self.basis_memory(n_samples, sample_size) + neighbours.search_memory(
+            n_samples, count
+        )
 
 
 @documented
@@ -96,8 +92,8 @@ class KMeans(VectorClusterer):
 
 
 def _neighbours(vectors: Floats, n_neighbors: int | None, n_clusters: int) -> Ints:
-    check_neighbour_count("n_neighbors", n_neighbors, len(vectors))
-    default = min(neighbour_count(None, len(vectors), n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
+    neighbours.check_count("n_neighbors", n_neighbors, len(vectors))
+    default = min(neighbours.count(None, len(vectors), n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
     search = NearestNeighbors(n_neighbors=n_neighbors or default).fit(_near_unit_scale(vectors))
     return search.kneighbors(return_distance=False)
 

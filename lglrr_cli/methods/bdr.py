@@ -9,7 +9,7 @@ from lglrr_cli.arrays import Floats
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solution_attributes, solver_stage
-from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer, dense_memory
+from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
 from lglrr_cli.solvers.bdr import relaxed_coefficients, solve_bdr, solve_sparse_affinity_bdr
@@ -44,23 +44,14 @@ class BDR(VectorClusterer, SelfExpressiveClusterer):
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("n_clusters", "lam", "gamma", "tol", "max_iter")
-        variant = self.values_of("variant", "lam")
+        inputs, variant = ("blocks", "row space"), self.values_of("variant", "lam")
         return [
             self.vector_stage(),
             ROW_SPACE,
             Stage("blocks", solve_bdr, ("row space",), settings, imposes_k=True, costly=True),
-            Stage(
-                "coefficients",
-                _choose,
-                ("blocks", "row space"),
-                variant,
-                fitted=solution_attributes,
-            ),
+            Stage("coefficients", _choose, inputs, variant, fitted=solution_attributes),
             *self.graph_stages(),
         ]
-
-    def memory(self, n_samples: int, sample_size: int) -> int:
-        return dense_memory(n_samples, sample_size, self.affinity)
 
 
 @documented
@@ -91,9 +82,6 @@ class AffinityBDR(VectorClusterer, SelfExpressiveClusterer):
             *self.graph_stages(),
         ]
 
-    def memory(self, n_samples: int, sample_size: int) -> int:
-        return dense_memory(n_samples, sample_size, self.affinity)
-
 
 @documented
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -123,9 +111,6 @@ class SparseAffinityBDR(VectorClusterer, SelfExpressiveClusterer):
         settings = self.values_of("n_clusters", "lam", "gamma", "alpha", "tol", "max_iter")
         solver = solver_stage(solve_sparse_affinity_bdr, ("row space",), settings, imposes_k=True)
         return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]
-
-    def memory(self, n_samples: int, sample_size: int) -> int:
-        return dense_memory(n_samples, sample_size, self.affinity)
 
 
 def _choose(solution: Solution, space: RowSpace, variant: str, lam: float) -> Solution:

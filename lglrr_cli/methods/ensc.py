@@ -6,9 +6,8 @@ from typing import Annotated, Any, ClassVar
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solver_stage
-from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.methods.base.vectors import ATOMS, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.elastic_net import solve_elastic_net
 from lglrr_cli.spectral.affinities import affinity_memory
 
@@ -34,13 +33,9 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
     """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
-        model = self.values_of("gamma", "tau", "tol", "max_iter")
-        return [
-            self.vector_stage(),
-            Stage("atoms", as_atoms, ("vectors",)),
-            solver_stage(solve_elastic_net, ("atoms",), model, tiled=True),
-            *self.graph_stages(),
-        ]
+        settings = self.values_of("gamma", "tau", "tol", "max_iter")
+        solver = solver_stage(solve_elastic_net, ("atoms",), settings, tiled=True)
+        return [self.vector_stage(), ATOMS, solver, *self.graph_stages()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         tiles = 8 * n_samples * (4 * sample_size + 10 * self.expected_clusters(n_samples) + 2000)

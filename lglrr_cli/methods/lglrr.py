@@ -8,15 +8,9 @@ import numpy as np
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.tangents import tangent_grams
+from lglrr_cli.methods.base import neighbours
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.base.neighbours import (
-    NeighbourCount,
-    check_neighbour_count,
-    neighbour_count,
-    neighbour_stages,
-    search_memory,
-)
 from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as, solver_stage
 from lglrr_cli.parameters import allowed, documented
@@ -40,7 +34,7 @@ class LGLRR(SetClusterer, SelfExpressiveClusterer):
     Wang, Hu, Gao, Sun and Yin, "Localized LRR on Grassmann Manifolds: An Extrinsic View".
     """
 
-    C: NeighbourCount = None
+    C: neighbours.Count = None
     """The number of neighbours of each set, itself not counted; by default 0.8 of an average
     cluster, up to 50."""
     lam: Annotated[float | None, allowed(gt=0, grid=(0.01, 0.1, 0.3, 1, 3, 10))] = None
@@ -71,7 +65,7 @@ class LGLRR(SetClusterer, SelfExpressiveClusterer):
             solving = [_ROWS, solver_stage(local_low_rank, inputs, settings, tiled=True)]
         return [
             *self.basis_stages(),
-            *neighbour_stages(self.C, self.n_clusters),
+            *neighbours.search_stages(self.C, self.n_clusters),
             _GRAMS,
             _lambda_stage(self.lam, default_share=0.1),
             *solving,
@@ -80,7 +74,7 @@ class LGLRR(SetClusterer, SelfExpressiveClusterer):
 
     def check_sample_count(self, n_samples: int) -> None:
         super().check_sample_count(n_samples)
-        check_neighbour_count("C", self.C, n_samples)
+        neighbours.check_count("C", self.C, n_samples)
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         rows = int(min(n_samples, max(_LARGEST_EXACT[self.solver], self.block_size)))
@@ -96,7 +90,7 @@ class LGSSC(SetClusterer, SelfExpressiveClusterer):
     `lam` changes nothing.
     """
 
-    C: NeighbourCount = None
+    C: neighbours.Count = None
     """The number of neighbours of each set, itself not counted; by default 0.8 of an average
     cluster, up to 50."""
     lam: Annotated[float | None, allowed(gt=0, grid=(0.001, 0.01, 0.03, 0.1, 0.3))] = None
@@ -115,7 +109,7 @@ class LGSSC(SetClusterer, SelfExpressiveClusterer):
         settings = self.values_of("tol", "max_iter")
         return [
             *self.basis_stages(),
-            *neighbour_stages(self.C, self.n_clusters),
+            *neighbours.search_stages(self.C, self.n_clusters),
             _GRAMS,
             _lambda_stage(self.lam, default_share=0.03),
             _ROWS,
@@ -125,7 +119,7 @@ class LGSSC(SetClusterer, SelfExpressiveClusterer):
 
     def check_sample_count(self, n_samples: int) -> None:
         super().check_sample_count(n_samples)
-        check_neighbour_count("C", self.C, n_samples)
+        neighbours.check_count("C", self.C, n_samples)
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         return _tangent_memory(self, n_samples, sample_size)
@@ -142,6 +136,10 @@ def _lambda(grams: Floats, lam: float | None, share: float) -> float:
 
 
 def _tangent_memory(method: LGLRR | LGSSC, n_samples: int, sample_size: int) -> int:
-    count = neighbour_count(method.C, n_samples, method.expected_clusters(n_samples))
+    count = neighbours.count(method.C, n_samples, method.expected_clusters(n_samples))
     grams = 3 * 8 * n_samples * count**2
-    return method.basis_memory(n_samples, sample_size) + search_memory(n_samples, count) + grams
+    return (
+        method.basis_memory(n_samples, sample_size)
+        + neighbours.search_memory(n_samples, count)
+        + grams
+    )

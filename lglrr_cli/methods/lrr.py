@@ -6,9 +6,11 @@ from typing import Annotated, Any, ClassVar
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solver_stage
-from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer, dense_memory
+from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.lrr import solve_lrr
+
+_LAMBDAS = (0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10)
 
 
 @documented
@@ -22,9 +24,7 @@ class LRR(VectorClusterer, SelfExpressiveClusterer):
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "angular"}
     cure_for_zeros = "raise lambda"
 
-    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10))] = (
-        1.0
-    )
+    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=_LAMBDAS)] = 1.0
     """The weight of the errors."""
     tol: Annotated[float, allowed(gt=0)] = 1e-4
     """Stop at this relative duality gap."""
@@ -35,6 +35,3 @@ class LRR(VectorClusterer, SelfExpressiveClusterer):
         settings = self.values_of("lam", "tol", "max_iter")
         solver = solver_stage(solve_lrr, ("row space",), settings)
         return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]
-
-    def memory(self, n_samples: int, sample_size: int) -> int:
-        return dense_memory(n_samples, sample_size, self.affinity)

@@ -13,6 +13,7 @@ from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
 
 Ridge = Annotated[float, allowed(gt=0, grid=(0.01, 0.1, 1.0, 10.0))]
+_GRAM = Stage("gram", smaller_gram, ("vectors",))
 
 
 @documented
@@ -23,7 +24,6 @@ class LSR(VectorClusterer, SelfExpressiveClusterer):
     Least squares regression: Lu, Min, Zhao, Zhu, Huang and Yan, 2012.
     """
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "symmetric"}
     cure_for_zeros = "lower lambda, unless the samples are mutually orthogonal"
 
     lam: Ridge = 0.1
@@ -32,13 +32,9 @@ class LSR(VectorClusterer, SelfExpressiveClusterer):
     """1 bars each sample from its own representation."""
 
     def stages(self) -> list[Stage]:
-        model = self.values_of("lam", "variant")
-        return [
-            self.vector_stage(),
-            Stage("gram", smaller_gram, ("vectors",)),
-            solver_stage(solve_lsr, ("vectors", "gram"), model),
-            *self.graph_stages(),
-        ]
+        settings = self.values_of("lam", "variant")
+        solver = solver_stage(solve_lsr, ("vectors", "gram"), settings)
+        return [self.vector_stage(), _GRAM, solver, *self.graph_stages()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         solver = 8 * n_samples * (6 * n_samples + 3 * sample_size)
@@ -64,13 +60,9 @@ class DSSC(VectorClusterer, SelfExpressiveClusterer):
     """The largest coefficients kept for each sample."""
 
     def stages(self) -> list[Stage]:
-        model = self.values_of("lam", "n_nonzero")
-        return [
-            self.vector_stage(),
-            Stage("gram", smaller_gram, ("vectors",)),
-            solver_stage(solve_truncated_lsr, ("vectors", "gram"), model, tiled=True),
-            *self.graph_stages(),
-        ]
+        settings = self.values_of("lam", "n_nonzero")
+        solver = solver_stage(solve_truncated_lsr, ("vectors", "gram"), settings, tiled=True)
+        return [self.vector_stage(), _GRAM, solver, *self.graph_stages()]
 
     def graph_stages(self) -> list[Stage]:
         if self.eta or self.affinity != "doubly_stochastic":
@@ -79,9 +71,8 @@ class DSSC(VectorClusterer, SelfExpressiveClusterer):
         return [graph, self.cut_stage()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        entries = (
-            30 * min(self.n_nonzero, n_samples) + 10 * self.expected_clusters(n_samples) + 1000
-        )
+        kept = min(self.n_nonzero, n_samples)
+        entries = 30 * kept + 10 * self.expected_clusters(n_samples) + 1000
         numbers = n_samples * (3 * sample_size + entries) + 3 * min(n_samples, sample_size) ** 2
         return 8 * numbers + affinity_memory(self.affinity, n_samples, dense=False)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solver_stage
-from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer, dense_memory
+from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.ssc import solve_ssc
 
@@ -45,4 +45,4 @@ class SSC(VectorClusterer, SelfExpressiveClusterer):
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         errors = 8 * 10 * n_samples * sample_size if self.model == "outlier" else 0
-        return dense_memory(n_samples, sample_size, self.affinity) + errors
+        return super().memory(n_samples, sample_size) + errors

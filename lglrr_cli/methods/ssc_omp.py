@@ -1,16 +1,16 @@
 """Sparse subspace clustering by orthogonal matching pursuit (You, Robinson and Vidal, 2016)."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solver_stage
-from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.methods.base.vectors import ATOMS, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.solvers.atoms import Atoms, as_atoms, energies
+from lglrr_cli.solvers.atoms import Atoms, energies
 from lglrr_cli.solvers.omp import solve_omp
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
@@ -23,7 +23,6 @@ _DEFAULT_ATOMS = 3
 class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
     """Greedily minimise each `||x_i - c X||` over c with `c_i = 0` and `n_nonzero` entries."""
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "symmetric"}
     cure_for_zeros = "no sample is correlated with another; change the features"
     isolates_multiples = True
 
@@ -33,13 +32,9 @@ class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
     """The residual, as a share of the sample's length, that is enough."""
 
     def stages(self) -> list[Stage]:
-        model = {"n_nonzero": self.n_nonzero or _DEFAULT_ATOMS, "tol": self.tol}
-        return [
-            self.vector_stage(),
-            Stage("atoms", as_atoms, ("vectors",)),
-            solver_stage(solve_omp, ("atoms",), model, tiled=True),
-            *self.graph_stages(),
-        ]
+        settings = {"n_nonzero": self.n_nonzero or _DEFAULT_ATOMS, "tol": self.tol}
+        solver = solver_stage(solve_omp, ("atoms",), settings, tiled=True)
+        return [self.vector_stage(), ATOMS, solver, *self.graph_stages()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         n_atoms = min(self.n_nonzero or _DEFAULT_ATOMS, n_samples)

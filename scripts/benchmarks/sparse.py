@@ -15,10 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, orthogonal_mp
 
 from lglrr_cli.arrays import Floats, Matrix
-from lglrr_cli.methods.lsr import DSSC
-from lglrr_cli.methods.ensc import EnSC
-from lglrr_cli.methods.ssc_omp import SSCOMP
 from lglrr_cli.methods.base.vectors import as_vectors
+from lglrr_cli.methods.ensc import EnSC
+from lglrr_cli.methods.lsr import DSSC
+from lglrr_cli.methods.ssc_omp import SSCOMP
 from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.elastic_net import solve_elastic_net
 from lglrr_cli.solvers.omp import solve_omp

@@ -2,14 +2,19 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import decomposition, preprocessing
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
 
+from lglrr_cli import LGLRR, EnSC
 from lglrr_cli.errors import InputError
-from lglrr_cli.features import LBP, PCA, Features, Flatten, Standardize, Unit
-from lglrr_cli.samples import Samples, dimension
+from lglrr_cli.features import LBP, PCA, Features, Flatten, Mean, Ones, Standardize, Unit
+from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.samples import Samples, dimension, row_numbers
 
 
 def normal(*shape):
@@ -120,6 +125,8 @@ def test_spellings_of_one_chain_are_equal_and_others_are_not():
     centred = Features.parse(["flatten", {"PCA": {"centre": "centred", "components": 200}}])
     assert str(centred) == "flatten, pca(200, centred)"
     assert repr(centred) != repr(features)
+    assert Features.parse("flatten") + Features.parse({"pca": 200}) == features
+    assert Features.parse(features) is features
     assert features and not Features.parse([])
 
 
@@ -128,6 +135,91 @@ def test_features_work_in_a_scikit_learn_pipeline():
     sets = pixels(6, 4, 5)
     expected = apply(["flatten", {"pca": 3}, "unit"], sets, "sets").data
     assert pipeline.fit(sets).transform(sets) == pytest.approx(expected)
+
+
+def pipeline_of(specs):
+    return make_pipeline(*[step.transformer() for step in Features.parse(specs).steps])
+
+
+@pytest.mark.parametrize(
+    ("specs", "data", "kind"),
+    [
+        (["unit", "ones", {"pca": 2}], pixels(6, 9), "vectors"),
+        (["standardize", {"pca": 3}], pixels(6, 7, 8), "images"),
+        (["standardize", "flatten"], pixels(6, 4, 7, 8), "sets"),
+        ([{"pca": 5}, "unit", "ones"], pixels(6, 4, 7, 8), "sets"),
+        (["lbp", "standardize", "mean"], pixels(6, 4, 7, 8), "sets"),
+        (["unit", {"pca": 2}, "flatten"], [pixels(n, 9) for n in (3, 5, 4)], "sets"),
+        ([{"flatten": 2}], pixels(6, 4, 9), "sets"),
+        (["mean"], pixels(6, 4, 9), "sets"),
+    ],
+)
+def test_a_pipeline_gives_what_the_runner_does(specs, data, kind):
+    fitted = pickle.loads(pickle.dumps(clone(pipeline_of(specs)).fit(data)))
+    for found, expected in zip(fitted.transform(data), apply(specs, data, kind).data, strict=True):
+        assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("specs", "method"), [([{"pca": 5}], LGLRR(3)), (["standardize", "flatten"], EnSC(3))]
+)
+def test_a_pipeline_clusters_sets_as_the_runner_does(specs, method):
+    sets = normal(30, 4, 5, 5)
+    labels = make_pipeline(pipeline_of(specs), clone(method)).fit_predict(sets)
+    cache = StageCache(Samples(sets, "sets", row_numbers(30)))
+    runner = clone(method).fit_stages(cache, Features.parse(specs))
+    assert np.array_equal(labels, runner.labels_)
+
+
+def test_three_axes_are_images_unless_input_says_sets():
+    data = normal(6, 4, 9)
+    assert PCA(2).fit_transform(data).shape == PCA(2).fit_transform(list(data)).shape == (6, 2)
+    assert np.shape(PCA(2, input="sets").fit_transform(data)) == (6, 4, 2)
+    assert LBP().transform([normal(9, 9), normal(12, 10)]).shape == (2, 18)
+
+
+def test_transform_uses_what_fit_learnt():
+    sets = [normal(n, 2) for n in (3, 5)]
+    flatten = Flatten().fit(sets)
+    assert flatten.transform([normal(7, 2)]).shape == (1, 6)
+    with pytest.raises(InputError, match="asks for 3 frames, but 0 have fewer"):
+        flatten.transform([normal(2, 2)])
+    with pytest.raises(InputError, match=r"fitted to sets with the shape \(2,\)"):
+        flatten.transform([normal(3, 4)])
+    images = normal(8, 3, 3)
+    assert PCA(2).fit(images).transform(images[:1]) == pytest.approx(
+        PCA(2).fit_transform(images)[:1]
+    )
+    with pytest.raises(NotFittedError):
+        PCA(2).transform(images)
+
+
+def test_a_wrong_setting_is_refused_by_fit():
+    with pytest.raises(InputError, match="components is 0"):
+        PCA(0).fit(normal(5, 3))
+
+
+def test_tables_come_out_with_their_names():
+    table = pd.DataFrame(normal(5, 2), columns=["a", "b"], index=list("vwxyz"))
+    result = make_pipeline(Unit(), Ones()).set_output(transform="pandas").fit_transform(table)
+    assert list(result.columns) == ["a", "b", "ones0"]
+    assert result.index.equals(table.index)
+
+
+@pytest.mark.parametrize("fit_first", [False, True])
+def test_sets_pass_through_a_pipeline_that_gives_a_table(fit_first):
+    sets, pipeline = normal(6, 4, 3, 3), make_pipeline(Standardize(), Mean(), PCA(2))
+    if fit_first:
+        pipeline.fit(sets)
+    result = pipeline.set_output(transform="pandas").fit_transform(sets)
+    assert list(result.columns) == ["pca0", "pca1"]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("feature", [Unit(), Standardize(), Ones(), PCA(2), Flatten()], ids=str)
+def test_scikit_learn_checks(feature):
+    results = check_estimator(feature, on_fail=None)
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
 
 
 @pytest.mark.parametrize(
@@ -139,6 +231,7 @@ def test_features_work_in_a_scikit_learn_pipeline():
         ([{"pca": True}], "sets", "should be a number"),
         ([{"pca": {"components": 2, "center": "centred"}}], "sets", "did you mean 'centre'"),
         ([{"pca": 2, "centre": "centred"}], "sets", "is not a feature"),
+        ([{"pca": {"components": 2, "input": "sets"}}], "sets", "unknown setting 'input'"),
         ([{"unit": 2}], "sets", "has no settings"),
         ([{"pca": 7}], "images", "at most 6"),
         (["mean"], "images", "takes sets, but gets images"),

@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pymanopt.manifolds import Grassmann
 
+from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bases import leading_bases
 from lglrr_cli.geometry.grassmann import distance, exp, log, principal_angles
+from lglrr_cli.geometry.neighbours import nearest_neighbours
 
 problems = given(seed=st.integers(0, 10_000), p=st.integers(1, 5), spare=st.integers(1, 12))
 
@@ -79,3 +81,41 @@ def test_rank_of_short_and_frozen_sets():
     frames = np.random.default_rng(0).normal(size=(6, 5, 5))
     frozen = (frames[:1] * np.linspace(1, 2, 6)[:, None, None]).astype(np.float32)
     assert leading_bases([frames, frames[:2], frozen], 3)[1].tolist() == [3, 2, 1]
+
+
+@pytest.mark.parametrize("function", [distance, principal_angles, log])
+def test_columns_that_are_not_orthonormal_are_refused(function):
+    u = random_bases(0, 8, 3)
+    with pytest.raises(InputError, match=r"^u, .*orthonormal columns"):
+        function(2 * u, u)
+    with pytest.raises(InputError, match=r"^v, .*orthonormal columns"):
+        function(u, u.T)
+
+
+@pytest.mark.parametrize("function", [distance, principal_angles, log, exp])
+@pytest.mark.parametrize("shape", [(4, 8, 2), (4, 9, 3), (5, 8, 3)], ids=["p", "d", "count"])
+def test_shapes_that_do_not_go_together_are_refused(function, shape):
+    with pytest.raises(InputError, match="same d and p"):
+        function(random_bases(0, 4, 8, 3), random_bases(1, *shape))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda u: exp(u, u), "orthogonal to u"),
+        (lambda u: distance(u, np.nan * u), "finite real numbers"),
+        (lambda u: distance(u[0, 0], u[0, 0]), "in the shape"),
+        (lambda u: nearest_neighbours(2 * u, 1), "orthonormal columns"),
+        (lambda u: nearest_neighbours(u, 4), "count from 1 to n - 1"),
+        (lambda u: leading_bases(u, 4), "should be from 1 to 3"),
+        (lambda u: leading_bases(np.nan * u, 2), "NaN or infinity"),
+    ],
+)
+def test_other_wrong_input_is_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call(random_bases(0, 4, 8, 3))
+
+
+def test_rounded_bases_are_accepted():
+    u, v = random_bases(0, 2, 50, 5)
+    assert distance(u.round(4), v.astype(np.float32)) == pytest.approx(distance(u, v), abs=1e-3)

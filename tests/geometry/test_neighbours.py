@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from lglrr_cli.geometry import neighbours, tangents
 from lglrr_cli.geometry.bounds import squared_distance_bounds
-from lglrr_cli.geometry.grassmann import distance, log
 from lglrr_cli.geometry.graphs import compact_groups, neighbour_graph
+from lglrr_cli.geometry.grassmann import distance, log
 from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.geometry.overlaps import projection_kernel
 from lglrr_cli.geometry.tangents import tangent_grams

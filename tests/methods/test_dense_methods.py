@@ -6,8 +6,7 @@ from numpy.testing import assert_allclose
 
 from lglrr_cli import BDR, LRR, SSC, AffinityBDR, SparseAffinityBDR
 from lglrr_cli.datasets.hopkins import Hopkins155
-from lglrr_cli.datasets.synthetic import Lines
-from lglrr_cli.datasets.synthetic import Subspaces
+from lglrr_cli.datasets.synthetic import Lines, Subspaces
 from lglrr_cli.datasets.yale import YaleB
 from lglrr_cli.methods import bdr
 from lglrr_cli.methods.base.stages import StageCache

@@ -119,7 +119,7 @@ def test_the_number_of_workers_changes_nothing(name):
 @every
 def test_a_zero_sample_is_named_and_left_out(name):
     samples, labels = blurred(name)
-    with pytest.warns(UserWarning, match="label -1: 5$"):
+    with pytest.warns(UserWarning, match=r"^skipped, with the label -1: sample 5 \(all zeros\)$"):
         found = fit(name, np.insert(samples, 5, 0, axis=0)).labels_
     assert np.array_equal(found, np.insert(labels, 5, -1))
 

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -8,7 +10,8 @@ from lglrr_cli import GLRRF, LGLRR, LGSSC, GrassmannKNN
 from lglrr_cli.datasets.mnist import Mnist
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.grassmann import distance
-from lglrr_cli.methods import lglrr, local
+from lglrr_cli.methods import lglrr
+from lglrr_cli.methods.base import stages
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Samples
 from lglrr_cli.spectral.scores import accuracy
@@ -57,7 +60,7 @@ def test_unequal_clusters_that_lie_close_together(model, spread):
 
 
 def test_one_long_clip_does_not_inflate_the_memory_estimate(monkeypatch):
-    monkeypatch.setattr("lglrr_cli.memory.memory_limit", lambda: 250_000_000)
+    monkeypatch.setattr("lglrr_cli.memory.machine_memory", lambda: 250_000_000)
     sets = list(make_sets())
     sets[0] = np.tile(sets[0], (1000, 1, 1))
     assert_array_equal(LGLRR(3).fit_predict(sets), TRUTH)
@@ -79,6 +82,8 @@ def test_one_short_set_is_named_and_does_not_lower_p():
         ([], {}, "no sets"),
         ([np.eye(4), np.eye(5)], {}, "one size"),
         ([np.eye(4) * 1j] * 3, {}, "real numbers"),
+        ([np.eye(4)[:, :2], np.eye(5)[:, :2]], {"input": "bases"}, "all bases to one size"),
+        (make_sets(), {"input": "bases"}, r"should be \(d, p\)"),
         (make_sets(), {"p": 36}, "same space"),
         (make_sets(), {"C": 45}, "C=45 must be below"),
         (make_sets()[:, 0, :, :3], {"input": "bases", "p": 2}, "3 columns"),
@@ -106,16 +111,13 @@ def test_threads_change_no_bit():
 
 
 def test_a_sweep_shares_stages_and_is_still_charged_for_them(monkeypatch):
-    calls = []
-    for name in ("nearest_neighbours", "tangent_grams"):
-        real = getattr(local, name)
-        monkeypatch.setattr(
-            local, name, lambda *a, n=name, f=real, **k: calls.append(n) or f(*a, **k)
-        )
-    monkeypatch.setattr("lglrr_cli.methods.base.stages.perf_counter", iter(range(999)).__next__)
+    clock = itertools.count()
+    monkeypatch.setattr(stages, "perf_counter", clock.__next__)
     cache = StageCache(Samples(make_sets(), "sets", list(map(str, range(45)))))
     fits = [LGLRR(3, C=C, lam=lam).fit_stages(cache) for C in (20, 8) for lam in (0.1, 1)]
-    assert calls == ["nearest_neighbours", "tangent_grams", "tangent_grams"]
+    # Another lambda repeats itself, the solver, the affinity and the cut. A smaller C also repeats
+    # the neighbours, Gram matrices and rows, but not the search. Each reads the clock twice.
+    assert next(clock) == 2 * (len(fits[0].chain()) + 4 + 7 + 4)
     assert {fit.seconds_ for fit in fits} == {len(fits[0].chain())}
     alone = LGLRR(3, C=8, lam=1).fit(make_sets())
     assert_array_equal(fits[-1].coef_.toarray(), alone.coef_.toarray())

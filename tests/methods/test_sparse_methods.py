@@ -10,9 +10,8 @@ from sklearn.linear_model import orthogonal_mp
 from threadpoolctl import threadpool_limits
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.methods.lsr import DSSC
 from lglrr_cli.methods.ensc import EnSC
-from lglrr_cli.methods.lsr import LSR
+from lglrr_cli.methods.lsr import DSSC, LSR
 from lglrr_cli.methods.ssc_omp import SSCOMP
 from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.elastic_net import solve_elastic_net

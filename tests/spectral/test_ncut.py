@@ -101,6 +101,13 @@ def test_an_iteration_that_stalls_is_made_up_for_or_reported(monkeypatch):
         leading_eigenpairs(chain, 3, seed=0)
 
 
+@pytest.mark.filterwarnings("error")
+def test_eigenvectors_of_a_long_chain_are_not_silently_wrong():
+    chain = sparse.diags_array([np.full(19_999, 0.5)] * 2, offsets=[-1, 1], format="csr")
+    with pytest.raises(ConvergenceWarning, match="eigenvectors did not converge"):
+        leading_eigenpairs(chain, 3, seed=0)
+
+
 def ring_of_cliques(count, size, tie):
     """Symmetric under rotation, so that its eigenvalues come in exactly equal pairs."""
     ring = np.roll(np.eye(count), 1, axis=0)

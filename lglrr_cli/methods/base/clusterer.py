@@ -170,8 +170,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     def _forget_fit(self) -> None:
         for declared in fields(self):
-            if not declared.init:
-                vars(self).pop(declared.name, None)
+            if not declared.init and hasattr(self, declared.name):
+                delattr(self, declared.name)
 
     def _keep_fit(self, stages: list[Stage], outputs: dict[str, Any], selection: Selection) -> None:
         """Set what the stages declare as fitted, with labels and matrices in the input's order."""
@@ -182,9 +182,10 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         for name, twin_columns in ("coef_", False), ("affinity_matrix_", True):
             if name in fitted:
                 fitted[name] = selection.spread_matrix(fitted[name], twin_columns=twin_columns)
-        vars(self).update(fitted)
+        self.__dict__.update(fitted)
         self.labels_ = selection.spread_labels(outputs[stages[-1].name])
         self.reference_labels_ = self.labels_[selection.kept]
+        self.skipped_ = dict(selection.skipped)
 
     def _warn_of_doubts(self, samples: Samples) -> None:
         """Warn here and not in the stages, since a reused stage would stay silent."""

@@ -6,21 +6,21 @@ change a random start, and input sorted by class cannot leak its labels through 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.features import Features
-from lglrr_cli.features.base import Feature
+from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.samples import Kind, Samples
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`kept` lists input samples; `position` gives each input sample's place in it, or -1."""
+    """`kept` lists input samples. `position` gives each one's place in it, or -1 if `skipped`."""
 
     kept: Ints
     position: Ints
@@ -48,21 +48,10 @@ class Selection:
 
 def input_stages(merge_duplicates: bool, features: Features) -> list[Stage]:
     """From "input" to "samples": the distinct ones, after their features."""
+    settings = {"features": features}
     return [
-        Stage(
-            "selection",
-            select_distinct,
-            ("input",),
-            {"merge_duplicates": merge_duplicates},
-            fitted=lambda selection: {"skipped_": dict(selection.skipped)},
-        ),
-        Stage(
-            "features",
-            _fit_features,
-            ("input", "selection"),
-            {"features": features},
-            fitted=lambda output: {"features_": list(output[0])},
-        ),
+        Stage("selection", select_distinct, ("input",), {"merge_duplicates": merge_duplicates}),
+        Stage("features", _fit_features, ("input", "selection"), settings, fitted=_keep_features),
         Stage("samples", _changed_samples, ("features",)),
     ]
 
@@ -88,14 +77,16 @@ def select_distinct(samples: Samples, merge_duplicates: bool) -> Selection:
     return Selection(np.array(kept), position, dict(sorted(samples.unusable.items())))
 
 
-def _fit_features(
-    samples: Samples, selection: Selection, features: Features
-) -> tuple[list[Feature], Samples]:
+def _fit_features(samples: Samples, selection: Selection, features: Features) -> FittedFeatures:
     return features.fit(samples.take(selection.kept))
 
 
-def _changed_samples(fitted: tuple[list[Feature], Samples]) -> Samples:
-    return fitted[1]
+def _keep_features(fitted: FittedFeatures) -> dict[str, Any]:
+    return {"features_": list(fitted.transformers)}
+
+
+def _changed_samples(fitted: FittedFeatures) -> Samples:
+    return fitted.samples
 
 
 def _signatures(samples: Samples) -> dict[int, tuple[float, float]]:
@@ -121,7 +112,7 @@ def _signatures(samples: Samples) -> dict[int, tuple[float, float]]:
             scaled = np.divide(sample, peak, dtype=np.float64)
             signed = weights[:length] @ scaled @ weights[:width]
             energy = (np.square(scaled, out=scaled) @ weights[:width]).sum()
-            signatures[i] = np.log(energy) + 2 * np.log(peak), signed
+            signatures[i] = np.log(energy) + 2 * np.log(peak), float(signed)
     return signatures
 
 

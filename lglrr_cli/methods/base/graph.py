@@ -10,7 +10,7 @@ from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.parameters import allowed, parameters
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.spectral.affinities import make_affinity
+from lglrr_cli.spectral.affinities import affinity_memory, make_affinity
 from lglrr_cli.spectral.ncut import UndeterminedError, normalized_cut
 
 Rounding = Literal["unit", "degree", "discretize"]
@@ -76,6 +76,11 @@ class SelfExpressiveClusterer(GraphClusterer):
             keep_mass=(checked.keep_mass or own["keep_mass"]) if affinity == "keep_mass" else None,
             eta=(checked.eta or own["eta"]) if affinity == "doubly_stochastic" else None,
         )
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        """Unless overridden, that of a solver that iterates on a dense n x n matrix."""
+        solver = 8 * n_samples * (8 * n_samples + 5 * sample_size)
+        return solver + affinity_memory(self.affinity, n_samples, dense=True)
 
     def graph_stages(self) -> list[Stage]:
         settings = {"kind": self.affinity, "keep_mass": self.keep_mass, "eta": self.eta}

@@ -10,10 +10,10 @@ from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.parameters import allowed
 from lglrr_cli.tiles import Map
 
-NeighbourCount = Annotated[int | None, allowed(ge=1, grid=(10, 20, 30, 40, 50, 60))]
+Count = Annotated[int | None, allowed(ge=1, grid=(10, 20, 30, 40, 50, 60))]
 
 
-def neighbour_stages(C: int | None, n_clusters: ClusterCount) -> list[Stage]:
+def search_stages(C: int | None, n_clusters: ClusterCount) -> list[Stage]:
     """From "bases" to "neighbours", the C nearest other sets of each set."""
     # The ranking for a stated C serves every smaller one, whatever the number of clusters.
     search = {"C": C} if C else {"C": None, "n_clusters": n_clusters}
@@ -24,12 +24,12 @@ def neighbour_stages(C: int | None, n_clusters: ClusterCount) -> list[Stage]:
     ]
 
 
-def neighbour_count(stated: int | None, n_samples: int, n_clusters: int) -> int:
-    """By default few enough to lie within a cluster of average size, yet hold it together."""
+def count(stated: int | None, n_samples: int, n_clusters: int) -> int:
+    """The stated number, or few enough to lie within an average cluster yet hold it together."""
     return stated or min(max(round(0.8 * n_samples / n_clusters), 2), 50, n_samples - 1)
 
 
-def check_neighbour_count(key: str, stated: int | None, n_samples: int) -> None:
+def check_count(key: str, stated: int | None, n_samples: int) -> None:
     if n_samples < 2:
         raise InputError(f"neighbours need two distinct samples or more (n_samples={n_samples})")
     if stated and stated >= n_samples:
@@ -39,13 +39,13 @@ def check_neighbour_count(key: str, stated: int | None, n_samples: int) -> None:
         )
 
 
-def search_memory(n_samples: int, count: int) -> int:
-    """The bytes of the shortlists from which each set's `count` neighbours are chosen."""
-    return 50 * n_samples * min(4 * count + 100, n_samples)
+def search_memory(n_samples: int, C: int) -> int:
+    """The bytes of the shortlists from which each set's C neighbours are chosen."""
+    return 50 * n_samples * min(4 * C + 100, n_samples)
 
 
 def _rank(bases: Floats, C: int | None, map: Map, n_clusters: int = 1) -> Ints:
-    return nearest_neighbours(bases, neighbour_count(C, len(bases), n_clusters), map)
+    return nearest_neighbours(bases, count(C, len(bases), n_clusters), map)
 
 
 def _nearest(ranking: Ints, C: int | None) -> Ints:

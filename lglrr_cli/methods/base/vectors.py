@@ -10,14 +10,15 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.samples import Samples
+from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.row_space import row_space
-from lglrr_cli.spectral.affinities import affinity_memory
 from lglrr_cli.words import listing
 
 # The range of the dense solvers' weights: within it, their ratios cannot overflow in float32.
 LEAST, MOST = 1e-12, 1e12
-# Where those solvers start. A sweep computes it once.
+# Where the dense and the sparse solvers start. A sweep computes them once.
 ROW_SPACE = Stage("row space", row_space, ("vectors",))
+ATOMS = Stage("atoms", as_atoms, ("vectors",))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -57,12 +58,6 @@ def as_vectors(samples: Samples, normalize: bool) -> Floats:
     vectors /= peaks[:, None]  # Squares of very large or small numbers would overflow.
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
     return vectors
-
-
-def dense_memory(n_samples: int, sample_size: int, affinity: str | None) -> int:
-    """The bytes of a solver that iterates on an n x n matrix, and of the affinity after it."""
-    solver = 8 * n_samples * (8 * n_samples + 5 * sample_size)
-    return solver + affinity_memory(affinity, n_samples, dense=True)
 
 
 def _refuse_multiples(unit_vectors: Floats, n_clusters: int) -> None:
