@@ -1,7 +1,8 @@
 """Decoding many files into small grey pictures, for benchmarks and users' folders alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
 from os.path import commonpath
 from pathlib import Path
 
@@ -51,17 +52,22 @@ class Reduction:
         # A slice that counts from the end has to wait until the length is known.
         from_end = any(bound is not None and bound < 0 for bound in (frames.start, frames.stop))
         early, late = (EVERY_FRAME, frames) if from_end else (frames, EVERY_FRAME)
-        batches, held = [], 0
-        for batch in read_pictures(path, early, luma=True):
-            batches.append(self.apply(batch, path).copy())  # A view would hold the whole batch.
-            held += batches[-1].nbytes
-            if len(batches) % 50 == 0:
-                require_memory(f"the frames of {path}", held)
-        if len({batch.shape[1:] for batch in batches}) > 1:
+        # Into one growing array: small ones, left between the decoder's large buffers, would
+        # fragment the heap until every full frame stayed in memory.
+        runs = groupby(self._reduced_frames(path, early), lambda frame: (frame.dtype, frame.shape))
+        parts = [np.fromiter(alike, layout) for layout, alike in runs]
+        if len({part.shape[1:] for part in parts}) > 1:
             raise InputError(f"the frames of {path} differ in size; set size")
-        if not batches or not len(clip := np.concatenate(batches)[late]):
+        if not parts or not len(clip := np.concatenate(parts)[late]):
             raise UnreadableError(path, NO_FRAMES)
         return clip
+
+    def _reduced_frames(self, path: Path, frames: slice) -> Iterator[Array]:
+        batches = (self.apply(batch, path) for batch in read_pictures(path, frames, luma=True))
+        for count, frame in enumerate(chain.from_iterable(batches), 1):
+            if count % 100 == 0:
+                require_memory(f"the frames of {path}", count * frame.nbytes)
+            yield frame
 
 
 def decode(
