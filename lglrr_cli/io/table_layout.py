@@ -106,7 +106,9 @@ def _has_values(row: list[str], numeric: list[int]) -> bool:
 
 
 def _is_blank_sample(row: list[str], header: list[str], numeric: list[int]) -> bool:
-    """Whether all of a row's numbers are missing, and it cannot be a title."""
+    """Whether all of a row's numbers are missing, and it cannot be a title or units."""
+    if not row[0] and set(row) == {"", "-"}:  # No name, and a dash for each column without a unit.
+        return False
     is_blank = row is not header and _count(row, numeric, is_missing) == len(numeric)
     return is_blank and (any(row[1:]) or len(row) == len(header))
 

@@ -42,6 +42,7 @@ NAMED = {
     "title, no header": "Results\n" + BODY,
     "separator line": "sep=;\n" + GERMAN,
     "units": "name,x,y,z\n,m,m,kg\n" + BODY,
+    "no units": "name,x,y,z\n,-,-,-\n" + BODY,
     "empty rows": CLEAN.replace("<b>", "\n  \n,,,\n<b>") + "\n,,,\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "total": CLEAN + "Total,14.75,22.75,1010.5\n",
