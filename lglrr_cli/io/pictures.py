@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -88,7 +88,11 @@ def _pixels(image: Any, luma: bool, in_place: bool) -> Array:
         # Transparent pixels hold arbitrary colours, which no viewer shows.
         paper = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(paper, image.convert("RGBA"))
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    if image.mode == mode:
+        return np.asarray(image)
+    with closing(image):  # Frees a large photograph before its array is made.
+        converted = image.convert(mode)
+    return np.asarray(converted)
 
 
 def _on_byte_scale(pixels: Array) -> Array:
