@@ -23,7 +23,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/lglrr
-          key: data-${{ hashFiles('lglrr_cli/datasets/*.py') }}
+          key: data-${{ hashFiles('lglrr_cli/datasets/**/*.py') }}
       - run: bash .ci/run
         env:
           # Quick ones, whose data is generated, installed, or has a direct address.

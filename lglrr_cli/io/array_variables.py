@@ -136,7 +136,7 @@ def _with_truth(
     if kind != "vectors":
         settings.refuse("ignore", because=f"{kind} have no columns")
         return dataset
-    ignored = {require_column(column, titles) for column in settings.ignored}
+    ignored = {require_column(column, titles) for column in settings.ignore}
     if dropped := sorted(ignored if inner is None else {*ignored, inner}):
         if len(dropped) == len(titles):
             raise InputError(f"{settings.path} has no columns left to cluster by")

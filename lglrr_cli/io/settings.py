@@ -2,11 +2,20 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Kind
+
+
+def _as_columns(value: Any) -> Any:
+    """A list from one number, or from text with commas."""
+    if isinstance(value, str):
+        return [name for part in value.split(",") if (name := part.strip("[] "))]
+    return [value] if isinstance(value, int) else value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +32,8 @@ class Settings:
     """The array to read; a pattern such as clip* makes each match a sample."""
     transpose: bool | None = None
     """Samples lie along the last axis; by default the truth's length decides."""
-    ignore: tuple[str | int, ...] | str | int = ()
-    """Columns to leave out, by name or number from 1."""
+    ignore: Annotated[tuple[str | int, ...], BeforeValidator(_as_columns)] = ()
+    """Columns to leave out, by name or number from 1, such as age,3."""
     header: bool | None = None
     """Whether a table's first row names the columns."""
     decimal: Literal["point", "comma"] | None = None
@@ -35,10 +44,6 @@ class Settings:
     """Cut each video into sets of this many frames."""
     skip_bad: bool = False
     """Give unreadable samples the label -1 and go on."""
-
-    @property
-    def ignored(self) -> tuple[str | int, ...]:
-        return self.ignore if isinstance(self.ignore, tuple) else (self.ignore,)
 
     def refuse(self, *keys: str, because: str) -> None:
         """Refuse those of `keys` that are set, as they would have no effect."""

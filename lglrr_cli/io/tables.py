@@ -42,7 +42,7 @@ def read_table(settings: Settings) -> Dataset:
 
 def _read(grid: Grid, settings: Settings) -> Dataset:
     table = find_layout(grid, settings.header)
-    ignored = [require_column(column, table.header) for column in settings.ignored]
+    ignored = [require_column(column, table.header) for column in settings.ignore]
     free = [j for j, title in enumerate(table.header) if title or any(table.cells[:, j])]
     free = [j for j in free if j not in ignored]
     truth = _truth_column(table, free, settings)

@@ -106,10 +106,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
                 checked = replace(checked, n_clusters=eigengap.n_clusters)
             stages = checked.chain(features)
             outputs, seconds = cache.run(stages, map or threads)
-        n_clusters = int(checked.n_clusters)
-        checked._refuse_arbitrary(outputs, n_clusters)
+        checked._refuse_arbitrary(outputs, checked.expected_clusters(len(selection.kept)))
         self._keep_fit(stages, outputs, selection)
-        self.n_clusters_, self.eigengap_, self.seconds_ = n_clusters, eigengap, seconds
+        self.eigengap_, self.seconds_ = eigengap, seconds
         self._warn_of_doubts(cache.source)
         return self
 
@@ -184,6 +183,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
                 fitted[name] = selection.spread_matrix(fitted[name], twin_columns=twin_columns)
         self.__dict__.update(fitted)
         self.labels_ = selection.spread_labels(outputs[stages[-1].name])
+        self.n_clusters_ = int(self.labels_.max()) + 1
         self.reference_labels_ = self.labels_[selection.kept]
         self.skipped_ = dict(selection.skipped)
 
