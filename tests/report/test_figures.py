@@ -20,6 +20,18 @@ def styled():
         yield
 
 
+@pytest.fixture
+def named(run):
+    """Small panels, and as many long names of classes as fit along them."""
+    classes = np.repeat([f"long class name {index}" for index in range(11)], 4)
+    points = np.random.default_rng(0).normal(size=(len(classes), 4))
+    return run(
+        {"points.npz": {"points": points, "classes": classes}},
+        dataset={"name": "files", "path": "points.npz", "key": "points", "truth": "classes"},
+        methods=[{"name": "knn", "label": f"knn-{n}", "n_neighbors": n} for n in range(3, 7)],
+    )
+
+
 def draw(name, results):
     return FIGURES[name](Comparison(results))
 
@@ -97,7 +109,7 @@ def test_convergence_shows_what_the_solver_stops_on(lines, pictures):
     assert "did not converge" in draw("convergence", pictures).figure.axes[0].get_xlabel()
 
 
-@pytest.mark.parametrize("name", ["swept", "pictures", "unlabelled", "lines"])
+@pytest.mark.parametrize("name", ["swept", "pictures", "unlabelled", "lines", "named"])
 def test_axes_are_labelled_and_no_text_overlaps_or_is_cut_off(name, request, monkeypatch):
     boxes, draw_text = {}, Text.draw
 

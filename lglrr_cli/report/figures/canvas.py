@@ -1,4 +1,8 @@
-"""The look of the figures, and their layout, which is fixed in inches as that costs no time."""
+"""The look of the figures, and their layout.
+
+Panels are fixed in inches, and the figure grows around them. Matplotlib's layout engines shrink
+the panels instead, until the ticks that were chosen for their size overlap.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,15 +65,15 @@ class Grid:
         least_height: float = 0,
     ) -> None:
         rows = ceil(count / columns)
-        self.columns, self._size, self._margins = ceil(count / rows), size, margins
+        self._columns, self._size, self._margins = ceil(count / rows), size, margins
         left, bottom, right, top = margins
         self._step = left + size[0] + right, bottom + size[1] + top
-        self._edge = self.columns * self._step[0]
+        self._edge = self._columns * self._step[0]
         self._extent = self._edge + aside, max(rows * self._step[1], least_height)
         self.figure = Figure(self._extent)
 
     def panel(self, index: int, **options: Any) -> Any:
-        row, column = divmod(index, self.columns)
+        row, column = divmod(index, self._columns)
         x = column * self._step[0] + self._margins[0]
         return self._axes(x, row * self._step[1] + self._margins[3], *self._size, **options)
 

@@ -39,8 +39,11 @@ class Ticks:
 
 def text_width(labels: Sequence[str]) -> float:
     """Enough inches for the longest of these tick labels."""
-    narrow = (sum(letter.isascii() and not letter.isupper() for letter in text) for text in labels)
-    return max(0.068 * n + 0.095 * (len(t) - n) for n, t in zip(narrow, labels, strict=True))
+    return max(sum(map(_letter_width, text)) for text in labels)
+
+
+def _letter_width(letter: str) -> float:
+    return 0.068 if letter.isascii() and not letter.isupper() else 0.095
 
 
 def short(text: object, limit: int = 28) -> str:

@@ -23,9 +23,9 @@ def points(comparison: Comparison) -> Plot | None:
         return None
     truth, paired = data.get("truth"), _pair(comparison)
     examples = paired or comparison.examples[:2]
-    left, *others = affinity_margins(examples, truth, _SIDE)
+    left, bottom, _, top = affinity_margins(examples, truth, _SIDE)
     panels = 2 if paired else 1
-    grid = Grid(panels * len(examples), 2, (_SIDE, _SIDE), (max(left, 0.75), others[0], 0.3, 0.5))
+    grid = Grid(panels * len(examples), 2, (_SIDE, _SIDE), (max(left, 0.75), bottom, 0.3, top))
     for index, example in enumerate(examples):
         axes = _scatter(grid, panels * index, data["points"], example.arrays["labels"])
         title(axes, example, _SIDE)
