@@ -4,7 +4,11 @@ import io
 import os
 import signal
 import sys
+import threading
+from itertools import count
 from types import FrameType
+
+_postponements = count()
 
 
 def main() -> None:
@@ -12,19 +16,22 @@ def main() -> None:
         signal.signal(signal.SIGINT, _interrupt)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A legacy code page lacks most letters.
-    from lglrr_cli.cli.main import main as command
+    try:
+        from lglrr_cli.cli.main import main as command
 
-    command(prog_name="lglrr")
+        command(prog_name="lglrr")
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(130)
 
 
 def _interrupt(_signal: int, frame: FrameType | None) -> None:
-    """Raise `KeyboardInterrupt`, except in an import, which may turn it into any other error."""
-    while frame:
-        if "importlib._bootstrap" in frame.f_code.co_filename:
-            os.write(2, b"Interrupted.\n")
-            os._exit(130)
+    """Raise `KeyboardInterrupt`, but give an import 5 s to end: it may turn that into any error."""
+    while frame and "importlib._bootstrap" not in frame.f_code.co_filename:
         frame = frame.f_back
-    raise KeyboardInterrupt
+    if frame is None or next(_postponements) >= 100:
+        raise KeyboardInterrupt
+    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
 
 
 if __name__ == "__main__":

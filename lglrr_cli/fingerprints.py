@@ -2,19 +2,30 @@
 
 import ast
 import hashlib
+import py_compile
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import metadata
 from importlib.machinery import all_suffixes
-from importlib.util import find_spec
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
 
 _PACKAGE = Path(__file__).parent
 _ONLY_SHOW_RESULTS = ("cli", "report", "reproduce")
 _NUMERIC_LIBRARIES = ("av", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
 _COMPUTED_IMPORT = re.compile(rb"importlib|__import__|runpy|\bexec\(|sys\.path")
+
+
+class _Imports(NamedTuple):
+    """The user's `files`, the `installed` packages, and whether more may come from elsewhere."""
+
+    files: list[Path]
+    installed: list[str]
+    is_incomplete: bool
 
 
 def source_digest(plugin: str | None = None) -> str:
@@ -24,13 +35,16 @@ def source_digest(plugin: str | None = None) -> str:
         for file in sorted(_PACKAGE.rglob("*.py"))
         if file.relative_to(_PACKAGE).parts[0] not in _ONLY_SHOW_RESULTS
     ]
-    return _digest(file.read_bytes() for file in [*files, *_imported_by(plugin)[0]])
+    return _digest(file.read_bytes() for file in [*files, *_imported_by(plugin).files])
 
 
 def library_digest(plugin: str | None = None) -> str:
     """A hash of the numeric libraries' versions, and of all that `plugin` needs installed."""
     parts = [metadata.version(name) for name in _NUMERIC_LIBRARIES]
-    if installed := _imported_by(plugin)[1]:
+    _, installed, is_incomplete = _imported_by(plugin)
+    if is_incomplete:
+        return uuid4().hex  # Code that cannot be found may have changed.
+    if installed:
         owners = metadata.packages_distributions()
         waiting, records = [owner for name in installed for owner in owners.get(name, [])], {}
         while waiting:
@@ -46,10 +60,19 @@ def library_digest(plugin: str | None = None) -> str:
     return _digest(part.encode() for part in parts)
 
 
-def _imported_by(plugin: str | None) -> tuple[list[Path], list[str]]:
-    """The user's files that `plugin` imports, at any depth, and the installed packages' names."""
+def refresh_bytecode(plugin: str) -> None:
+    """Have Python check the user's cached modules by content. Size and time can miss an edit."""
+    by_content = py_compile.PycInvalidationMode.CHECKED_HASH
+    for file in map(str, _imported_by(plugin).files):
+        if file.endswith(".py") and Path(cache_from_source(file)).exists():
+            with suppress(OSError):
+                py_compile.compile(file, invalidation_mode=by_content, quiet=2)
+
+
+def _imported_by(plugin: str | None) -> _Imports:
+    """What the module `plugin` imports, at any depth."""
     own: dict[Path, None] = {}
-    installed = []
+    installed, is_any_missing = [], False
     waiting = [plugin.partition(".")[0]] if plugin else []
     seen = {__package__, *sys.stdlib_module_names}
     while waiting:
@@ -61,12 +84,15 @@ def _imported_by(plugin: str | None) -> tuple[list[Path], list[str]]:
             installed.append(name)
             continue
         own |= dict.fromkeys(files)
+        is_any_missing |= not files
         for file in files:
             waiting += _names_imported(file)
             # Which module a computed name means is unknown, so all that lie near count.
             if _COMPUTED_IMPORT.search(file.read_bytes()):
                 own |= dict.fromkeys(_code_below(file.parent))
-    return list(own), installed
+    source = b"".join(file.read_bytes() for file in own)
+    is_incomplete = (is_any_missing and b"sys.path" in source) or b"spec_from_file" in source
+    return _Imports(list(own), installed, is_incomplete)
 
 
 def _files_of(top_level_name: str) -> list[Path]:
@@ -74,7 +100,7 @@ def _files_of(top_level_name: str) -> list[Path]:
         if spec := find_spec(top_level_name):
             folders = spec.submodule_search_locations or []
             files = [file for folder in folders for file in _code_below(Path(folder))]
-            return files or [Path(spec.origin)] if spec.origin else files
+            return [Path(spec.origin)] if spec.origin and not files else files
     return []
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from lglrr_cli.cli.options import data_dir_option
-from lglrr_cli.experiment.results import provenance
-from lglrr_cli.report.markup import markdown_table
+from lglrr_cli.cli import options
+from lglrr_cli.experiment.results.results_file import provenance
+from lglrr_cli.report.tables.markup import markdown_table
 
 BENCHMARKS = ("grassmann", "dense", "sparse", "runner", "blocks", "scaling")
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
@@ -22,7 +22,7 @@ OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(BENCHMARKS))
-@data_dir_option
+@options.data_dir
 def main(names: tuple[str, ...], data_dir: Path | None) -> None:
     OUT.mkdir(parents=True, exist_ok=True)
     for name in names or BENCHMARKS:

@@ -1,3 +1,4 @@
+import os
 import resource
 import subprocess
 import sys
@@ -42,7 +43,7 @@ def test_a_fit_past_the_limit_on_address_space_is_refused():
     result = subprocess.run(
         [sys.executable, "-m", "lglrr_cli", "run", "big.yaml"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 * GB, 4 * GB)),
-        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         capture_output=True,
         text=True,
     )

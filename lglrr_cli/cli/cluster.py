@@ -14,8 +14,8 @@ class _ClusterCommand(click.Command):
     """Adds the options for reading files only when it is used, as they take a second to load."""
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        declared = super().get_params(ctx)
-        return [*declared[: len(self.params)], *_file_options(), *declared[len(self.params) :]]
+        *declared, help_option = super().get_params(ctx)
+        return [*declared, *_file_options(), help_option]
 
 
 @cache
@@ -28,10 +28,8 @@ def _file_options() -> list[click.Option]:
     for key, parameter in parameters(Files).items():
         if key in ("path", "features"):
             continue
-        word, kinds = (
-            key.replace("_", "-"),
-            get_args(parameter.annotation) or [parameter.annotation],
-        )
+        word = key.replace("_", "-")
+        kinds = get_args(parameter.annotation) or [parameter.annotation]
         choices = [get_args(kind) for kind in kinds if get_origin(kind) is Literal]
         option = partial(click.Option, help=parameter.description)
         if bool in kinds:
@@ -91,19 +89,22 @@ def cluster(
     given = {key: value for key, value in reading.items() if value is not None}
     document = {
         "dataset": {"name": "files", "path": path, **given},
-        "methods": method,
+        "methods": method,  # Without one, the plan chooses by the data.
         "n_clusters": n_clusters,
         "seed": seed,
     }
     config = make_config(path.resolve().name, document, Path())
-    config = config.setting("features", features).assigning(assignments)
+    read_path = config.dataset.settings["path"]
+    config = config.with_setting("features", features).with_assignments(assignments)
     if config.methods[0].settings["n_clusters"] != n_clusters:
         raise InputError("n_clusters is decided by -k, not --set")
+    if config.dataset.settings.get("path") != read_path:
+        raise InputError("the files are decided by PATH, not --set")
 
     results = cluster_to_csv(config, out, partial(_print, "read"))
     for warning in results.table["warning"].dropna():
         click.echo(f"Warning: {warning}", err=True)
-    for topic, text in (*findings(results), ("wrote", str(out))):
+    for topic, text in (*findings(results), ("wrote", str(out)), ("wrote", str(results.path))):
         _print(topic, text)
     if page := write_cluster_page(results, out):
         _print("wrote", str(page))

@@ -102,10 +102,10 @@ def _run(
     from lglrr_cli.experiment.runner import RunOptions, run_plan, stored_facts
     from lglrr_cli.report.run_report import ensure_report
 
-    config = load_config(path_or_name).assigning(assignments)
+    config = load_config(path_or_name).with_assignments(assignments)
     for key, values in axes:
         with errors_from(f"--param {key}"):
-            config = config.sweeping(key, values)
+            config = config.with_sweep(key, values)
     swept = [re.sub(r"[^\w.-]", "_", key) for key, _ in axes]
     name = "-".join([config.name, "sweep", *swept]) if swept else config.name
     folder = out or Path("results", "runs", name)

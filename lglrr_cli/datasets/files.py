@@ -84,14 +84,14 @@ class Files(Settings, Loader):
         return slice(*(int(part) if part else None for part in (self.frames or ":").split(":")))
 
     def status(self, data_dir: Path | None) -> str:
-        return "present" if self.path.expanduser().exists() else "missing"
+        return "present" if self.path.exists() else "missing"
 
     def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
         """The samples, before `features`. Unless `skip_bad`, all unusable ones are refused."""
         if self.truth is None:
             self.refuse("truth_column", because="no truth file is named")
         try:
-            dataset = replace(self, path=self.path.expanduser())._read(purpose)
+            dataset = self._read(purpose)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
         if self.window:
@@ -111,7 +111,7 @@ class Files(Settings, Loader):
                 "--skip-bad (in a config, skip_bad) to label them -1"
             )
         dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
-        return [lambda seed: dataset]
+        return [lambda seed: dataset]  # No suite, and the same for every seed.
 
     def _read(self, purpose: Purpose) -> Dataset:
         path, suffix = self.path, self.path.suffix.lower()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -15,10 +15,12 @@ from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError, errors_from
 from lglrr_cli.experiment.config.document import Config, Options
 from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, MethodEntry
-from lglrr_cli.experiment.config.plugins import code_digest, plugin_module
+from lglrr_cli.experiment.config.plugins import plugin_module
 from lglrr_cli.experiment.config.yaml_text import MOST_CELLS
 from lglrr_cli.experiment.execution.fitting import Job
-from lglrr_cli.experiment.results.tables import column_name
+from lglrr_cli.experiment.results.privacy import without_paths
+from lglrr_cli.experiment.results.results_file import Results, provenance
+from lglrr_cli.experiment.results.tables import cell_table, column_name
 from lglrr_cli.features import Features
 from lglrr_cli.fingerprints import library_digest
 from lglrr_cli.methods.base.clusterer import Clusterer
@@ -69,8 +71,9 @@ class Cell:
     @property
     def row(self) -> dict[str, Any]:
         """What the table says of the cell before it has run."""
-        hidden = {*SET_BY_RUNNER, *({"n_clusters"} - set(self.method.settings))}
-        own = {k: v for k, v in settings_of(self.estimator).items() if k not in hidden}
+        own = {k: v for k, v in settings_of(self.estimator).items() if k not in SET_BY_RUNNER}
+        if "n_clusters" not in self.method.settings:
+            del own["n_clusters"]  # It is the number of classes, which may differ within a suite.
         return {
             "method": self.method.label,
             "features": str(self.method.features) or None,
@@ -87,6 +90,13 @@ class Plan:
     config: Config
     cells: list[Cell]
 
+    def results(self, facts: Mapping[str, dict[str, Any]], path: Path) -> Results:
+        """The results of the cells whose keys have `facts`, ready to be saved as `path`."""
+        rows = [cell.row | facts[cell.job.key] for cell in self.cells if cell.job.key in facts]
+        config, table = self.config, cell_table(rows)
+        document, table = without_paths(config.as_document(), table, config.dataset.folder)
+        return Results(path, config.name, document, provenance(), len(self.cells), table)
+
 
 def make_plan(
     config: Config, data_dir: Path | None = None, tell: Callable[[str], object] = lambda _: None
@@ -102,18 +112,15 @@ def make_plan(
         _require_few_cells(config.cell_count)
         _check_settings(config)
     methods = [point for entry in config.methods for point in entry.points()]
-    digests = {
-        entry.name: (
-            code_digest(entry.name, entry.folder),
-            library_digest(plugin_module(entry.name)),
-        )
-        for entry in config.methods
-    }
+    code = {entry.name: entry.code_digest() for entry in config.methods}
+    libraries = {name: library_digest(plugin_module(name)) for name in code}
     cells: dict[tuple[Any, ...], Cell] = {}
     for draw in chain([first], draws):
         for method in methods:
             with errors_from(method.label):
-                cell = _cell(draw, method, config.options, *digests[method.name])
+                cell = _cell(
+                    draw, method, config.options, code[method.name], libraries[method.name]
+                )
             # Points that differ only in a setting without effect are one cell.
             cells[cell.job.key, method.label, draw.row["part"], repr(draw.settings)] = cell
     return Plan(config, list(cells.values()))
@@ -145,6 +152,7 @@ def _draws(
     told: set[str] = set()
     for entry in config.dataset.points():
         loader = entry.loader()
+        # One function from a seed to the data, or for a suite one for each member.
         members = loader.open(data_dir, _purpose(config, entry.features))
         _require_few_cells(config.cell_count * len(members))
         settings = settings_of(loader)
@@ -228,13 +236,14 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
     job = Job(
         key=key.hexdigest()[:24],
         data=draw.digest,
-        make_estimator=partial(method.estimator, draw.n_classes, draw.seed),
+        method=method,
+        n_classes=draw.n_classes,
+        seed=draw.seed,
         features=features,
         skip_bad=skip_bad,
         save=options.save,
         timeout=options.timeout,
         code=code,
-        read_code=partial(code_digest, method.name, method.folder),
     )
     return Cell(draw, method, estimator, job)
 

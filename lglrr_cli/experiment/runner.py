@@ -15,9 +15,8 @@ from lglrr_cli.experiment.plan import Cell, Plan
 from lglrr_cli.experiment.results.cells import CellStore
 from lglrr_cli.experiment.results.outputs import REPORT_FILES, TABLE_FILES, OutputFolder
 from lglrr_cli.experiment.results.previews import data_arrays
-from lglrr_cli.experiment.results.privacy import without_paths
-from lglrr_cli.experiment.results.results_file import Results, provenance
-from lglrr_cli.experiment.results.tables import cell_table, write_csv
+from lglrr_cli.experiment.results.results_file import Results
+from lglrr_cli.experiment.results.tables import write_csv
 
 # What is known of each cell that has run, by its key.
 Facts = Mapping[str, dict[str, Any]]
@@ -72,14 +71,6 @@ def stored_facts(plan: Plan, folder: Path) -> dict[str, dict[str, Any]]:
     return {cell.job.key: facts for cell in plan.cells if (facts := store.facts(cell.job.key))}
 
 
-def collect_results(plan: Plan, facts: Facts, path: Path) -> Results:
-    """The results of the cells that have `facts`, ready to be saved as `path`."""
-    config, cells = plan.config, plan.cells
-    table = cell_table([cell.row | facts[cell.job.key] for cell in cells if cell.job.key in facts])
-    document, table = without_paths(config.as_document(), table, config.dataset.folder)
-    return Results(path, config.name, document, provenance(), len(cells), table)
-
-
 def _workers(options: RunOptions, cells: list[Cell]) -> Workers:
     """Workers with room for the largest cell, and no more slots than memory allows."""
     needs = sorted((cell.memory + cell.draw.n_bytes for cell in cells), reverse=True)
@@ -98,7 +89,7 @@ def _workers(options: RunOptions, cells: list[Cell]) -> Workers:
 
 def _write_tables(plan: Plan, facts: Facts, store: CellStore, output: OutputFolder) -> Results:
     """Replace the tables and retire their report, unless the folder has these very results."""
-    results = collect_results(plan, facts, output.path / "results.h5")
+    results = plan.results(facts, output.path / "results.h5")
     draws = {cell.draw.digest: cell.draw for cell in plan.cells}
     with output.locked():
         if all(map(output.is_unchanged, TABLE_FILES)):
@@ -106,7 +97,7 @@ def _write_tables(plan: Plan, facts: Facts, store: CellStore, output: OutputFold
                 stored = Results.load(output.path)
                 if stored.config == results.config and stored.table.equals(results.table):
                     return stored
-        with output.replacing([*REPORT_FILES, *output.figures()], keep_own=True) as staging:
+        with output.replacing(output.report_files(), archive_unchanged=True) as staging:
             write_csv(results.table, staging / "results.csv")
             write_csv(results.summary, staging / "summary.csv")
             replace(results, path=staging / "results.h5").save(

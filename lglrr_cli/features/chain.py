@@ -110,10 +110,6 @@ class Features:
             samples = transformer.fit_samples(samples).transform_samples(samples)
         return FittedFeatures(transformers, samples)
 
-    def __call__(self, samples: Samples) -> Samples:
-        """`samples` after the features, which are fitted to them and not kept."""
-        return self.fit(samples).samples
-
     def __add__(self, later: Self) -> Self:
         return type(self)(self.steps + later.steps)
 

@@ -36,7 +36,7 @@ def resized(pictures: Array, size: int | tuple[int, int] | None) -> Array:
         require_memory("images of this size", needed)
     result = np.empty((len(pixels), *shape), pixels.dtype)
     for i, picture in enumerate(pixels):
-        result[i] = Image.fromarray(picture).resize(shape[::-1], Image.Resampling.BOX)
+        result[i] = np.asarray(Image.fromarray(picture).resize(shape[::-1], Image.Resampling.BOX))
     return result
 
 

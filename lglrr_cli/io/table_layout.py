@@ -60,7 +60,8 @@ def find_layout(grid: Grid, has_header: bool | None) -> Layout:
         start -= 1
     if start == len(rows):
         raise InputError(f"{grid.path} has a header but no samples")
-    if skipped := start - 1 if header else start:
+    skipped = start - 1 if header else start
+    if skipped:
         notes.append(f"{skipped} {grid.row_word}s above the samples left out: titles or units")
     header = _aligned(header, width, rows[start:], numeric)
     width = max(width, len(header))

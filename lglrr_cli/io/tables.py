@@ -99,18 +99,17 @@ def _identifies(table: Layout, column: int) -> bool:
         return column not in table.numeric or not any(map(_FRACTION.fullmatch, cells))
     if column > 0 or not all(cell.isdecimal() for cell in cells):
         return False
-    counts = len(cells) > 4 and cells[0] in "01" and (np.diff(cells.astype(float)) == 1).all()
+    counts = len(cells) > 4 and cells[0] in ("0", "1") and (np.diff(cells.astype(float)) == 1).all()
     return bool(counts) or (not title and all(table.header[1:2]) and not _repeats(cells))
 
 
 def _name_column(table: Layout, identifiers: list[int], text: list[int]) -> int | None:
     """The column that names the samples best: by distinct cells, then by title, then by text."""
-    merit = {
-        j: (not _repeats(table.cells[:, j]), is_name_title(table.header[j]), j in text)
-        for j in sorted({*identifiers, *text})
-        if any(table.cells[:, j])
-    }
-    return max((j for j in merit if any(merit[j][:2])), key=merit.__getitem__, default=None)
+    columns = [j for j in sorted({*identifiers, *text}) if any(table.cells[:, j])]
+    distinct = {j for j in columns if not _repeats(table.cells[:, j])}
+    titled = {j for j in columns if is_name_title(table.header[j])}
+    candidates = sorted(distinct | titled)
+    return max(candidates, key=lambda j: (j in distinct, j in titled, j in text), default=None)
 
 
 def _samples(table: Layout, used: list[int], settings: Settings) -> Samples:
@@ -121,7 +120,8 @@ def _samples(table: Layout, used: list[int], settings: Settings) -> Samples:
     values = to_numbers(cells, settings.decimal, table.grid.delimiter, place)
     wrong, unusable = ~np.isfinite(values), {}
     for row in np.flatnonzero(wrong.any(axis=1)).tolist():
-        cell = cells[row, column := wrong[row].argmax()]
+        column = wrong[row].argmax()
+        cell = cells[row, column]
         cause = f"holds '{cell}', not a finite number" if cell else "is empty"
         unusable[row] = f"{place(row, column)} {cause}"
     if unusable and not settings.skip_bad:

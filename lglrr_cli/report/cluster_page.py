@@ -70,7 +70,7 @@ def write_cluster_page(results: Results, labels_file: Path) -> Path | None:
         facts=[*(("read", note) for note in data["notes"]), *findings(results)],
         clusters=list(_clusters([*largest, -1] if labels.min() < 0 else largest, labels, data)),
     )
-    with OutputFolder(path.parent).replacing(keep_own=False) as staging:
+    with OutputFolder(path.parent).replacing() as staging:
         write_text(staging / path.name, page)
     return path
 

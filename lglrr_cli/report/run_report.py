@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lglrr_cli.atomic import write_text
+from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.outputs import REPORT_FILES, OutputFolder
 from lglrr_cli.experiment.results.privacy import without_paths
@@ -11,7 +12,7 @@ from lglrr_cli.experiment.results.privacy import without_paths
 
 def ensure_report(folder: Path) -> None:
     """Write the report of a run's folder if it has none. New tables retire the old one."""
-    if not (folder / "report.html").exists():
+    if not all((folder / name).exists() for name in ("report.html", "summary.md", "summary.tex")):
         write_report(folder / "results.h5", folder)
 
 
@@ -24,10 +25,12 @@ def write_report(source: Path, folder: Path) -> None:
     from lglrr_cli.report.tables.markup import latex_table, markdown_table
     from lglrr_cli.report.tables.overview import overview
 
-    output = OutputFolder(folder)
+    output, own_results = OutputFolder(folder), folder / "results.h5"
+    if own_results.exists() and not own_results.samefile(source):
+        raise InputError(f"{folder} holds other results; choose another folder with --out")
     if not is_own_page(folder / "report.html"):  # A copy of a run's folder may lack its record.
         output.refuse_foreign(REPORT_FILES)
-    with output.locked(), output.replacing(output.figures(), keep_own=False) as staging:
+    with output.locked(), output.replacing(output.figures()) as staging:
         results = Results.load(source)
         config, cells = without_paths(results.config, results.table)  # Version 0.1 stored them.
         results = replace(results, config=config, table=cells)

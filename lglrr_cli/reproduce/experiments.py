@@ -46,7 +46,8 @@ class Reproduction:
         expected = self.expected[name]
         pictures = {figure: f"{name}-{figure}.png" for figure in expected.figures}
         if not self._update:
-            files = ["README.md", f"{name}.csv", f"{name}.md", *pictures.values()]
+            all_tables = [f"{other}.csv" for other in self.configs]  # `judge` reads them.
+            files = ["README.md", f"{name}.md", *all_tables, *pictures.values()]
             OutputFolder(self.out).refuse_foreign(files)
         table = self._table(_with_defaults(self.configs[name]), self.out / name)
         ensure_report(self.out / name)
@@ -95,7 +96,7 @@ class Reproduction:
     def _writing(self) -> AbstractContextManager[Path]:
         if self._update:  # Version control keeps what these replace.
             return nullcontext(REFERENCE_TABLES)
-        return OutputFolder(self.out).replacing(keep_own=False)
+        return OutputFolder(self.out).replacing()
 
 
 def _with_defaults(config: Config) -> Config:

@@ -114,15 +114,17 @@ def test_faults_name_the_file_and_the_cause(write_config, old, new, message):
 
 def test_set_replaces_a_sweep_and_a_sweep_a_setting(write_config):
     config = load_config(str(write_config(CLEAN)))
-    config = config.setting("lsr.lambda", 3).sweeping("p", "2,3,3").setting("repeats", 1)
+    config = (
+        config.with_setting("lsr.lambda", 3).with_sweep("p", "2,3,3").with_setting("repeats", 1)
+    )
     assert [method.sweep for method in config.methods] == [{"p": [2, 3]}, {"p": [2, 3]}, {}]
     assert config.methods[2].settings["lambda"] == 3
     assert len(make_plan(config).cells) == 5
-    assert [seed for _, seed in config.sweeping("seed", "4,9").repeats] == [4, 9]
+    assert [seed for _, seed in config.with_sweep("seed", "4,9").repeats] == [4, 9]
 
 
 def test_a_sweep_without_values_takes_the_configs_grid_or_else_its_own(write_config):
-    config = load_config(str(write_config(CLEAN))).sweeping("lsr.lambda").sweeping("C")
+    config = load_config(str(write_config(CLEAN))).with_sweep("lsr.lambda").with_sweep("C")
     assert config.methods[2].sweep == {"lambda": [1, 2]}
     assert config.methods[0].sweep == {"C": [10, 20, 30, 40, 50, 60]}
 
@@ -130,8 +132,8 @@ def test_a_sweep_without_values_takes_the_configs_grid_or_else_its_own(write_con
 def test_shorthands(write_config):
     config = load_config(str(write_config(CLEAN.replace("as: sets", "as: sets, seed: 7"))))
     assert config.repeats == [(0, 7), (1, 8)]
-    assert config.setting("save", "coef").options.save == ("coef",)
-    assert config.setting("dataset", "Lines").dataset.name == "lines"
+    assert config.with_setting("save", "coef").options.save == ("coef",)
+    assert config.with_setting("dataset", "Lines").dataset.name == "lines"
 
 
 def test_paths_are_relative_to_the_config(write_config):

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -70,13 +69,25 @@ def test_ctrl_c_leaves_tables_of_what_finished(write_config, calls, wait_until):
     assert Results.load(Path("out")).table["mood"].tolist() == ["a", "b"]
 
 
-@pytest.mark.parametrize("whose", ["command", "worker"])
-def test_ctrl_c_during_start_up(write_config, wait_until, whose):
+@pytest.mark.parametrize("module", ["click", "numpy"])
+def test_ctrl_c_while_the_command_loads(module):
+    code = (
+        "import runpy, signal, sys\n"
+        f"is_due = lambda event, details: event == 'import' and details[0] == '{module}'\n"
+        "sys.addaudithook(lambda *call: is_due(*call) and signal.raise_signal(signal.SIGINT))\n"
+        "runpy.run_module('lglrr_cli', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", code, "run", "lines"]
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=heed_ctrl_c)
+    assert result.returncode == 130
+    assert result.stderr.startswith("Interrupted.") and result.stderr.count("\n") == 1
+
+
+def test_ctrl_c_while_a_worker_loads(write_config, wait_until):
     def has_numpy():
-        family = [psutil.Process(process.pid), *psutil.Process(process.pid).children()]
-        is_worker = ["popen_loky" in " ".join(one.cmdline()) for one in family]
-        starting = family[:1] if whose == "command" else compress(family, is_worker)
-        return any("numpy" in region.path for one in starting for region in one.memory_maps())
+        children = psutil.Process(process.pid).children()
+        workers = [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+        return any("numpy" in region.path for one in workers for region in one.memory_maps())
 
     with start(write_config(SLOW), preexec_fn=heed_ctrl_c) as process:
         wait_until(has_numpy)

@@ -69,9 +69,11 @@ def test_a_grid_pairs_values_with_their_keys_and_never_pools(lglrr, write_config
 
 def test_cells_are_ordered_so_that_work_is_shared(write_config):
     config = (
-        load_config(str(write_config(SETS))).sweeping("C", "4,12,8").sweeping("lglrr.lambda", "1,2")
+        load_config(str(write_config(SETS)))
+        .with_sweep("C", "4,12,8")
+        .with_sweep("lglrr.lambda", "1,2")
     )
-    queues = ordered_queues([cell.job for cell in make_plan(config.sweeping("ncut")).cells])
+    queues = ordered_queues([cell.job for cell in make_plan(config.with_sweep("ncut")).cells])
     groups = [(group[0].make_estimator(), len(group)) for group in queues[0]]
     assert len(queues) == 2
     sizes = [(first.C, size) for first, size in groups if isinstance(first, LGLRR)]

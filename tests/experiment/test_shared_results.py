@@ -36,13 +36,14 @@ def test_no_absolute_path_is_shared(lglrr, write_config, tmp_path, tmp_path_fact
     config = write_config(
         f"dataset: {{name: files, truth: classes.txt}}\n"
         f"sweep: {{dataset.path: [near/x.npy, {paths[1]}, {paths[2]}]}}\n"
-        f"methods: [kmeans, {{name: 'guests:Lost', weights: {far}/weights.npy}}]"
+        f"methods: [kmeans, {{name: 'guests:Lost', weights: {far}/Jane Doe/weights.npy}}]"
     )
     assert lglrr("run", config, "--out", "out").exit_code == 1
     lglrr("cluster", paths[1], "-k", 2, "--truth", tmp_path / "classes.txt", "--out", "out/a.csv")
     files = [path for path in Path("out").iterdir() if path.is_file()]
     assert {"report.html", "a.html", "results.h5"} < {path.name for path in files}
     assert not [path for path in files if far.parent.name.encode() in path.read_bytes()]
+    assert "Jane" not in Path("out/results.csv").read_text("utf-8")
     shown = pd.read_csv("out/summary.csv")["dataset.path"].unique().tolist()
     assert shown == ["near/x.npy", "…/a/x.npy", "…/b/x.npy"]
 

@@ -1,5 +1,6 @@
 """A stored cell is used only if it is whole, and the code that made it is unchanged."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -33,13 +34,24 @@ def test_an_edit_to_what_a_plug_in_imports(lglrr, write_config, tmp_path, import
 
     def clusters(labels):
         (tmp_path / f"{deepest}.py").write_text(f"cut = lambda X: {labels}")
+        os.utime(tmp_path / f"{deepest}.py", (0, 0))  # Nor does its size show the edit.
         output = lglrr("run", path, "--out", "out").output
         results = Results.load(Path("out"))
         return len(set(results.cell(results.table["cell"][0])["labels"])), "1 reused" in output
 
-    assert clusters("[0] * len(X)") == (1, False)
+    assert clusters("[0] * len(X)       ") == (1, False)
     assert clusters("list(range(len(X)))") == (15, False)
     assert clusters("list(range(len(X)))") == (15, True)
+
+
+def test_code_that_cannot_be_found_is_never_taken_as_unchanged(lglrr, write_config, tmp_path):
+    Path("far_away.py").write_text("cut = lambda X: [0] * len(X)")
+    importing = f"import sys; sys.path.append('{Path.cwd()}'); import far_away as helper"
+    (tmp_path / "roaming.py").write_text(PLUGIN.format(importing=importing))
+    path = write_config("dataset: {name: lines, per_class: 5}\nmethods: ['roaming:Cutter']")
+    for _ in range(2):
+        result = lglrr("run", path)
+        assert result.exit_code == 0 and "1 cell computed" in result.output
 
 
 def test_an_edit_to_a_feature_of_ours(write_config):

@@ -28,7 +28,9 @@ def pixels(*shape):
 
 
 def apply(specs, data, kind):
-    return Features.parse(specs)(Samples(data, kind, [f"s{i}" for i in range(len(data))]))
+    return (
+        Features.parse(specs).fit(Samples(data, kind, [f"s{i}" for i in range(len(data))])).samples
+    )
 
 
 @pytest.mark.parametrize("shape", [(40, 7), (7, 40)], ids=["tall", "wide"])

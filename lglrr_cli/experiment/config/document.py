@@ -50,17 +50,17 @@ class Config:
     options: Options = Options()
     swept_seeds: tuple[int, ...] = ()
     paper: Any = None  # What `lglrr reproduce` expects; it reads and checks this itself.
-    postponed: tuple[tuple[str, _Change], ...] = ()  # Until the default method is known.
+    awaiting_method: tuple[tuple[str, _Change], ...] = ()
 
-    def assigning(self, assignments: Iterable[str]) -> Self:
+    def with_assignments(self, assignments: Iterable[str]) -> Self:
         """With each `KEY=VALUE` of `--set`."""
         config = self
         for key, value in map(parse_assignment, assignments):
             with errors_from(f"--set {key}"):
-                config = config.setting(key, value)
+                config = config.with_setting(key, value)
         return config
 
-    def setting(self, key: str, value: Any) -> Self:
+    def with_setting(self, key: str, value: Any) -> Self:
         """With one value for `key`, in place of any sweep over it."""
         key = _SYNONYMS.get(key, key)
         if key in parameters(Options):
@@ -70,16 +70,16 @@ class Config:
         if key == "dataset.name":
             renamed = DataEntry.named(str(value), self.dataset.folder)
             return self if renamed.name == self.dataset.name else replace(self, dataset=renamed)
-        return self._changing(key, lambda entry, name: entry.setting(name, value))
+        return self._changing(key, lambda entry, name: entry.with_setting(name, value))
 
-    def sweeping(self, key: str, values: object = None) -> Self:
+    def with_sweep(self, key: str, values: object = None) -> Self:
         key = _SYNONYMS.get(key, key)
         if key == "seed":
             seeds = map(parameters(Options)["seed"].check, parse_values(values))
             return replace(self, swept_seeds=tuple(dict.fromkeys(seeds)))
         if key in (*parameters(Options), "dataset.name"):
             raise InputError(f"{key} cannot be swept; run the config once for each value")
-        return self._changing(key, lambda entry, name: entry.sweeping(name, values))
+        return self._changing(key, lambda entry, name: entry.with_sweep(name, values))
 
     @property
     def needs_method(self) -> bool:
@@ -88,9 +88,10 @@ class Config:
     def with_method(self, name: str) -> Self:
         """With this method in place of the default one, and the settings that waited for it."""
         entry = replace(self.methods[0], name=name, label=name)
-        config = replace(self, methods=(entry,), postponed=())
-        for key, change in self.postponed:
-            config = config._changing(key, change)
+        config = replace(self, methods=(entry,), awaiting_method=())
+        for key, change in self.awaiting_method:
+            with errors_from(f"{key}, with the method {name}"):
+                config = config._changing(key, change)
         return config
 
     @property
@@ -130,7 +131,7 @@ class Config:
         if owner == "dataset" or (not owner and not is_of_method and name in self.dataset.keys):
             return replace(self, dataset=change(self.dataset, name))
         if self.needs_method and (owner or not is_of_method):
-            return replace(self, postponed=(*self.postponed, (key, change)))
+            return replace(self, awaiting_method=(*self.awaiting_method, (key, change)))
         labels = self._labels_for(owner, name)
         methods = (change(m, name) if m.label in labels else m for m in self.methods)
         return replace(self, methods=tuple(methods))
@@ -183,7 +184,7 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
         paper=document.get("paper"),
     )
     for key, values in _mapping(document.get("sweep") or {}, "sweep").items():
-        config = config.sweeping(key, values)
+        config = config.with_sweep(key, values)
     # An entry's own sweep is the more specific, so it wins.
     swept = zip(config.methods, methods, strict=True)
     return replace(
@@ -206,9 +207,9 @@ def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[
 def _filled(entry: Entry, given: dict[str, Any]) -> Any:
     sweep = _mapping(given.pop("sweep", None) or {}, f"{entry.label}: sweep")
     for key, value in given.items():
-        entry = entry.setting(key, value)
+        entry = entry.with_setting(key, value)
     for key, values in sweep.items():
-        entry = entry.sweeping(key, values)
+        entry = entry.with_sweep(key, values)
     return entry
 
 

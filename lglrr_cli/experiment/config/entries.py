@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
@@ -14,6 +15,7 @@ from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.plugins import plugin_loader, plugin_method, plugin_module
 from lglrr_cli.experiment.config.yaml_text import parse_steps, parse_values
 from lglrr_cli.features import Features
+from lglrr_cli.fingerprints import source_digest
 from lglrr_cli.methods import METHODS, estimator_class
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import Parameter, build, parameters
@@ -64,12 +66,12 @@ class Entry(ABC):
         features = self.settings.get("features")
         return features if isinstance(features, Features) else Features()
 
-    def setting(self, key: str, value: Any) -> Self:
+    def with_setting(self, key: str, value: Any) -> Self:
         with errors_from(self.label):
             settings = self.settings | {key: self.check(key, value)}
         return replace(self, settings=settings, sweep=_without(self.sweep, key))
 
-    def sweeping(self, key: str, values: object) -> Self:
+    def with_sweep(self, key: str, values: object) -> Self:
         """With `key` swept over `values`, or if None over the config's grid or else its own."""
         with errors_from(self.label):
             if values is None:
@@ -121,6 +123,11 @@ class MethodEntry(Entry):
     def check(self, key: str, value: Any) -> Any:
         return _features(value) if key == "features" else super().check(key, value)
 
+    def code_digest(self) -> str:
+        """A hash of the source that the method runs, as it is on disk now."""
+        find_method(self.name, self.folder)  # Its import may show where the rest lies.
+        return source_digest(plugin_module(self.name))
+
     def estimator(self, n_classes: int | None, seed: int) -> Clusterer:
         _, estimator, fixed = find_method(self.name, self.folder)
         if n_classes is None and "n_clusters" not in self.settings:
@@ -148,7 +155,11 @@ class DataEntry(Entry):
         # A truth is a column, a key or a file, so it is a path only if that file exists.
         if key == "truth" and isinstance(checked, str) and (self.folder / checked).is_file():
             return str(self.folder / checked)
-        return self.folder / checked.expanduser() if isinstance(checked, Path) else checked
+        if isinstance(checked, Path):
+            with suppress(RuntimeError):  # After the ~ stands no user's name.
+                checked = checked.expanduser()
+            return self.folder / checked
+        return checked
 
     def loader(self) -> Loader:
         with errors_from(self.label):

@@ -17,7 +17,7 @@ import numpy as np
 from lglrr_cli.arrays import Ints
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
 from lglrr_cli.errors import InputError
-from lglrr_cli.fingerprints import source_digest
+from lglrr_cli.fingerprints import refresh_bytecode
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.parameters import UNSET, allowed, settings_of
@@ -27,13 +27,6 @@ from lglrr_cli.samples import Dataset, Kind, Samples, row_numbers
 def plugin_module(name: str) -> str | None:
     """The module in `module:name`, or None for a name of our own."""
     return name.partition(":")[0] if ":" in name else None
-
-
-def code_digest(method: str, folder: Path) -> str:
-    """A hash of the source that this method runs, as it is on disk now."""
-    if module := plugin_module(method):
-        _search_in(folder)
-    return source_digest(module)
 
 
 @cache
@@ -52,15 +45,12 @@ def plugin_loader(name: str, folder: Path) -> Any:
     return _wrap(_import(name, folder), _PluginLoader, {"seed"}, {})
 
 
-def _search_in(folder: Path) -> None:
+def _import(name: str, folder: Path) -> Any:
+    module, _, attribute = name.partition(":")
     # Last, so that a file beside the config cannot shadow an installed package.
     if (place := str(folder.absolute())) not in sys.path:
         sys.path.append(place)
-
-
-def _import(name: str, folder: Path) -> Any:
-    module, _, attribute = name.partition(":")
-    _search_in(folder)
+    refresh_bytecode(module)
     try:
         target = getattr(import_module(module), attribute)
     except Exception as error:

@@ -1,7 +1,6 @@
 """Computing one cell."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.config.entries import MethodEntry
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.experiment.results.previews import affinity_preview
 from lglrr_cli.features import Features
@@ -24,20 +24,24 @@ from lglrr_cli.tiles import Map
 class Job:
     """What a worker needs to compute the cell `key`, besides the data with the digest `data`.
 
-    `code` is the hash of the code that the key stands for, and `read_code` hashes what is on disk.
+    `code` is the method's `code_digest` when the key was made.
     """
 
     key: str
     data: str
-    make_estimator: Callable[[], Clusterer]
+    method: MethodEntry
+    n_classes: int | None
+    seed: int
     features: Features
     skip_bad: bool
     save: tuple[str, ...]
     timeout: float | None
     code: str
-    read_code: Callable[[], str]
     threads: int = 1
     scheduler: str | None = None  # Where its tiles go, if not to threads.
+
+    def make_estimator(self) -> Clusterer:
+        return self.method.estimator(self.n_classes, self.seed)
 
 
 def compute(job: Job, cache: StageCache, truth: Array | None, map: Map | None = None) -> Outcome:

@@ -36,16 +36,20 @@ class OutputFolder:
     def figures(self) -> list[str]:
         return [name for name in self.written() if name.startswith("figures/")]
 
+    def report_files(self) -> list[str]:
+        """All that belongs to a run's report. Version 0.1 owned the whole of `figures/`."""
+        unrecorded = self.path.glob("figures/*") if self._is_from_version_0_1() else []
+        return [*REPORT_FILES, *self.figures(), *(f"figures/{file.name}" for file in unrecorded)]
+
     def is_unchanged(self, name: str) -> bool:
         """Whether the file exists, with bytes that we wrote."""
         return (self.path / name).is_file() and (name, _sha256(self.path / name)) in self._entries()
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         """Refuse if a file or folder has one of these names, and was never ours."""
-        if self._record.is_file() and self._lines()[:1] != [_HEADING]:
-            return  # Version 0.1 marked its folders, but recorded no files.
         ours = {name.partition("/")[0] for name in self.written()}
-        if foreign := [name for name in names if (self.path / name).exists() and name not in ours]:
+        foreign = [name for name in names if (self.path / name).exists() and name not in ours]
+        if foreign and not self._is_from_version_0_1():
             raise InputError(
                 f"{self.path} already holds {listing(foreign)}, which lglrr did not write there; "
                 "choose another folder with --out"
@@ -61,11 +65,13 @@ class OutputFolder:
             yield
 
     @contextmanager
-    def replacing(self, outdated: Iterable[str] = (), *, keep_own: bool) -> Iterator[Path]:
+    def replacing(
+        self, outdated: Iterable[str] = (), *, archive_unchanged: bool = False
+    ) -> Iterator[Path]:
         """An empty folder to write into. If the block succeeds, its files move into this one.
 
         The files that they replace, and the `outdated` ones, go to `history/`. Those that are as
-        we wrote them go there only with `keep_own`.
+        we wrote them go there only with `archive_unchanged`.
         """
         self.path.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".lglrr-", dir=self.path) as temporary:
@@ -73,20 +79,24 @@ class OutputFolder:
             files = (file for file in sorted(staging.rglob("*")) if file.is_file())
             new = {file.relative_to(staging).as_posix(): _sha256(file) for file in files}
             old = [name for name in {*new, *outdated} if (self.path / name).is_file()]
-            lost = sorted(name for name in old if _sha256(self.path / name) != new.get(name))
-            self._keep(lost, keep_own)
+            superseded = sorted(name for name in old if _sha256(self.path / name) != new.get(name))
+            self._copy_to_history(superseded, archive_unchanged)
             self._add_entries(new)
-            for name in set(lost) - set(new):
+            for name in set(superseded) - set(new):
                 (self.path / name).unlink()
             # A page comes last, so that it shows that all the rest is in place.
             for name in sorted(new, key=lambda name: name.endswith(".html")):
                 (self.path / name).parent.mkdir(exist_ok=True)
                 (staging / name).replace(self.path / name)
 
-    def _keep(self, names: list[str], keep_own: bool) -> None:
+    def _is_from_version_0_1(self) -> bool:
+        """That version left an empty `.lglrr`, so any file may be its work."""
+        return self._record.is_file() and self._lines()[:1] != [_HEADING]
+
+    def _copy_to_history(self, names: list[str], archive_unchanged: bool) -> None:
         history = self.path / "history" / datetime.now(UTC).strftime("%Y-%m-%d-%H%M%S-%f")
         others = [name for name in names if not self.is_unchanged(name)]
-        for name in names if keep_own else others:
+        for name in names if archive_unchanged else others:
             (history / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.path / name, history / name)  # Not moved: a reader finds a table.
         if others:

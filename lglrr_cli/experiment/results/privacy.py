@@ -1,7 +1,7 @@
 """Results without the absolute paths of the user's machine, as people share their results."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,16 @@ import pandas as pd
 from lglrr_cli.experiment.results.tables import setting_columns
 
 # The folders of an absolute path within a message. Those of a URL follow a colon or a slash.
-_FOLDERS = re.compile(r"(?<![\w.~…:/)])/(?:[^\s/'\"]+/)+")
+_FOLDERS = re.compile(r"(?<![\w.~…:/)])/(?:[^\s/'\"]+(?: [^\s/'\"]+)*/)+")
 
 
 def without_paths(
     config: dict[str, Any], table: pd.DataFrame, folder: Path | None = None
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """`config` and its `table` with each path from `folder`, from `~`, or else cut to its end."""
-    paths = {text: Path(text) for text in _texts(config) if Path(text).is_absolute()}
+    texts: list[str] = []
+    _mapped(config, texts.append)
+    paths = {text: Path(text) for text in texts if Path(text).is_absolute()}
     short = {text: _shortened(path, {*paths.values()}, folder) for text, path in paths.items()}
 
     def shorten(text: str) -> str:
@@ -54,15 +56,8 @@ def _shortened(path: Path, all_paths: set[Path], folder: Path | None) -> str:
     return str(path)
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-
-
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+def _mapped(value: Any, change: Callable[[str], object]) -> Any:
+    """`value` with `change` applied to each text within it."""
     if isinstance(value, dict):
         return {key: _mapped(item, change) for key, item in value.items()}
     if isinstance(value, list):

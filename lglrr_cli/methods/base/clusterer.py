@@ -99,7 +99,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         self._forget_fit()
         checked, eigengap = self.resolved(), None
         with thread_map() as threads:
-            selection = cache.run(checked.chain()[:1], threads)[0]["selection"]
+            selection = checked._select(cache)
             checked.check_sample_count(len(selection.kept))
             if checked.n_clusters == "auto":
                 eigengap = checked._find_eigengap(cache, features, map or threads)
@@ -157,6 +157,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         data = validate_data(self, X, ensure_all_finite=False)
         return Samples(data, "vectors", row_numbers(len(data)))
 
+    def _select(self, cache: StageCache) -> Selection:
+        """The output of the first stage alone, as the number of samples is checked on it."""
+        outputs, _ = cache.run(self.chain()[:1], map)
+        return outputs["selection"]
+
     def _find_eigengap(self, cache: StageCache, features: Features, map: Map) -> Eigengap:
         # Default neighbourhoods are sized by the number of clusters, so the search needs a guess.
         guessing = replace(self, n_clusters=self.expected_clusters(len(cache.source)))
@@ -178,10 +183,12 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         for stage in stages:
             if stage.fitted:
                 fitted |= stage.fitted(outputs[stage.name])
-        for name, twin_columns in ("coef_", False), ("affinity_matrix_", True):
-            if name in fitted:
-                fitted[name] = selection.spread_matrix(fitted[name], twin_columns=twin_columns)
-        self.__dict__.update(fitted)
+        if "coef_" in fitted:
+            fitted["coef_"] = selection.spread_matrix(fitted["coef_"], twin_columns=False)
+        if (affinity := fitted.get("affinity_matrix_")) is not None:
+            fitted["affinity_matrix_"] = selection.spread_matrix(affinity, twin_columns=True)
+        for name, value in fitted.items():
+            setattr(self, name, value)
         self.labels_ = selection.spread_labels(outputs[stages[-1].name])
         self.n_clusters_ = int(self.labels_.max()) + 1
         self.reference_labels_ = self.labels_[selection.kept]

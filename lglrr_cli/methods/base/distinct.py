@@ -31,7 +31,8 @@ class Selection:
         spread = np.where(self.position < 0, -1, labels[self.position])
         found = spread >= 0
         _, first, inverse = np.unique(spread[found], return_index=True, return_inverse=True)
-        spread[found] = first.argsort().argsort()[inverse]
+        rank_of_first = first.argsort().argsort()
+        spread[found] = rank_of_first[inverse]
         return spread.astype(np.int64)
 
     def spread_matrix(self, matrix: Matrix, *, twin_columns: bool) -> Matrix:
