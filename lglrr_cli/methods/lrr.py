@@ -3,33 +3,35 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from lglrr_cli.methods.base import MaxIter
-from lglrr_cli.methods.dense import LEAST, MOST, DenseClusterer
-from lglrr_cli.methods.stages import Stage
-from lglrr_cli.parameters import about
+from lglrr_cli.methods.base.clusterer import MaxIter
+from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
+from lglrr_cli.methods.base.stages import Stage, solver_stage
+from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer
+from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.lrr import solve_lrr
 
+_LAMBDAS = (0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10)
 
+
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class LRR(DenseClusterer):
+class LRR(VectorClusterer, SelfExpressiveClusterer):
     """Low-rank representation: minimise `||Z||_* + lambda sum_i ||x_i - (Z X)_i||`.
 
     Liu, Lin, Yan, Sun, Yu and Ma, TPAMI 2013.
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "angular"}
-    cure_for_zeros: ClassVar[str] = "raise lambda"
-    isolates_multiples: ClassVar[bool] = False
+    cure_for_zeros = "raise lambda"
 
-    lam: Annotated[
-        float,
-        about(
-            "the weight of the errors", ge=LEAST, le=MOST, grid=(0.05, 0.1, 0.18, 0.5, 1, 2, 4, 10)
-        ),
-    ] = 1.0
-    tol: Annotated[float, about("stop at this relative duality gap", gt=0)] = 1e-4
+    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=_LAMBDAS)] = 1.0
+    """The weight of the errors."""
+    tol: Annotated[float, allowed(gt=0)] = 1e-4
+    """Stop at this relative duality gap."""
     max_iter: MaxIter = 1000
+    """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("lam", "tol", "max_iter")
-        return self.stages_around(Stage("coefficients", solve_lrr, ("row space",), settings))
+        solver = solver_stage(solve_lrr, ("row space",), settings)
+        return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pytest
 
 from lglrr_cli.experiment.results import Results
 
@@ -29,6 +30,11 @@ def start(*arguments, **options):
             yield process
         finally:
             process.kill()
+
+
+def heed_ctrl_c():
+    """Tests that a shell runs in the background ignore it, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def finished():
@@ -54,14 +60,41 @@ def test_a_killed_run_resumes_and_leaves_no_worker(
 
 def test_ctrl_c_leaves_tables_of_what_finished(write_config, calls, wait_until):
     path = write_config(SLOW.replace('number: "1:12:1"', "mood: [a, b, hang]"))
-    # Tests that a shell runs in the background ignore Ctrl-C, and their children inherit that.
-    with start(path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with start(path, preexec_fn=heed_ctrl_c) as process:
         wait_until(lambda: len(calls()) == 3)
         os.killpg(process.pid, signal.SIGINT)
         _, errors = process.communicate(timeout=60)
     assert process.returncode == 130
     assert errors == "Interrupted. Run the same command again to go on.\n"
     assert Results.load(Path("out")).table["mood"].tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("module", ["click", "numpy"])
+def test_ctrl_c_while_the_command_loads(module):
+    code = (
+        "import runpy, signal, sys\n"
+        f"is_due = lambda event, details: event == 'import' and details[0] == '{module}'\n"
+        "sys.addaudithook(lambda *call: is_due(*call) and signal.raise_signal(signal.SIGINT))\n"
+        "runpy.run_module('lglrr_cli', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", code, "run", "lines"]
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=heed_ctrl_c)
+    assert result.returncode == 130
+    assert result.stderr.startswith("Interrupted.") and result.stderr.count("\n") == 1
+
+
+def test_ctrl_c_while_a_worker_loads(write_config, wait_until):
+    def has_numpy():
+        children = psutil.Process(process.pid).children()
+        workers = [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+        return any("numpy" in region.path for one in workers for region in one.memory_maps())
+
+    with start(write_config(SLOW), preexec_fn=heed_ctrl_c) as process:
+        wait_until(has_numpy)
+        os.killpg(process.pid, signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+    assert process.returncode == 130
+    assert errors.startswith("Interrupted.") and errors.count("\n") == 1
 
 
 def test_two_runs_on_one_folder(write_config):

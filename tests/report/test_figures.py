@@ -7,17 +7,29 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from scipy.sparse.csgraph import connected_components
 
-from lglrr_cli.experiment.previews import affinity_preview
-from lglrr_cli.report.comparison import Comparison
+from lglrr_cli.experiment.results.previews import affinity_preview
 from lglrr_cli.report.figures import FIGURES
 from lglrr_cli.report.figures.canvas import STYLE
 from lglrr_cli.report.figures.matrices import confusion
+from lglrr_cli.report.tables.comparison import Comparison
 
 
 @pytest.fixture(autouse=True)
 def styled():
     with style.context(["default", STYLE]):
         yield
+
+
+@pytest.fixture
+def named(run):
+    """Small panels, and as many long names of classes as fit along them."""
+    classes = np.repeat([f"long class name {index}" for index in range(11)], 4)
+    points = np.random.default_rng(0).normal(size=(len(classes), 4))
+    return run(
+        {"points.npz": {"points": points, "classes": classes}},
+        dataset={"name": "files", "path": "points.npz", "key": "points", "truth": "classes"},
+        methods=[{"name": "knn", "label": f"knn-{n}", "n_neighbors": n} for n in range(3, 7)],
+    )
 
 
 def draw(name, results):
@@ -97,7 +109,7 @@ def test_convergence_shows_what_the_solver_stops_on(lines, pictures):
     assert "did not converge" in draw("convergence", pictures).figure.axes[0].get_xlabel()
 
 
-@pytest.mark.parametrize("name", ["swept", "pictures", "unlabelled", "lines"])
+@pytest.mark.parametrize("name", ["swept", "pictures", "unlabelled", "lines", "named"])
 def test_axes_are_labelled_and_no_text_overlaps_or_is_cut_off(name, request, monkeypatch):
     boxes, draw_text = {}, Text.draw
 

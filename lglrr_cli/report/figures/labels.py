@@ -33,13 +33,17 @@ class Ticks:
         for position, text in zip(positions[:: self._step], self._texts, strict=True):
             if not kept or position - max(kept) >= least_gap:
                 kept[position] = text
-        axis.set_ticks([*kept], [*kept.values()], rotation=90 * (is_across and self._is_turned))
+        rotation = 90 if is_across and self._is_turned else 0
+        axis.set_ticks([*kept], [*kept.values()], rotation=rotation)
 
 
 def text_width(labels: Sequence[str]) -> float:
     """Enough inches for the longest of these tick labels."""
-    narrow = (sum(letter.isascii() and not letter.isupper() for letter in text) for text in labels)
-    return max(0.068 * n + 0.095 * (len(t) - n) for n, t in zip(narrow, labels, strict=True))
+    return max(sum(map(_letter_width, text)) for text in labels)
+
+
+def _letter_width(letter: str) -> float:
+    return 0.068 if letter.isascii() and not letter.isupper() else 0.095
 
 
 def short(text: object, limit: int = 28) -> str:

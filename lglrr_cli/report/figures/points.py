@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.report.comparison import Comparison, Example
 from lglrr_cli.report.figures.canvas import Grid, Plot, mark, title
 from lglrr_cli.report.figures.matrices import affinity_margins, draw_affinity, with_affinity
+from lglrr_cli.report.tables.comparison import Comparison, Example
 
 # The pair whose contrast on lines through the origin is the point of affinity-BDR.
 _PREFERRED = (("bdr-b", "bdr-z"), ("affinity-bdr",))
@@ -23,9 +23,9 @@ def points(comparison: Comparison) -> Plot | None:
         return None
     truth, paired = data.get("truth"), _pair(comparison)
     examples = paired or comparison.examples[:2]
-    left, *others = affinity_margins(examples, truth, _SIDE)
+    left, bottom, _, top = affinity_margins(examples, truth, _SIDE)
     panels = 2 if paired else 1
-    grid = Grid(panels * len(examples), 2, (_SIDE, _SIDE), (max(left, 0.75), others[0], 0.3, 0.5))
+    grid = Grid(panels * len(examples), 2, (_SIDE, _SIDE), (max(left, 0.75), bottom, 0.3, top))
     for index, example in enumerate(examples):
         axes = _scatter(grid, panels * index, data["points"], example.arrays["labels"])
         title(axes, example, _SIDE)

@@ -1,1 +1,0 @@
-"""Users' own files: images, videos, arrays and tables."""

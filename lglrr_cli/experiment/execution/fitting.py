@@ -1,0 +1,107 @@
+"""Computing one cell."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lglrr_cli.arrays import Array, Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.config.entries import MethodEntry
+from lglrr_cli.experiment.results.cells import Outcome
+from lglrr_cli.experiment.results.previews import affinity_preview
+from lglrr_cli.features import Features
+from lglrr_cli.geometry.graphs import component_numbers
+from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.sets import LowRankError
+from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.spectral.scores import scores
+from lglrr_cli.tiles import Map
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a worker needs to compute the cell `key`, besides the data with the digest `data`.
+
+    `code` is the method's `code_digest` when the key was made.
+    """
+
+    key: str
+    data: str
+    method: MethodEntry
+    n_classes: int | None
+    seed: int
+    features: Features
+    skip_bad: bool
+    save: tuple[str, ...]
+    timeout: float | None
+    code: str
+    threads: int = 1
+    scheduler: str | None = None  # Where its tiles go, if not to threads.
+
+    def make_estimator(self) -> Clusterer:
+        return self.method.estimator(self.n_classes, self.seed)
+
+
+def compute(job: Job, cache: StageCache, truth: Array | None, map: Map | None = None) -> Outcome:
+    """Fit and score. Whatever the method raises is the cell's failure, not the run's."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            estimator = _fitted(job, cache, map)
+        return _outcome(estimator, truth, job.save, [str(w.message) for w in caught])
+    except InputError as error:
+        return Outcome.failure(str(error))
+    except MemoryError as error:
+        return Outcome.failure(f"out of memory. {error}")
+    except (Exception, SystemExit) as error:
+        return Outcome.failure(f"{type(error).__name__}: {error}")
+
+
+def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:
+    """With `skip_bad`, sets of too low a rank are left out. That can raise p, and fail more."""
+    while True:
+        try:
+            return job.make_estimator().fit_stages(cache, job.features, map)
+        except LowRankError as error:
+            samples, names = cache.source, set(error.names)
+            short = [i for i in samples.usable.tolist() if samples.names[i] in names]
+            if not 0 < len(short) < len(samples.usable) - 1:
+                raise
+            if not job.skip_bad:
+                cure = "for your own files, --skip-bad (in a config, skip_bad) labels them -1"
+                raise InputError(f"{error}; {cure}") from None
+            cause = "too few different frames: rank below p"
+            cache = StageCache(samples.excluding(dict.fromkeys(short, cause)))
+
+
+def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: list[str]) -> Outcome:
+    facts = {
+        "status": "ok",
+        **({} if truth is None else scores(truth, fitted.labels_)),
+        "seconds": fitted.seconds_,
+        "converged": bool(fitted.converged_),
+        "n_iter_": fitted.n_iter_,
+        "solver_": None if fitted.solver_ == "none" else fitted.solver_,
+        "dual_gap_": fitted.dual_gap_,
+        "n_clusters_": fitted.n_clusters_,
+        "p_": getattr(fitted, "p_", None),
+        "C_": getattr(fitted, "C_", None),
+        "lambda_": getattr(fitted, "lam_", None),
+        "warning": "; ".join(dict.fromkeys(notes)) or None,
+    }
+    history = {name: np.asarray(values) for name, values in fitted.history_.items()}
+    arrays = {"labels": fitted.labels_, "history": history}
+    if fitted.eigengap_:
+        arrays["eigenvalues"] = fitted.eigengap_.eigenvalues
+    matrices: dict[str, Matrix] = {
+        "coef": getattr(fitted, "coef_", None),
+        "affinity": getattr(fitted, "affinity_matrix_", None),
+    }
+    if matrices["affinity"] is not None:
+        facts["blocks_"] = int(component_numbers(matrices["affinity"]).max()) + 1
+        classes = fitted.labels_ if truth is None else truth
+        arrays["affinity_preview"] = affinity_preview(matrices["affinity"], classes)
+    arrays |= {name: matrices[name] for name in save if matrices[name] is not None}
+    return Outcome(facts, arrays)

@@ -1,0 +1,106 @@
+"""`results.h5`: everything that a run found, and all that its report needs."""
+
+import json
+import platform
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import h5py
+import pandas as pd
+from threadpoolctl import threadpool_info
+
+from lglrr_cli import __version__
+from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.results import hdf5
+from lglrr_cli.experiment.results.tables import column_name, summarise
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Results:
+    """A stored run. `config` is the resolved config, and `table` has a row a cell."""
+
+    path: Path
+    name: str
+    config: dict[str, Any]
+    provenance: dict[str, str]
+    planned_cells: int
+    table: pd.DataFrame
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Self:
+        """From a run's folder, or from the file itself."""
+        path = Path(folder) if Path(folder).is_file() else Path(folder, "results.h5")
+        try:
+            with h5py.File(path, locking=False) as file:
+                if (found := file.attrs["format_version"]) > FORMAT_VERSION:
+                    raise InputError(f"{path} has format {found}, so it needs a newer lglrr")
+                config, provenance = (json.loads(file.attrs[k]) for k in ("config", "provenance"))
+                name, planned = file.attrs["name"], int(file.attrs["planned_cells"])
+                return cls(path, name, config, provenance, planned, hdf5.read_table(file["table"]))
+        except (OSError, KeyError, RuntimeError, UnicodeError, json.JSONDecodeError):
+            raise InputError(
+                f"{path} is missing or damaged; give the folder that `lglrr run` wrote"
+            ) from None
+
+    def save(
+        self, cell: Callable[[str], Mapping[str, Any]], data: Callable[[str], Mapping[str, Any]]
+    ) -> None:
+        """Write the file. `cell` and `data` give the arrays of one key at a time."""
+        table = self.table
+        with hdf5.new_file(self.path) as file:
+            file.attrs["format_version"] = FORMAT_VERSION
+            file.attrs["name"] = self.name.encode(errors="backslashreplace").decode()
+            file.attrs["planned_cells"] = self.planned_cells
+            file.attrs["config"] = json.dumps(self.config)
+            file.attrs["provenance"] = json.dumps(self.provenance)
+            hdf5.write_table(file, "table", table)
+            for digest in table["data"].unique():
+                hdf5.write_arrays(file.create_group(f"data/{digest}"), data(digest))
+            for key in table["cell"][table["status"] == "ok"].unique():
+                hdf5.write_arrays(file.create_group(f"cells/{key}"), cell(key))
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return summarise(self.table)
+
+    def swept(self, method: str) -> list[str]:
+        """The columns of the settings that were swept for this method, the data's included."""
+        [entry] = [entry for entry in self.config["methods"] if entry["label"] == method]
+        keys = [column_name(key) for key in entry["sweep"]]
+        keys += [f"dataset.{key}" for key in self.config["dataset"]["sweep"]]
+        return [key for key in keys if key in self.table]
+
+    def cell(self, key: str) -> dict[str, Any]:
+        """A cell's arrays, such as `labels` and `history`. docs/results.md lists them."""
+        return self._group(f"cells/{key}")
+
+    def data(self, digest: str) -> dict[str, Any]:
+        """The arrays of a draw of the data, such as `names` and `truth`."""
+        return self._group(f"data/{digest}")
+
+    def _group(self, name: str) -> dict[str, Any]:
+        with h5py.File(self.path, locking=False) as file:
+            return hdf5.read_arrays(file[name])
+
+
+def provenance() -> dict[str, str]:
+    blas = {
+        f"{pool['internal_api']} {pool['version']}"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    return {
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "lglrr": __version__,
+        "python": platform.python_version(),
+        **{name: version(name) for name in ("numpy", "scipy", "scikit-learn")},
+        "blas": ", ".join(sorted(blas)) or "unknown",
+        "system": f"{platform.system()} {platform.machine()}",
+    }

@@ -1,0 +1,114 @@
+"""The table of cells, its summary, and tables as CSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lglrr_cli.atomic import write_text
+
+SCORES = ("accuracy", "nmi", "ari")
+_LEADING = ("dataset", "method", "repeat", "seed", "n_samples", "status")
+_MEASURES = (*SCORES, "seconds", "converged")
+_DETAILS = (
+    "part",
+    "group",
+    "n_clusters_",
+    "p_",
+    "C_",
+    "lambda_",
+    "blocks_",
+    "solver_",
+    "n_iter_",
+    "dual_gap_",
+)
+_TRAILING = ("warning", "error", "cell", "data")
+_NOT_SETTINGS = (*_LEADING, *_MEASURES, *_DETAILS, *_TRAILING)
+_SUMMARY_TYPES = {"count": "Int64", "failed": "Int64", "unconverged": "Int64"}
+_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+\Z)|[\t\r]")
+
+
+def setting_columns(table: pd.DataFrame) -> list[str]:
+    """The columns of the table of cells that hold a setting of the method or of the data."""
+    return [column for column in table if column not in _NOT_SETTINGS]
+
+
+def column_name(key: str) -> str:
+    """The column of a method's setting. Only other people's methods can need the prefix."""
+    return f"method.{key}" if key in _NOT_SETTINGS else key
+
+
+def cell_table(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    """`rows` with their columns in order, and without the settings that none of them has."""
+    present = dict.fromkeys(key for row in rows for key, value in row.items() if value is not None)
+    settings = [key for key in present if key not in _NOT_SETTINGS]
+    settings.sort(key=lambda key: key.startswith("dataset."))
+    details = [key for key in _DETAILS if key in present]
+    order = [*_LEADING, *_MEASURES, *settings, *details, *_TRAILING]
+    table = pd.DataFrame({key: _column([row.get(key) for row in rows]) for key in order})
+    return table.astype({**dict.fromkeys([*SCORES, "seconds"], "Float64"), "converged": "boolean"})
+
+
+def _column(values: list[Any]) -> Any:
+    """Whole numbers, reals, truth values or else text, with blanks where a value is None."""
+    types = {type(value) for value in values if value is not None}
+    for allowed, dtype in (({int}, "Int64"), ({int, float}, "Float64"), ({bool}, "boolean")):
+        if types and types <= allowed:
+            return pd.array(values, dtype)
+    return pd.array([None if value is None else _text(value) for value in values], "string")
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, default=str) if isinstance(value, list | tuple | dict) else str(value)
+
+
+def summarise(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each method and setting, over its repeats; `count` is of the cells that are ok.
+
+    A suite is summarised over all its members, and over each of its groups.
+    """
+    keys = ["dataset", "method", *setting_columns(table)]
+    if "group" in table:
+        keys.insert(1, "group")
+        table = pd.concat([table.assign(group="all"), table.sort_values("group", kind="stable")])
+    table = table.assign(
+        ok=table["status"] == "ok",
+        failed=table["status"] != "ok",
+        unconverged=~table["converged"].fillna(True),
+    )
+    statistics = {
+        f"{measure}_{statistic}": (measure, statistic)
+        for measure in (*SCORES, "seconds")
+        for statistic in ("mean", "std")
+    }
+    summary = table.groupby(keys, sort=False, dropna=False).agg(
+        **statistics,
+        accuracy_median=("accuracy", "median"),
+        count=("ok", "sum"),
+        failed=("failed", "sum"),
+        unconverged=("unconverged", "sum"),
+    )
+    return summary.astype(_SUMMARY_TYPES).reset_index()
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    rows = [table.columns, *table.itertuples(index=False, name=None)]
+    write_text(path, "".join(map(_csv_line, rows)))
+
+
+def _csv_line(values: Iterable[Any]) -> str:
+    # The writer quotes the characters of its own line ending, so that has to hold both.
+    csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(map(_csv_value, values))
+    return line.getvalue().removesuffix("\r\n") + "\n"
+
+
+def _csv_value(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading `'`."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return "" if pd.isna(value) else value

@@ -1,0 +1,1 @@
+"""Bytes to arrays: tables, array files, images, video and folders."""

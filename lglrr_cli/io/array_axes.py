@@ -1,0 +1,131 @@
+"""What an array's axes mean: vectors, images, sets or bases."""
+
+from collections.abc import Callable
+from math import prod
+
+import numpy as np
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.errors import InputError
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.samples import Dataset, Kind, Samples, frame_shape, row_numbers
+from lglrr_cli.words import dimensions
+
+# Picks one of the possible readings, each given in words, of the thing that is named.
+Choose = Callable[[dict[Kind, str], str], Kind]
+
+_CHANNELS = (1, 3, 4)
+# Bases that went through float32 or four decimals are still bases.
+_ORTHONORMAL_TOLERANCE = 2e-3
+
+
+def from_array(array: Array, key: str, settings: Settings, choose: Choose) -> Dataset:
+    """Samples along the first axis, or with `transpose` in MATLAB's order, along the last."""
+    what, transpose = f"'{key}' ({dimensions(array.shape)})", settings.transpose
+    if transpose is None and array.ndim == 3 and settings.as_ in (None, "bases"):
+        transpose = not _are_bases(array) and _are_bases(np.moveaxis(array, -1, 0))
+    data = np.moveaxis(array, -1, 0) if transpose else array
+    kind = settings.as_ or _kind(data, what, settings, choose)
+    if kind == "sets" and transpose and data.ndim > 2:
+        data = np.moveaxis(data, -1, 1)
+    axis, line = ("last", "column") if transpose else ("first", "row")
+    where = f"a {line}" if array.ndim == 2 else f"along its {axis} axis"
+    samples = Samples(_shaped(data, kind, what), kind, row_numbers(len(data)))
+    return Dataset(samples, notes=(f"from {what}, a sample {where}",), sources=(settings.path,))
+
+
+def from_list(items: list[Array], key: str, settings: Settings, choose: Choose) -> Dataset:
+    """An array a sample, where pictures may differ in size. `transpose` puts frames last."""
+    what = f"'{key}' ({len(items)} arrays, the first {dimensions(items[0].shape)})"
+    notes = [f"from {what}, an array a sample"]
+    ndim = max(item.ndim for item in items)
+    # MATLAB drops a last axis of length one, as of a clip with a single frame.
+    items = [item.reshape(item.shape + (1,) * (ndim - item.ndim)) for item in items]
+    varying = np.flatnonzero(np.ptp([item.shape for item in items], axis=0)).tolist()
+    kind = settings.as_ or _list_kind(items, varying, what, choose)
+    if kind == "sets" and ndim > 1:
+        last = settings.transpose
+        if last is None:
+            last = _frames_are_last(items[0].shape, varying)
+        items = [np.moveaxis(item, -1, 0) for item in items] if last else items
+        notes.append(f"frames along the {'last' if last else 'first'} axis of each")
+    items = [_shaped(item[None], kind, what)[0] for item in items]
+    shapes = sorted({frame_shape(item.shape, kind) for item in items})
+    are_pictures = kind != "bases" and len(shapes[0]) > 1
+    if len(shapes) > 1 and not are_pictures:
+        sizes = " and ".join(map(dimensions, shapes[:2]))
+        raise InputError(f"{what} mixes sizes such as {sizes}; give all {kind} one size")
+    data = items if kind in ("images", "sets") else np.stack(items)
+    samples = Samples(data, kind, row_numbers(len(items)))
+    return Dataset(samples, notes=tuple(notes), sources=(settings.path,))
+
+
+def _kind(data: Array, what: str, settings: Settings, choose: Choose) -> Kind:
+    n, *shape = data.shape
+    if data.ndim == 2:
+        return "vectors"
+    if data.ndim == 3 and _are_bases(data):
+        return "bases"
+    if data.ndim == 3 and settings.window:
+        return "images"
+    if data.ndim == 4 and shape[-1] in _CHANNELS:
+        return "images"
+    if data.ndim > 4 or (data.ndim == 4 and shape[0] not in (1, 3)):
+        return "sets"
+    images, sets = f"{n} images of {dimensions(shape)}", f"{n} sets of {shape[0]} frames"
+    return choose({"images": images, "sets": sets}, what)
+
+
+def _list_kind(items: list[Array], varying: list[int], what: str, choose: Choose) -> Kind:
+    shape = items[0].shape
+    if max(shape) == prod(shape) and not varying:
+        return "vectors"
+    if len(shape) > 2:
+        is_colour = len(shape) == 3 and shape[-1] == 3 and 2 not in varying
+        return "images" if is_colour else "sets"
+    if _are_bases(items):
+        return "bases"
+    if len(varying) == 1:
+        return "sets"
+    return choose({"images": "an image an array", "sets": "a set an array"}, what)
+
+
+def _frames_are_last(shape: tuple[int, ...], varying: list[int]) -> bool:
+    """Whether the last axis counts frames: it alone varies, or else is shorter, or not a side."""
+    if varying in ([0], [len(shape) - 1]):
+        return varying != [0]
+    if len(shape) == 2:
+        return shape[1] < shape[0]
+    is_colour_last = len(shape) == 4 and shape[-1] in _CHANNELS
+    ends_in_square = shape[1] == shape[2] and shape[0] != shape[1]
+    return not (is_colour_last or ends_in_square)
+
+
+def _shaped(data: Array, kind: Kind, what: str) -> Array:
+    """`data` with the axes that `kind` has, and colour, if there is any, along the last."""
+    if kind == "vectors":
+        return data.reshape(len(data), -1)
+    picture_axes = {"images": 3, "sets": 4}.get(kind)
+    if picture_axes and data.ndim == picture_axes + 1:
+        for axis in (-1, -3):
+            if data.shape[axis] in _CHANNELS:
+                planes = np.moveaxis(data, axis, -1)
+                return planes[..., 0] if data.shape[axis] == 1 else planes[..., :3]
+    if data.ndim not in (3, picture_axes):
+        axes = {"images": "height x width", "sets": "frames x ...", "bases": "d x p"}[kind]
+        raise InputError(f"{what} cannot be read as {kind}, which need the axes n x {axes}")
+    return data.mT if kind == "bases" and data.shape[1] < data.shape[2] else data
+
+
+def _are_bases(slices: Array | list[Array]) -> bool:
+    """Whether most of the first slices are orthonormal; a few may be faulty."""
+
+    def is_basis(matrix: Array) -> bool:
+        tall = np.asarray(matrix if matrix.shape[0] > matrix.shape[1] else matrix.T, np.float64)
+        with np.errstate(all="ignore"):
+            lengths = np.einsum("ij,ij->j", tall, tall)
+            if not np.allclose(lengths, 1, atol=_ORTHONORMAL_TOLERANCE):
+                return False
+        return np.allclose(tall.T @ tall, np.eye(len(lengths)), atol=_ORTHONORMAL_TOLERANCE)
+
+    return bool(np.mean([is_basis(matrix) for matrix in slices[:9]]) > 0.5)

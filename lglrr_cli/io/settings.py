@@ -1,0 +1,52 @@
+"""What users can say about how to read their files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from lglrr_cli.errors import InputError
+from lglrr_cli.parameters import allowed
+from lglrr_cli.samples import Kind
+
+
+def _as_columns(value: Any) -> Any:
+    """A list from one number, or from text with commas."""
+    if isinstance(value, str):
+        return [name for part in value.split(",") if (name := part.strip("[] "))]
+    return [value] if isinstance(value, int) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    path: Path
+    """A folder of images or videos, an array file or a table."""
+    as_: Kind | None = None
+    """What a sample is; by default as the files suggest."""
+    truth: str | int | None = None
+    """The column, key or file of true classes."""
+    truth_column: str | int | None = None
+    """The column or key within a truth file that has several."""
+    key: str | None = None
+    """The array to read; a pattern such as clip* makes each match a sample."""
+    transpose: bool | None = None
+    """Samples lie along the last axis; by default the truth's length decides."""
+    ignore: Annotated[tuple[str | int, ...], BeforeValidator(_as_columns)] = ()
+    """Columns to leave out, by name or number from 1, such as age,3."""
+    header: bool | None = None
+    """Whether a table's first row names the columns."""
+    decimal: Literal["point", "comma"] | None = None
+    """A table's decimal mark."""
+    encoding: str | None = None
+    """The text files' encoding, if not UTF-8, UTF-16 or Windows-1252."""
+    window: Annotated[int | None, allowed(ge=1)] = None
+    """Cut each video into sets of this many frames."""
+    skip_bad: bool = False
+    """Give unreadable samples the label -1 and go on."""
+
+    def refuse(self, *keys: str, because: str) -> None:
+        """Refuse those of `keys` that are set, as they would have no effect."""
+        for key in keys:
+            if getattr(self, key) not in (None, ()):
+                raise InputError(f"{key} has no effect, as {because}; leave it out")

@@ -1,0 +1,217 @@
+"""What every estimator shares: checked parameters, stages, and the fitted attributes."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import takewhile
+from math import isqrt
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.errors import InputError
+from lglrr_cli.features import Features
+from lglrr_cli.features.base import Feature
+from lglrr_cli.memory import process_memory, require_memory
+from lglrr_cli.methods.base.distinct import Selection, input_stages
+from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
+from lglrr_cli.parameters import allowed, build, settings_of
+from lglrr_cli.samples import Kind, Samples, dimension, row_numbers
+from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.spectral.eigengap import Eigengap, find_eigengap
+from lglrr_cli.tiles import Map, thread_map
+from lglrr_cli.words import listing
+
+ClusterCount = Annotated[int, allowed(ge=1)] | Literal["auto"]
+MaxIter = Annotated[int, allowed(ge=1)]
+Seed = Annotated[int, allowed(ge=0, lt=2**32)]
+_NO_FEATURES = Features()
+
+
+# `eq` and `repr` are left to scikit-learn, here and in every subclass.
+@dataclass(eq=False, repr=False, kw_only=True)
+class Clusterer(ClusterMixin, BaseEstimator, ABC):
+    """A method: its parameters as fields, and `stages` that lead from "samples" to labels."""
+
+    accepts: ClassVar[tuple[Kind, ...]] = ("vectors", "images")
+
+    n_clusters: ClusterCount = field(default=8, kw_only=False)
+    """The number of clusters; auto reads it from the eigengap, if the method's graph allows."""
+    merge_duplicates: bool = True
+    """Treat identical samples as one."""
+    random_state: Seed | np.random.RandomState | None = 0
+    """The seed of every random choice."""
+
+    labels_: Ints = field(init=False)
+    """Each sample's cluster, numbered in order of first appearance; -1 if it was skipped."""
+    n_clusters_: int = field(init=False)
+    """The number of clusters, as stated or found."""
+    eigengap_: Eigengap | None = field(init=False)
+    """The evidence for that number, or None if it was stated."""
+    skipped_: dict[int, str] = field(init=False)
+    """Why each skipped sample was skipped, by its position."""
+    features_: list[Feature] = field(init=False)
+    """The fitted transformers that came before the method in `fit_stages`."""
+    reference_: Floats = field(init=False)
+    """The distinct samples as the solver saw them: vectors or bases."""
+    reference_labels_: Ints = field(init=False)
+    """The cluster of each of those."""
+    solver_: str = field(init=False)
+    """The solver's name."""
+    n_iter_: int = field(init=False)
+    """The iterations that it took."""
+    converged_: bool = field(init=False)
+    """Whether it met its tolerance."""
+    history_: dict[str, Sequence[float]] = field(init=False)
+    """Its measures of progress, with a value for each iteration."""
+    dual_gap_: float | None = field(init=False)
+    """A proved bound on the objective's relative error, where there is one."""
+    seconds_: float = field(init=False)
+    """The time that the stages took."""
+
+    @abstractmethod
+    def stages(self) -> list[Stage]:
+        """The method's own stages, of which the last gives the labels."""
+
+    @abstractmethod
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        """About how many bytes a fit needs for vectors or frames of `sample_size` numbers."""
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster the samples along the first axis of `X`. `y` is ignored."""
+        checked = self.resolved()
+        samples = self._as_samples(X)
+        checked.check_sample_count(len(samples))
+        size = dimension(samples.shape, samples.kind)
+        checked.require_room(len(samples), size, type(self).__name__)
+        return self.fit_stages(StageCache(samples))
+
+    def fit_stages(
+        self, cache: StageCache, features: Features = _NO_FEATURES, map: Map | None = None
+    ) -> Self:
+        """Fit to the samples of `cache`, reusing its stages, with tiles on `map` or on threads."""
+        self._forget_fit()
+        checked, eigengap = self.resolved(), None
+        with thread_map() as threads:
+            selection = checked._select(cache)
+            checked.check_sample_count(len(selection.kept))
+            if checked.n_clusters == "auto":
+                eigengap = checked._find_eigengap(cache, features, map or threads)
+                checked = replace(checked, n_clusters=eigengap.n_clusters)
+            stages = checked.chain(features)
+            outputs, seconds = cache.run(stages, map or threads)
+        checked._refuse_arbitrary(outputs, checked.expected_clusters(len(selection.kept)))
+        self._keep_fit(stages, outputs, selection)
+        self.eigengap_, self.seconds_ = eigengap, seconds
+        self._warn_of_doubts(cache.source)
+        return self
+
+    def resolved(self) -> Self:
+        """A checked copy, with an integer seed and the defaults that need no data filled in."""
+        checked: Self = build(type(self), settings_of(self))
+        if checked.n_clusters == "auto" and not _up_to_affinity(checked.stages()):
+            name = type(self).__name__
+            raise InputError(f"{name} builds on the number of clusters; give a number")
+        if isinstance(checked.random_state, int):
+            return checked
+        return replace(checked, random_state=check_random_state(self.random_state).randint(2**31))
+
+    def chain(self, features: Features = _NO_FEATURES) -> list[Stage]:
+        """All stages from the input on. With n_clusters "auto" they can be compared, not run."""
+        return [*input_stages(self.merge_duplicates, features), *self.resolved().stages()]
+
+    def values_of(self, *names: str) -> dict[str, Any]:
+        """Some parameters by name, to hand to a stage."""
+        return {name: getattr(self, name) for name in names}
+
+    def expected_clusters(self, n_samples: int) -> int:
+        """`n_clusters`, or for "auto" a guess that favours neither few clusters nor many."""
+        return isqrt(n_samples) if self.n_clusters == "auto" else self.n_clusters
+
+    def check_sample_count(self, n_samples: int) -> None:
+        """Refuse settings that need more samples than there are."""
+        if self.expected_clusters(n_samples) > n_samples:
+            raise InputError(
+                f"n_clusters={self.n_clusters} is more than the number of distinct samples "
+                f"(n_samples={n_samples}); ask for fewer clusters"
+            )
+
+    def require_room(
+        self, n_samples: int, sample_size: int, name: str, limit: int | None = None
+    ) -> None:
+        """Refuse a fit of over `limit` bytes, which is by default all that the process may take."""
+        needed = self.resolved().memory(n_samples, sample_size)
+        lean = "ensc, ssc-omp or dssc" if "vectors" in self.accepts else "lglrr with solver auto"
+        limit = process_memory() if limit is None else limit
+        require_memory(name, needed, limit, advice=f"; the least is needed by {lean}")
+
+    def _as_samples(self, X: Any) -> Samples:
+        """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
+        # The first stage finds NaN and infinity, and names the place.
+        data = validate_data(self, X, ensure_all_finite=False)
+        return Samples(data, "vectors", row_numbers(len(data)))
+
+    def _select(self, cache: StageCache) -> Selection:
+        """The output of the first stage alone, as the number of samples is checked on it."""
+        outputs, _ = cache.run(self.chain()[:1], map)
+        return outputs["selection"]
+
+    def _find_eigengap(self, cache: StageCache, features: Features, map: Map) -> Eigengap:
+        # Default neighbourhoods are sized by the number of clusters, so the search needs a guess.
+        guessing = replace(self, n_clusters=self.expected_clusters(len(cache.source)))
+        stages = _up_to_affinity(guessing.chain(features))
+        search = Stage("eigengap", find_eigengap, (stages[-1].name,), {"seed": self.random_state})
+        return cache.run([*stages, search], map)[0]["eigengap"]
+
+    def _refuse_arbitrary(self, outputs: dict[str, Any], n_clusters: int) -> None:
+        """Raise if the labels mean nothing. Not a stage, as the eigengap runs those on a guess."""
+
+    def _forget_fit(self) -> None:
+        for declared in fields(self):
+            if not declared.init and hasattr(self, declared.name):
+                delattr(self, declared.name)
+
+    def _keep_fit(self, stages: list[Stage], outputs: dict[str, Any], selection: Selection) -> None:
+        """Set what the stages declare as fitted, with labels and matrices in the input's order."""
+        fitted = solution_attributes(Solution(None, solver="none"))
+        for stage in stages:
+            if stage.fitted:
+                fitted |= stage.fitted(outputs[stage.name])
+        if "coef_" in fitted:
+            fitted["coef_"] = selection.spread_matrix(fitted["coef_"], twin_columns=False)
+        if (affinity := fitted.get("affinity_matrix_")) is not None:
+            fitted["affinity_matrix_"] = selection.spread_matrix(affinity, twin_columns=True)
+        for name, value in fitted.items():
+            setattr(self, name, value)
+        self.labels_ = selection.spread_labels(outputs[stages[-1].name])
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        self.reference_labels_ = self.labels_[selection.kept]
+        self.skipped_ = dict(selection.skipped)
+
+    def _warn_of_doubts(self, samples: Samples) -> None:
+        """Warn here and not in the stages, since a reused stage would stay silent."""
+        if self.skipped_:
+            skipped = samples.excluding(self.skipped_).describe_unusable()
+            warnings.warn(f"skipped, with the label -1: {skipped}", stacklevel=4)
+        if self.eigengap_ and not self.eigengap_.is_clear:
+            rivals = listing(self.eigengap_.candidates[:3].tolist())
+            warnings.warn(f"no eigengap stands out; compare {rivals} clusters", stacklevel=4)
+        if not self.converged_:
+            warnings.warn(
+                f"{type(self).__name__} stopped after {self.n_iter_} iterations without "
+                "converging; raise max_iter or tol",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+
+
+def _up_to_affinity(stages: list[Stage]) -> list[Stage]:
+    """The stages that give an affinity before any imposes k; none if there is no such affinity."""
+    free = list(takewhile(lambda stage: not stage.imposes_k, stages))
+    return free if free and free[-1].gives_affinity else []

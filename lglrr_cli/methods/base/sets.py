@@ -1,0 +1,112 @@
+"""The base of the methods that cluster image sets as points of a Grassmann manifold."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from natsort import natsorted
+
+from lglrr_cli.arrays import Array, Floats, Ints
+from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.bases import as_sets, leading_bases
+from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.stages import Stage, kept_as
+from lglrr_cli.parameters import allowed
+from lglrr_cli.samples import Kind, Samples, row_numbers
+from lglrr_cli.tiles import Map
+from lglrr_cli.words import listing
+
+LARGEST_DEFAULT_P = 10
+
+
+class LowRankError(InputError):
+    """Some sets span fewer than p dimensions. `names` lists them all."""
+
+    def __init__(self, message: str, names: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.names = names
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SetClusterer(Clusterer):
+    """Takes `(n_sets, n_frames, ...)`, a list of sets of any lengths, or `(n_sets, d, p)` bases."""
+
+    accepts: ClassVar[tuple[Kind, ...]] = ("sets", "bases")
+
+    p: Annotated[int | None, allowed(ge=1, grid=(2, 4, 6, 8, 10))] = None
+    """The dimension of each set's subspace; by default what most sets support, up to 10."""
+    input: Literal["sets", "bases"] = "sets"
+    """What `fit` is given: (n_sets, n_frames, ...) or a list of sets, or (n_sets, d, p) bases."""
+
+    p_: int = field(init=False)
+    """The dimension that was used."""
+    pixel_mask_: Array = field(init=False)
+    """Where some frame is not zero. The bases in `reference_` have these coordinates only."""
+
+    def basis_stages(self) -> list[Stage]:
+        settings = {"p": self.p}
+        return [
+            Stage("pixels", _used_pixels, ("samples",), fitted=kept_as("pixel_mask_")),
+            Stage("bases", _bases, ("samples", "pixels"), settings, tiled=True, fitted=_keep_bases),
+        ]
+
+    def basis_memory(self, n_samples: int, sample_size: int) -> int:
+        """The bases in float64 and in float32, and the tiles."""
+        return 12 * n_samples * (self.p or LARGEST_DEFAULT_P) * sample_size + 200_000_000
+
+    def _as_samples(self, X: Any) -> Samples:
+        sets = list(X)
+        if self.input == "bases":
+            for i, basis in enumerate(sets):
+                if np.ndim(basis) != 2 or np.shape(basis) != np.shape(sets[0]):
+                    raise InputError(
+                        f"set {i} has shape {np.shape(basis)}, but should be (d, p); "
+                        "bring all bases to one size"
+                    )
+        return Samples(as_sets(sets), self.input, row_numbers(len(sets)))
+
+
+def _frames_of(samples: Samples) -> list[Array]:
+    """Each set's frames. Those of a basis are its columns."""
+    return [one.T if samples.kind == "bases" else one for one in samples.data]
+
+
+def _used_pixels(samples: Samples) -> Array:
+    """A mask of the pixels that are not always zero. The others affect no angle."""
+    return np.any([frames.any(axis=0) for frames in _frames_of(samples)], axis=0)
+
+
+def _keep_bases(bases: Floats) -> dict[str, Any]:
+    return {"reference_": bases, "p_": bases.shape[2]}
+
+
+def _bases(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Floats:
+    sets, pixels = _frames_of(samples), np.flatnonzero(pixel_mask)
+    if samples.kind == "bases":
+        if p not in (None, len(sets[0])):
+            raise InputError(
+                f"p={p}, but the bases have {len(sets[0])} columns, in no known order; leave p "
+                "out, or cut the bases to p columns yourself"
+            )
+        p = len(sets[0])
+    if (p or 1) >= len(pixels):
+        raise InputError(
+            f"p={p or 1}, but the frames vary in only {len(pixels)} coordinates, so all sets "
+            "would span the same space; lower p or use larger frames"
+        )
+    # Subspaces of more than half the dimension always share directions.
+    bases, ranks = leading_bases(sets, p or min(LARGEST_DEFAULT_P, len(pixels) // 2), pixels, map)
+    p = p or _supported_rank(ranks)
+    if len(short := np.flatnonzero(ranks < p)):
+        described = natsorted(f"{samples.names[i]} (rank {ranks[i]})" for i in short)
+        raise LowRankError(
+            f"these sets have too few different frames for p={p}: {listing(described, 5)}; "
+            f"leave them out, or set p={max(ranks.min(), 1)}",
+            tuple(samples.names[i] for i in short),
+        )
+    return np.ascontiguousarray(bases.mT[:, :p]).mT
+
+
+def _supported_rank(ranks: Ints) -> int:
+    """The rank that all reach but the lowest tenth, or the lowest one among few sets."""
+    return max(1, int(np.sort(ranks)[min(max(len(ranks) // 10, 1), len(ranks) - 1)]))

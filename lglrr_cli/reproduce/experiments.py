@@ -1,0 +1,125 @@
+"""Running the papers' experiments, and checking them against their recorded tables."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from lglrr_cli.atomic import write_text
+from lglrr_cli.errors import InputError, MissingDataError, find_name
+from lglrr_cli.experiment.config.bundled import IS_CHECKOUT, REFERENCE_TABLES, bundled_configs
+from lglrr_cli.experiment.config.document import Config, load_config
+from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.results.outputs import OutputFolder
+from lglrr_cli.experiment.results.tables import write_csv
+from lglrr_cli.experiment.runner import RunOptions, run_plan
+from lglrr_cli.report.run_report import ensure_report
+from lglrr_cli.reproduce import tables
+from lglrr_cli.reproduce.expectations import expectations
+from lglrr_cli.reproduce.pages import experiment_page, verdict_page
+from lglrr_cli.reproduce.verdicts import Verdict, claim_verdicts, figure_verdicts
+
+
+class Reproduction:
+    """Runs go below `out`. So do the tables, unless they are to `update` the recorded ones."""
+
+    def __init__(self, out: Path, data_dir: Path | None, options: RunOptions, update: bool) -> None:
+        if update and not IS_CHECKOUT:
+            raise InputError("--update rewrites a checkout's results/paper/; use --out instead")
+        self.configs = {
+            name.removeprefix("paper/"): load_config(str(path))
+            for name, path in bundled_configs().items()
+            if name.startswith("paper/")
+        }
+        self.expected = {name: expectations(config) for name, config in self.configs.items()}
+        self.out, self.tables_folder = out, REFERENCE_TABLES if update else out
+        self._data_dir, self._options, self._update = data_dir, options, update
+
+    def find(self, name: str) -> str:
+        return find_name("experiment", Path(name).name.removesuffix(".yaml"), self.configs)
+
+    def run(self, name: str) -> pd.DataFrame:
+        """Run an experiment, and write its table and its page."""
+        expected = self.expected[name]
+        pictures = {figure: f"{name}-{figure}.png" for figure in expected.figures}
+        if not self._update:
+            all_tables = [f"{other}.csv" for other in self.configs]  # `judge` reads them.
+            files = ["README.md", f"{name}.md", *all_tables, *pictures.values()]
+            OutputFolder(self.out).refuse_foreign(files)
+        table = self._table(_with_defaults(self.configs[name]), self.out / name)
+        ensure_report(self.out / name)
+        with self._writing() as folder:
+            write_csv(table, folder / f"{name}.csv")
+            write_text(folder / f"{name}.md", experiment_page(name, expected, table))
+            for figure, file in pictures.items():
+                shutil.copyfile(self.out / name / "figures" / f"{figure}.png", folder / file)
+        return table
+
+    def judge(self, names: list[str]) -> tuple[list[Verdict], list[Verdict]]:
+        """Write the page of all verdicts. Gives those on the figures and the claims of `names`."""
+        paths = {name: self.tables_folder / f"{name}.csv" for name in self.configs}
+        found = {name: tables.read_paper_table(p) for name, p in paths.items() if p.exists()}
+        with self._writing() as folder:
+            write_text(folder / "README.md", verdict_page(self.expected, found))
+        asked = {name: self.expected[name] for name in names}
+        ids = {claim.id for expected in asked.values() for claim in expected.claims}
+        claims = [v for v in claim_verdicts(self.expected, found) if v.subject in ids]
+        return figure_verdicts(asked, found), claims
+
+    def check(self, name: str) -> list[str]:
+        """Recompute an experiment at its recorded settings, and say what has drifted."""
+        if not (path := REFERENCE_TABLES / f"{name}.csv").exists():
+            raise MissingDataError("No table is recorded for it.")
+        reference, expected = tables.read_paper_table(path), self.expected[name]
+        measured = pd.concat(
+            self._table(config, self.out / "check" / name).assign(data=data)
+            for data, config in _at_recorded_settings(self.configs[name], reference)
+        )
+        if drifted := tables.drifts(reference, measured, expected.tolerance):
+            return drifted
+        then, now = (claim_verdicts({name: expected}, {name: t}) for t in (reference, measured))
+        return [
+            f"{new.subject} is now {new.verdict}: {new.evidence}"
+            for old, new in zip(then, now, strict=True)
+            if old.verdict != new.verdict
+        ]
+
+    def _table(self, config: Config, folder: Path) -> pd.DataFrame:
+        run = run_plan(make_plan(config, self._data_dir), folder, self._options)
+        if run.interruption or run.results is None:
+            raise run.interruption or KeyboardInterrupt
+        return tables.paper_table(run.results)
+
+    def _writing(self) -> AbstractContextManager[Path]:
+        if self._update:  # Version control keeps what these replace.
+            return nullcontext(REFERENCE_TABLES)
+        return OutputFolder(self.out).replacing()
+
+
+def _with_defaults(config: Config) -> Config:
+    """With a twin of each tuned entry, in which the swept parameters have their defaults."""
+    twins = [
+        replace(m, label=m.label + tables.DEFAULT_SUFFIX, sweep={})
+        for m in config.methods
+        if m.sweep
+    ]
+    return replace(config, methods=(*config.methods, *twins))
+
+
+def _at_recorded_settings(config: Config, reference: pd.DataFrame) -> Iterator[tuple[str, Config]]:
+    """For each setting of the data, the config with only the methods' recorded settings."""
+    recorded = set(zip(reference["data"], reference["method"], reference["setting"], strict=True))
+    for dataset in config.dataset.points():
+        data = tables.describe(dataset.settings, config.dataset.sweep)
+        methods = tuple(
+            point
+            for method in config.methods
+            for point in method.points()
+            if (data, method.label, tables.describe(point.settings, method.sweep)) in recorded
+        )
+        if not methods:
+            raise InputError(f"{config.name} no longer has its recorded settings; run --update")
+        yield data, replace(config, dataset=dataset, methods=methods)
