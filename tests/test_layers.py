@@ -25,6 +25,7 @@ LAYERS = [
     "io",
     "methods",
     "methods/base",
+    "selection",
     "features",
     "spectral",
     "solvers",

@@ -55,6 +55,8 @@ class GrassmannKNN(SetClusterer, GraphClusterer):
 class KNN(VectorClusterer, GraphClusterer):
     """The normalised cut of the graph of each sample's Euclidean neighbours."""
 
+    geometry = "distance"
+
     n_neighbors: Annotated[int | None, allowed(ge=1, grid=(3, 5, 7, 10, 15, 20, 30, 50))] = None
     """The number of neighbours of each sample; by default 0.8 of an average cluster, up to 10."""
 
@@ -76,6 +78,8 @@ class KNN(VectorClusterer, GraphClusterer):
 @dataclass(eq=False, repr=False, kw_only=True)
 class KMeans(VectorClusterer):
     """Minimise the squared distance of the samples to their clusters' means."""
+
+    geometry = "centroid"
 
     n_init: Annotated[int, allowed(ge=1)] = 10
     """The number of random starts."""

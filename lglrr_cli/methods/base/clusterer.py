@@ -12,9 +12,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.features import Features
 from lglrr_cli.features.base import Feature
@@ -22,7 +22,11 @@ from lglrr_cli.memory import process_memory, require_memory
 from lglrr_cli.methods.base.distinct import Selection, input_stages
 from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
 from lglrr_cli.parameters import allowed, build, settings_of
-from lglrr_cli.samples import Kind, Samples, dimension, row_numbers
+from lglrr_cli.samples import Kind, Samples, dimension, frame_shape, row_numbers
+from lglrr_cli.selection.assignment import Assignment, Predictor, as_points, checksums
+from lglrr_cli.selection.profiles import by_typicality, subspace
+from lglrr_cli.selection.reference import Geometry, Reference
+from lglrr_cli.selection.views import View
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.eigengap import Eigengap, find_eigengap
 from lglrr_cli.tiles import Map, thread_map
@@ -32,6 +36,7 @@ ClusterCount = Annotated[int, allowed(ge=1)] | Literal["auto"]
 MaxIter = Annotated[int, allowed(ge=1)]
 Seed = Annotated[int, allowed(ge=0, lt=2**32)]
 _NO_FEATURES = Features()
+_CHECKSUMS = Stage("checksums", checksums, ("input",))
 
 
 # `eq` and `repr` are left to scikit-learn, here and in every subclass.
@@ -40,6 +45,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     """A method: its parameters as fields, and `stages` that lead from "samples" to labels."""
 
     accepts: ClassVar[tuple[Kind, ...]] = ("vectors", "images")
+    # How `predict` compares vectors. Sets are always compared as subspaces.
+    geometry: ClassVar[Geometry] = "angle"
 
     n_clusters: ClusterCount = field(default=8, kw_only=False)
     """The number of clusters; auto reads it from the eigengap, if the method's graph allows."""
@@ -62,6 +69,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     """The distinct samples as the solver saw them: vectors or bases."""
     reference_labels_: Ints = field(init=False)
     """The cluster of each of those."""
+    predictor_: Predictor = field(init=False)
+    """All that `predict` needs, as plain data."""
     solver_: str = field(init=False)
     """The solver's name."""
     n_iter_: int = field(init=False)
@@ -108,9 +117,47 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             outputs, seconds = cache.run(stages, map or threads)
         checked._refuse_arbitrary(outputs, checked.expected_clusters(len(selection.kept)))
         self._keep_fit(stages, outputs, selection)
+        self._keep_predictor(cache, outputs, selection)
         self.eigengap_, self.seconds_ = eigengap, seconds
         self._warn_of_doubts(cache.source)
         return self
+
+    def predict(self, X: Any) -> Ints:
+        """The fit's cluster for each sample of `X`, or -1 if it is unusable."""
+        samples = self._new_samples(X)
+        return self.predictor_.predict(samples)
+
+    def assign(self, X: Any) -> Assignment:
+        """As `predict`, but with `labels`, `confidence` and `outliers`."""
+        samples = self._new_samples(X)
+        return self.predictor_.assign(samples)
+
+    # These four are worked out on first use, so that a sweep does not pay for them.
+    @property
+    def confidence_(self) -> Floats:
+        """How surely each sample belongs to its cluster, from 0 to 1; 0 if it was skipped."""
+        stated = self.predictor_.confidence
+        return self.predictor_.fitted.confidence if stated is None else stated
+
+    @confidence_.setter
+    def confidence_(self, values: Floats) -> None:
+        self.predictor_ = replace(self.predictor_, confidence=values)
+
+    @property
+    def outliers_(self) -> Array:
+        """Whether each sample fits far worse than the other members of its cluster."""
+        return self.predictor_.fitted.outliers
+
+    @property
+    def typical_(self) -> list[Ints]:
+        """For each cluster, the positions of its members, the most typical first."""
+        return by_typicality(self.predictor_.fitted, self.n_clusters_)
+
+    @property
+    def subspaces_(self) -> list[Floats]:
+        """For each cluster, orthonormal columns that span most of its part of `reference_`."""
+        members = (np.flatnonzero(self.reference_labels_ == c) for c in range(self.n_clusters_))
+        return [subspace(self.reference_[rows]) for rows in members]
 
     def resolved(self) -> Self:
         """A checked copy, with an integer seed and the defaults that need no data filled in."""
@@ -151,11 +198,45 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         limit = process_memory() if limit is None else limit
         require_memory(name, needed, limit, advice=f"; the least is needed by {lean}")
 
-    def _as_samples(self, X: Any) -> Samples:
+    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
         """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
         # The first stage finds NaN and infinity, and names the place.
-        data = validate_data(self, X, ensure_all_finite=False)
+        data = validate_data(self, X, reset=reset, ensure_all_finite=False)
         return Samples(data, "vectors", row_numbers(len(data)))
+
+    def _new_samples(self, X: Any) -> Samples:
+        check_is_fitted(self, "predictor_")
+        return self._as_samples(X, reset=False)
+
+    def _references(self, outputs: dict[str, Any]) -> tuple[Reference, ...]:
+        """What `predict` compares with. Each has the samples of `reference_labels_`, in order."""
+        if not hasattr(self, "reference_"):
+            return _plain_references(outputs["samples"], self.reference_labels_)
+        if self.reference_.ndim == 3:
+            return (Reference(self.reference_, self.reference_labels_, "subspace"),)
+        # Affine subspaces miss the origin, so angles there say little.
+        is_affine = getattr(self.resolved(), "affine", False)
+        geometry = "distance" if is_affine else self.geometry
+        view = View(unit=getattr(self, "normalize", False))
+        return (Reference(self.reference_, self.reference_labels_, geometry, view),)
+
+    def _keep_predictor(
+        self, cache: StageCache, outputs: dict[str, Any], selection: Selection
+    ) -> None:
+        source, references = cache.source, self._references(outputs)
+        if not references:
+            return
+        # A plug-in may call samples noise, and those are in no reference.
+        place = np.cumsum(self.reference_labels_ >= 0) - 1
+        self.predictor_ = Predictor(
+            kind=source.kind,
+            shape=frame_shape(source.shape, source.kind),
+            features=self.features_,
+            references=references,
+            position=np.where(self.labels_ < 0, -1, place[selection.position]),
+            checksums=cache.run([_CHECKSUMS], map)[0]["checksums"],
+            pixel_mask=getattr(self, "pixel_mask_", None),
+        )
 
     def _select(self, cache: StageCache) -> Selection:
         """The output of the first stage alone, as the number of samples is checked on it."""
@@ -209,6 +290,14 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
                 ConvergenceWarning,
                 stacklevel=4,
             )
+
+
+def _plain_references(samples: Samples, labels: Ints) -> tuple[Reference, ...]:
+    """For a plug-in, of which only the labels are known. How it compares sets cannot be guessed."""
+    labelled = np.flatnonzero(labels >= 0)
+    if samples.kind in ("sets", "bases") or not len(labelled):
+        return ()
+    return (Reference(as_points(samples.take(labelled)), labels[labelled], "distance"),)
 
 
 def _up_to_affinity(stages: list[Stage]) -> list[Stage]:

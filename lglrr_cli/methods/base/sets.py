@@ -54,7 +54,7 @@ class SetClusterer(Clusterer):
         """The bases in float64 and in float32, and the tiles."""
         return 12 * n_samples * (self.p or LARGEST_DEFAULT_P) * sample_size + 200_000_000
 
-    def _as_samples(self, X: Any) -> Samples:
+    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
         sets = list(X)
         if self.input == "bases":
             for i, basis in enumerate(sets):

@@ -1,0 +1,1 @@
+"""Judging labels without the truth, and labels for new samples."""

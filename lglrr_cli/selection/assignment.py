@@ -1,0 +1,168 @@
+"""Clusters, confidence and outliers for new samples, from what a fit leaves as plain data."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from lglrr_cli.arrays import Array, Floats, Ints, Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.features.base import Feature
+from lglrr_cli.geometry.bases import leading_bases
+from lglrr_cli.samples import Kind, Samples, Shape, frame_shape
+from lglrr_cli.selection.reference import Evidence
+from lglrr_cli.selection.reference import Reference as Reference
+from lglrr_cli.words import dimensions
+
+# The misfit, in robust standard deviations, from which a sample is an outlier.
+OUTLIER_MISFIT = 3.5
+
+
+class Assignment(NamedTuple):
+    """For each sample: its cluster, or -1 for the cause in `skipped`; that cluster's share in it;
+    and by how many robust standard deviations it fits worse than the cluster's members."""
+
+    labels: Ints
+    confidence: Floats
+    misfits: Floats
+    skipped: dict[int, str]
+
+    @property
+    def outliers(self) -> Array:
+        return self.misfits > OUTLIER_MISFIT
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """Takes samples of one `kind` and `shape` through `features` to the `references`.
+
+    These all hold the same samples in the same order. Sample i of the fit is their point
+    `position[i]`, or -1 if it was skipped, and has the checksum `checksums[i]`.
+    """
+
+    kind: Kind
+    shape: Shape
+    features: Sequence[Feature]
+    references: Sequence[Reference]
+    position: Ints
+    checksums: Ints
+    pixel_mask: Array | None = None
+    """For sets and bases, the coordinates that the references' bases have."""
+    confidence: Floats | None = None
+    """That of the fit's samples, where the method has a measure of its own."""
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The clusters of the fit's samples."""
+        return self._spread(self.references[0].labels, -1)
+
+    @cached_property
+    def fitted(self) -> Assignment:
+        """The fit's samples, each judged by all the others."""
+        evidence = [reference.own for reference in self.references]
+        confidence, misfits = self._weigh(evidence, self.references[0].labels)
+        confidence = self._spread(confidence, 0) if self.confidence is None else self.confidence
+        return Assignment(self.labels, confidence, self._spread(misfits, 0), {})
+
+    def predict(self, samples: Samples) -> Ints:
+        """As `assign(samples).labels`, without the work of judging the fit's own samples."""
+        twins, new, evidence, _ = self._examine(samples)
+        return self._labels(twins, new, evidence)
+
+    def assign(self, samples: Samples) -> Assignment:
+        """A sample that was part of the fit gets what it got there."""
+        twins, new, evidence, skipped = self._examine(samples)
+        labels = self._labels(twins, new, evidence)
+        confidence = np.where(twins < 0, 0, self.fitted.confidence[twins])
+        misfits = np.where(twins < 0, 0, self.fitted.misfits[twins])
+        if evidence:
+            confidence[new], misfits[new] = self._weigh(evidence, labels[new])
+        return Assignment(labels, confidence, misfits, dict(sorted(skipped.items())))
+
+    def points(self, samples: Samples) -> Matrix:
+        """Usable `samples` as rows or bases, before any view. A basis of low rank has zeros."""
+        for feature in self.features:
+            samples = feature.transform_samples(samples)
+        if self.pixel_mask is None:
+            return as_points(samples)
+        sets = [one.T if samples.kind == "bases" else one for one in samples.data]
+        # Masked afterwards, so that what lies outside the mask counts as misfit.
+        bases, ranks = leading_bases(sets, p := self.references[0].points.shape[2])
+        bases[ranks < p] = 0
+        return bases[:, self.pixel_mask.ravel()]
+
+    def _examine(self, samples: Samples) -> tuple[Ints, Ints, list[Evidence], dict[int, str]]:
+        """Each sample's twin in the fit or -1; the other usable ones; the evidence on those; and
+        why the rest are skipped."""
+        self._require_same_shape(samples)
+        known = {int(self.checksums[i]): i for i in np.flatnonzero(self.position >= 0)[::-1]}
+        sums = checksums(samples)
+        twins = np.array([known.get(checksum, -1) for checksum in sums.tolist()])
+        skipped = dict(samples.unusable)
+        for i in np.flatnonzero(sums == 0).tolist():
+            skipped.setdefault(i, "all zeros")
+        new = np.flatnonzero((twins < 0) & (sums != 0))
+        if not len(new):
+            return twins, new, [], skipped
+        points = self.points(samples.take(new))
+        if self.pixel_mask is not None:
+            is_empty = ~points.any(axis=(1, 2))
+            cause = "too few different frames, or none like the fit's"
+            skipped |= dict.fromkeys(new[is_empty].tolist(), cause)
+            new, points = new[~is_empty], points[~is_empty]
+        evidence = [reference.judge(points) for reference in self.references] if len(new) else []
+        return twins, new, evidence, skipped
+
+    def _require_same_shape(self, samples: Samples) -> None:
+        given = frame_shape(samples.shape, samples.kind)
+        takes_any_size = bool(self.features) and self.features[0].any_size
+        if samples.kind != self.kind or (given != self.shape and not takes_any_size):
+            raise InputError(
+                f"the model was fitted to {self.kind} of {dimensions(self.shape)} numbers, but "
+                f"gets {samples.kind} of {dimensions(given)}; give it the same"
+            )
+
+    def _labels(self, twins: Ints, new: Ints, evidence: list[Evidence]) -> Ints:
+        labels = np.where(twins < 0, -1, self.labels[twins])
+        if evidence:
+            labels[new] = np.mean([one.shares for one in evidence], axis=0).argmax(axis=1)
+        return labels
+
+    def _weigh(self, evidence: list[Evidence], labels: Ints) -> tuple[Floats, Floats]:
+        """The share of the clusters `labels` and the misfit, each averaged over the references."""
+        shares = [one.shares[np.arange(len(labels)), labels] for one in evidence]
+        pairs = zip(self.references, evidence, strict=True)
+        misfits = [reference.standardised(one.misfits, labels) for reference, one in pairs]
+        return np.mean(shares, axis=0), np.mean(misfits, axis=0)
+
+    def _spread(self, values: Array, blank: int) -> Array:
+        return np.where(self.position < 0, blank, values[self.position])
+
+
+def as_points(samples: Samples) -> Matrix:
+    """Vectors or images as rows, which stay sparse if they are."""
+    if sparse.issparse(samples.data):
+        return samples.data
+    return np.asarray(samples.data, dtype=np.float64).reshape(len(samples), -1)
+
+
+def checksums(samples: Samples) -> Ints:
+    """A number that stands for each sample's values in any type; 0 if unusable or all zeros."""
+    sums = np.zeros(len(samples), np.int64)
+    data: Matrix = samples.data
+    for i in samples.usable.tolist():
+        sample = data[i : i + 1].toarray()[0] if sparse.issparse(data) else data[i]
+        values = np.add(sample, 0.0, dtype=np.float64, order="C")  # The sum makes -0 into 0.
+        if not np.isfinite(values).all():
+            raise InputError(
+                f"sample {samples.names[i]} holds NaN or infinity at "
+                f"{np.argwhere(~np.isfinite(values))[0].tolist()}; "
+                "remove the sample or fill the value in"
+            )
+        if values.any():
+            sums[i] = int.from_bytes(hashlib.sha256(values.data).digest()[:8], signed=True)
+    return sums

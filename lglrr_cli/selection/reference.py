@@ -1,0 +1,187 @@
+"""Labelled points, and what they say of a sample: each cluster's share in it, and its misfit.
+
+A sample is regressed on its nearest points: `c = (K + ridge I)^-1 k`, where `K` is their kernel
+matrix and `k` their kernel with the sample. Of the part `k . c` that they explain, each cluster
+has the share of its own points. Unlike a vote, this tells apart subspaces that intersect.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.geometry.overlaps import overlaps
+from lglrr_cli.selection.views import View, squared_lengths, unit_rows
+from lglrr_cli.tiles import slices, thread_map
+
+Geometry = Literal["distance", "angle", "subspace", "centroid"]
+
+# Two bases cost p * p times as much to compare as two vectors.
+_NEIGHBOURS = {"distance": 30, "angle": 30, "subspace": 12}
+_NEAREST_FOR_MISFIT = 5
+# As a share of what one neighbour alone leaves unexplained, so that it suits any density.
+_RIDGE = 0.3
+_NUMBERS_PER_TILE = 4_000_000
+_TINY = 1e-12
+# Misfits that differ by less than this in their logarithm are never far apart.
+_LEAST_SPREAD = 0.1
+# A cluster's usual misfit counts this many samples of the overall one, to steady small clusters.
+_PRIOR_SAMPLES = 5
+
+
+class Evidence(NamedTuple):
+    """`shares` is (n, clusters), with rows that sum to 1. `misfits` is on a log scale."""
+
+    shares: Floats
+    misfits: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """`points`, as `view` gives them, with their `labels` from 0.
+
+    | distance | Euclidean neighbourhoods                                   |
+    | angle    | linear subspaces: length and sign do not count             |
+    | subspace | the points are (n, d, p) bases                             |
+    | centroid | the nearest cluster mean, as in k-means                    |
+    """
+
+    points: Matrix
+    labels: Ints
+    geometry: Geometry
+    view: View = field(default_factory=View)
+
+    def judge(self, samples: Matrix) -> Evidence:
+        """The evidence on new rows or bases, which have not been through the view."""
+        return self._evidence(self._prepared(self.view(samples)), are_own=False)
+
+    @cached_property
+    def own(self) -> Evidence:
+        """The evidence on each of the points from all the others."""
+        return self._evidence(self._points, are_own=True)
+
+    def standardised(self, misfits: Floats, labels: Ints) -> Floats:
+        """By how many robust standard deviations `misfits` exceed those of the clusters."""
+        usual, spread = self._usual_misfits
+        return (misfits - usual[labels]) / spread
+
+    @cached_property
+    def _usual_misfits(self) -> tuple[Floats, float]:
+        misfits = self.own.misfits
+        prior = np.full(_PRIOR_SAMPLES, np.median(misfits))
+        members = (misfits[self.labels == cluster] for cluster in range(len(self._sizes)))
+        usual = np.array([np.median(np.r_[own, prior]) for own in members])
+        spread = 1.4826 * np.median(np.abs(misfits - usual[self.labels]))
+        return usual, max(float(spread), _LEAST_SPREAD)
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.bincount(self.labels)
+
+    @cached_property
+    def _points(self) -> Matrix:
+        return self._prepared(self.points)
+
+    @cached_property
+    def _squared_lengths(self) -> Floats:
+        return squared_lengths(self._points)
+
+    @cached_property
+    def _centroids(self) -> Floats:
+        n = len(self.labels)
+        entries = 1 / self._sizes[self.labels], (self.labels, np.arange(n))
+        return _dense(sparse.csr_array(entries, shape=(len(self._sizes), n)) @ self._points)
+
+    @cached_property
+    def _near_origin(self) -> View:
+        """Moves and scales the points so that distances from inner products are accurate."""
+        peak = np.array(float(abs(self.points).max()) or 1.0)
+        return View(None if sparse.issparse(self.points) else self.points.mean(axis=0), peak)
+
+    def _prepared(self, points: Matrix) -> Matrix:
+        if self.geometry == "subspace":
+            return np.ascontiguousarray(points.mT).mT
+        points = sparse.csr_array(points) if sparse.issparse(self.points) else _dense(points)
+        return unit_rows(points) if self.geometry == "angle" else self._near_origin(points)
+
+    def _evidence(self, samples: Matrix, are_own: bool) -> Evidence:
+        n, count = len(self.labels), samples.shape[0]
+        if n == 1 and are_own:
+            return Evidence(np.ones((1, len(self._sizes))), np.zeros(1))
+        if self.geometry == "centroid":
+            work, width = partial(self._by_centroids, samples), len(self._sizes)
+        else:
+            work = partial(self._by_neighbours, samples, are_own)
+            width = n * samples.shape[2] ** 2 if self.geometry == "subspace" else n
+        with thread_map() as map:
+            parts = list(map(work, slices(count, min(_NUMBERS_PER_TILE // width, 512))))
+        shares, misfits = zip(*parts, strict=True)
+        return Evidence(np.concatenate(shares), np.concatenate(misfits))
+
+    def _by_centroids(self, samples: Matrix, tile: slice) -> Evidence:
+        rows, centroids = samples[tile], self._centroids
+        squares = squared_lengths(rows)[:, None] + squared_lengths(centroids)
+        squares = np.maximum(squares - 2 * (rows @ centroids.T), _TINY)
+        squares[:, self._sizes == 0] = np.inf
+        least = squares.min(axis=1, keepdims=True)
+        weights = (least / squares) ** 2
+        return Evidence(weights / weights.sum(axis=1, keepdims=True), np.log(least[:, 0]))
+
+    def _by_neighbours(self, samples: Matrix, are_own: bool, tile: slice) -> Evidence:
+        rows = samples[tile]
+        products = self._products(rows, self._points)
+        if self.geometry == "distance":
+            remoteness = squared_lengths(rows)[:, None] + self._squared_lengths - 2 * products
+        else:
+            remoteness = -np.abs(products)
+        if are_own:
+            np.fill_diagonal(remoteness[:, tile], np.inf)
+        count = min(_NEIGHBOURS[self.geometry], len(self.labels) - are_own)
+        nearest = np.argpartition(remoteness, count - 1, axis=1)[:, :count]
+        among = np.array([self._products(near := self._points[row], near) for row in nearest])
+
+        if self.geometry == "distance":
+            squares = np.maximum(np.take_along_axis(remoteness, nearest, axis=1), _TINY)
+            parts = _explained(*_gaussian_kernels(among, squares))
+            misfits = np.log(np.sort(squares, axis=1)[:, :_NEAREST_FOR_MISFIT].mean(axis=1))
+        else:
+            parts = _explained(among, np.take_along_axis(products, nearest, axis=1))
+            explained = np.clip(parts.sum(axis=1), _TINY, 1 - _TINY)
+            misfits = np.log((1 - explained) / explained)
+        return Evidence(self._shares(parts, self.labels[nearest]), misfits)
+
+    def _products(self, left: Matrix, right: Matrix) -> Floats:
+        """Inner products; for bases, of the projection matrices at unit length."""
+        if self.geometry != "subspace":
+            return _dense(left @ right.T)
+        blocks = overlaps(left, right)
+        return np.einsum("ijab,ijab->ij", blocks, blocks) / left.shape[2]
+
+    def _shares(self, parts: Floats, labels: Ints) -> Floats:
+        shares = np.zeros((len(parts), len(self._sizes)))
+        np.add.at(shares, (np.arange(len(parts))[:, None], labels), parts)
+        # A sample at right angles to all points has equal shares.
+        shares = np.maximum(shares, 0) + _TINY * (self._sizes > 0)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _gaussian_kernels(products: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """The kernel among the neighbours and with the sample, as wide as their distance from it."""
+    width = 2 * squares.mean(axis=1, keepdims=True)
+    lengths = np.diagonal(products, axis1=1, axis2=2)
+    among = np.maximum(lengths[:, :, None] + lengths[:, None] - 2 * products, 0)
+    return np.exp(-among / width[:, :, None]), np.exp(-squares / width)
+
+
+def _explained(among: Floats, with_sample: Floats) -> Floats:
+    """How much of each sample each of its neighbours explains. Some parts may be negative."""
+    ridge = _RIDGE * np.maximum(1 - np.square(with_sample).mean(axis=1), 100 * _TINY)
+    regularised = among + ridge[:, None, None] * np.eye(among.shape[1])
+    return with_sample * np.linalg.solve(regularised, with_sample[:, :, None])[:, :, 0]
+
+
+def _dense(matrix: Matrix) -> Floats:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
