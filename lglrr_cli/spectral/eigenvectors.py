@@ -11,6 +11,7 @@ from lglrr_cli.arrays import Floats, Matrix
 # LAPACK is the quicker way up to the first size, and still affordable up to the second.
 _DIRECT_SIZE, _RESCUE_SIZE = 700, 4000
 _TOLERANCE = 1e-6
+_ROUGH_DIRECT_SIZE, _ROUGH_TOLERANCE = 150, 1e-3
 _MAX_ROUNDS = 40
 _MAX_DEGREE = 100
 
@@ -43,14 +44,28 @@ def leading_eigenpairs(
     return values[::-1][:total], vectors[:, ::-1][:, :total]
 
 
-def _filtered_iteration(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Floats, float]:
+def rough_eigenpairs(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
+    """As `leading_eigenpairs` for a sparse matrix, several times as fast and good to 3 digits."""
+    matrix = sparse.csr_array(matrix, dtype=np.float32)
+    if matrix.shape[0] < max(_ROUGH_DIRECT_SIZE, 6 * count):
+        values, vectors = np.linalg.eigh(matrix.toarray())
+        return values[::-1][:count], vectors[:, ::-1][:, :count]
+    values, vectors, _ = _filtered_iteration(matrix, count, seed, _ROUGH_TOLERANCE, gain=9)
+    return values[:count], vectors[:, :count]
+
+
+def _filtered_iteration(
+    matrix: Matrix, count: int, seed: int, tolerance: float = _TOLERANCE, gain: float = 16
+) -> tuple[Floats, Floats, float]:
     """Subspace iteration with a Chebyshev filter (Zhou and Saad), and its largest residual.
 
     Well separated clusters give nearly equal eigenvalues. Lanczos, which follows one vector,
-    stalls on those or misses some; a block finds them all.
+    stalls on those or misses some; a block finds them all. The filter multiplies eigenvalue 1 by
+    e^`gain`: more would drown the other directions in rounding error.
     """
     width = count + max(8, count // 4)
     block = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
+    block = block.astype(matrix.dtype)
     for _ in range(_MAX_ROUNDS):
         basis = linalg.qr(block, mode="economic", check_finite=False)[0]
         image = matrix @ basis
@@ -58,17 +73,16 @@ def _filtered_iteration(matrix: Matrix, count: int, seed: int) -> tuple[Floats, 
         values, rotation = values[::-1], rotation[:, ::-1]
         vectors = basis @ rotation
         residuals = image @ rotation[:, :count] - vectors[:, :count] * values[:count]
-        if (error := float(np.linalg.norm(residuals, axis=0).max())) < _TOLERANCE:
+        if (error := float(np.linalg.norm(residuals, axis=0).max())) < tolerance:
             break
-        block = _damp_below(matrix, vectors, np.clip(values[-1], -0.9, 1 - 1e-4))
+        block = _damp_below(matrix, vectors, float(np.clip(values[-1], -0.9, 1 - 1e-4)), gain)
     return values, vectors, error
 
 
-def _damp_below(matrix: Matrix, block: Floats, cut: float) -> Floats:
+def _damp_below(matrix: Matrix, block: Floats, cut: float, gain: float) -> Floats:
     """`block` times a Chebyshev polynomial of `matrix` that is small on [-1, cut]."""
     centre, radius = (cut - 1) / 2, (cut + 1) / 2
-    # A gain above e^16 at eigenvalue 1 would drown the other directions in rounding error.
-    degree = int(min(16 / np.arccosh((1 - centre) / radius), _MAX_DEGREE))
+    degree = int(min(gain / np.arccosh((1 - centre) / radius), _MAX_DEGREE))
     previous, current = block, (matrix @ block - centre * block) / radius
     for _ in range(degree - 1):
         following = matrix @ current
