@@ -104,6 +104,9 @@ class Dataset:
 
     `notes` tell the user how the files in `sources` were read. A member of a suite, such as one
     sequence of Hopkins 155, has its name in `part`, and in `group` the subset that it belongs to.
+
+    `columns` has the title, or else the number, of each column that was used of a table. `files`
+    has those of each sample of a folder, by their path below it.
     """
 
     samples: Samples
@@ -112,6 +115,8 @@ class Dataset:
     group: str = ""
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
+    columns: tuple[str | int, ...] = ()
+    files: tuple[Mapping[Path, Path], ...] = ()
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))

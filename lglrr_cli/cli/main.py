@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from lglrr_cli import __version__
+from lglrr_cli.cli.assign import assign
 from lglrr_cli.cli.cluster import cluster
 from lglrr_cli.cli.listing import listing
 from lglrr_cli.cli.report import report
@@ -58,5 +59,5 @@ def main() -> None:
     """Subspace clustering of videos, image sets and vectors."""
 
 
-for command in (run, sweep, cluster, reproduce, report, listing):
+for command in (run, sweep, cluster, assign, reproduce, report, listing):
     main.add_command(command)

@@ -1,7 +1,8 @@
 """Options that several commands take."""
 
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
@@ -20,8 +21,56 @@ jobs = click.option(
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run the cells on this Dask cluster."
 )
+labels_file = click.option(
+    "--out", type=click.Path(path_type=Path), default="labels.csv", help="[default: labels.csv]"
+)
+sort_into = click.option(
+    "--sort-into", type=FOLDER, metavar="DIR", help="Copy the files into a folder for each cluster."
+)
 
 
 def assignments(examples: str) -> Any:
     help = f"Change a setting, {examples}."
     return click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help=help)
+
+
+class ReadingCommand(click.Command):
+    """Adds the options for reading files only when it is used, as they take a second to load."""
+
+    def __init__(self, *arguments: Any, without: tuple[str, ...] = (), **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self._without = without
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        *declared, help_option = super().get_params(ctx)
+        reading = [option for option in _file_options() if option.name not in self._without]
+        return [*declared, *reading, help_option]
+
+
+@cache
+def _file_options() -> list[click.Option]:
+    """An option for each setting of the data set `files`, whose declaration checks the value."""
+    from lglrr_cli.datasets.files import Files
+    from lglrr_cli.parameters import parameters
+
+    made = []
+    for key, parameter in parameters(Files).items():
+        if key in ("path", "features"):
+            continue
+        word = key.replace("_", "-")
+        kinds = get_args(parameter.annotation) or [parameter.annotation]
+        choices = [get_args(kind) for kind in kinds if get_origin(kind) is Literal]
+        option = partial(click.Option, help=parameter.description)
+        if bool in kinds:
+            made.append(option([f"--{word}/--no-{word}", key], default=None))
+        elif choices:
+            made.append(option([f"--{word}", key], type=click.Choice(choices[0], False)))
+        else:
+            made.append(option([f"--{word}", key], multiple=key == "ignore", metavar="VALUE"))
+    return made
+
+
+def given(reading: dict[str, Any]) -> dict[str, Any]:
+    """Those options of a `ReadingCommand` that the user gave, as settings of `files`."""
+    reading = reading | {"ignore": ",".join(reading["ignore"]) or None}
+    return {key: value for key, value in reading.items() if value is not None}

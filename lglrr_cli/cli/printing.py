@@ -8,6 +8,7 @@ import click
 from lglrr_cli.words import counted, is_numeric, readable_bytes
 
 if TYPE_CHECKING:
+    from lglrr_cli.experiment.destination import Destination
     from lglrr_cli.experiment.plan import Plan
     from lglrr_cli.experiment.results import Results
 
@@ -56,3 +57,21 @@ def print_run(results: "Results", computed: int, reused: int) -> None:
             click.echo(f"{title}: {method} ({counted(number, 'cell')}): {message}", err=True)
     place = results.path.parent
     click.echo(f"\n{counted(computed, 'cell')} computed, {reused} reused. Results are in {place}")
+
+
+def print_line(topic: str, text: str) -> None:
+    click.echo(f"{topic:<8} {text}")
+
+
+def print_labelling(results: "Results", destination: "Destination") -> None:
+    """Say what `cluster` or `assign` found and wrote, and write its page."""
+    from lglrr_cli.report.cluster_page import findings, verdict, write_cluster_page
+
+    for warning in results.table["warning"].dropna():
+        click.echo(f"Warning: {warning}", err=True)
+    for topic, text in (*verdict(results), *findings(results)):
+        print_line(topic, text)
+    page = write_cluster_page(results, destination.labels)
+    for path in (destination.labels, results.path, page, destination.model, destination.sorting):
+        if path:
+            print_line("wrote", str(path))

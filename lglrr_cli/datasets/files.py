@@ -124,6 +124,8 @@ class Files(Settings, Loader):
             for_arrays = ("key", "transpose", "ignore", "header", "decimal")
             self.refuse(*for_arrays, because=f"{path} is pictures")
             folder = scan_folder(path)
+            if self.model_shape and self.as_ == "sets" and not (folder.sets or self.window):
+                folder = scan_folder(path.resolve()).as_one_set() if path.is_dir() else folder
             return self._decoded(folder.dataset(self._folder_kind(folder, purpose), self))
         if not path.is_file():
             raise UnreadableError(path, "no regular file")

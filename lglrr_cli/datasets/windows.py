@@ -15,7 +15,8 @@ def cut_windows(dataset: Dataset, length: int, frames: slice) -> Dataset:
     if dataset.samples.kind == "bases":
         raise InputError("window has no effect, as bases have no frames; leave it out")
     cut = _cut_clips if dataset.samples.kind == "sets" else _cut_sequence
-    dataset, left_over = cut(dataset, length, frames)
+    # A window is no file of its own.
+    dataset, left_over = cut(replace(dataset, files=()), length, frames)
     if left_over:
         return dataset.noting(f"frames left out after the last whole window: {left_over}")
     return dataset

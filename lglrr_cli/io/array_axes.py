@@ -22,6 +22,9 @@ _ORTHONORMAL_TOLERANCE = 2e-3
 def from_array(array: Array, key: str, settings: Settings, choose: Choose) -> Dataset:
     """Samples along the first axis, or with `transpose` in MATLAB's order, along the last."""
     what, transpose = f"'{key}' ({dimensions(array.shape)})", settings.transpose
+    sample_axes = len(settings.model_shape) + (settings.as_ == "sets")
+    if settings.model_shape and array.ndim == sample_axes and not settings.window:  # A lone sample.
+        array = array[..., None] if transpose else array[None]
     if transpose is None and array.ndim == 3 and settings.as_ in (None, "bases"):
         transpose = not _are_bases(array) and _are_bases(np.moveaxis(array, -1, 0))
     data = np.moveaxis(array, -1, 0) if transpose else array

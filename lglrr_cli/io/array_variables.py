@@ -79,6 +79,11 @@ def _samples_variable(
             raise InputError(f"{path} has no array '{key}'; it holds {contents}")
         return key, names, [loaded(variables[name], name) for name in names]
     keys = [k for k in ([key] if key else variables) if _may_be_samples(variables[k])]
+    if not keys and settings.model_shape:  # A lone vector.
+        numeric = [k for k in ([key] if key else variables) if is_numeric(variables[k])]
+        keys = [k for k in numeric if (variables[k].size,) == settings.model_shape]
+        if len(keys) == 1:
+            return keys[0], [], loaded(variables[keys[0]], keys[0]).reshape(1, -1)
     if not keys:
         where = f"'{key}' in {path} is" if key else f"{path} has"
         raise InputError(f"{where} no table or stack of numbers; the file holds {contents}")

@@ -26,6 +26,10 @@ class Folder:
     clips: list[Path]
     sets: dict[Path, Path | list[Path]]
 
+    def as_one_set(self) -> "Folder":
+        """With all its images as the frames of a set that has its name."""
+        return replace(self, root=self.root.parent, sets={self.root: self.images})
+
     def dataset(self, kind: Kind, settings: Settings) -> Dataset:
         """The samples of this kind, not yet decoded: each is a file, or the images of a set."""
         members = self.sets if kind == "sets" else {image: image for image in self.images}
@@ -39,6 +43,8 @@ class Folder:
         names = [_name(place, self.root) for place in members]
         sources = [file for member in members.values() for file in files_of(member)]
         dataset = Dataset(Samples(list(members.values()), kind, names), sources=tuple(sources))
+        files = [{f.relative_to(self.root): f for f in files_of(one)} for one in members.values()]
+        dataset = replace(dataset, files=tuple(files))
         classes = [name.split("/")[-2] for name in names if "/" in name]
         if settings.truth is not None:
             dataset = read_truth(settings).label(dataset, named=True)

@@ -1,14 +1,14 @@
 """What users can say about how to read their files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Kind
+from lglrr_cli.parameters import PYTHON_ONLY, allowed
+from lglrr_cli.samples import Kind, Shape
 
 
 def _as_columns(value: Any) -> Any:
@@ -44,6 +44,10 @@ class Settings:
     """Cut each video into sets of this many frames."""
     skip_bad: bool = False
     """Give unreadable samples the label -1 and go on."""
+    model_columns: tuple[str, ...] = field(default=(), metadata=PYTHON_ONLY)
+    """For a saved model, the titles of the columns to take from a table, in this order."""
+    model_shape: Shape = field(default=(), metadata=PYTHON_ONLY)
+    """For a saved model, the shape of a vector, picture or basis. It tells a lone sample."""
 
     def refuse(self, *keys: str, because: str) -> None:
         """Refuse those of `keys` that are set, as they would have no effect."""

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 
@@ -50,6 +51,12 @@ def _read(grid: Grid, settings: Settings) -> Dataset:
     identifiers = [j for j in free if _identifies(table, j)]
     text = [j for j in free if _is_text(table, j)]
     used = [j for j in free if j not in identifiers and j not in text]
+    if settings.model_columns and any(table.header):
+        used = _titled(table, settings.model_columns)
+        ignored += [j for j in free if j not in used]
+        ignored, identifiers, text = (
+            [j for j in columns if j not in used] for columns in (ignored, identifiers, text)
+        )
     if not used:
         raise InputError(f"{grid.path} has no columns of numbers left to cluster by")
 
@@ -63,6 +70,7 @@ def _read(grid: Grid, settings: Settings) -> Dataset:
     if others := sorted({*ignored, *identifiers, *text} - {name}):
         notes.append(f"{word}s left out: {_ranges(table, others)}")
     dataset = Dataset(samples, notes=(*notes, *table.notes), sources=(grid.path,))
+    dataset = replace(dataset, columns=tuple(table.header[j] or j + 1 for j in used))
     if truth is not None:
         labels = clean_labels(table.cells[:, truth], lambda i: table.place(i, truth))
         dataset = replace(dataset, labels=labels)
@@ -73,6 +81,18 @@ def _read(grid: Grid, settings: Settings) -> Dataset:
         dataset = read_truth(settings, table.header).label(dataset, named)
     warn_of_label_columns(dataset, [table.title(j) for j in used])
     return dataset
+
+
+def _titled(table: Layout, titles: tuple[str, ...]) -> list[int]:
+    """The position of the one column with each of a saved model's `titles`."""
+    counts = Counter(table.header)
+    if missing := [title for title in titles if counts[title] != 1]:
+        raise InputError(
+            f"{table.grid.path} needs one column for each of the model's, but has none or several "
+            f"titled {listing(missing)}; its own are {listing(list(filter(None, counts)))}"
+        )
+    positions = {title: j for j, title in enumerate(table.header)}
+    return [positions[title] for title in titles]
 
 
 def _truth_column(table: Layout, free: list[int], settings: Settings) -> int | None:

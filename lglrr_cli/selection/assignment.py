@@ -19,7 +19,7 @@ from lglrr_cli.selection.reference import Reference as Reference
 from lglrr_cli.words import dimensions
 
 # The misfit, in robust standard deviations, from which a sample is an outlier.
-OUTLIER_MISFIT = 3.5
+OUTLIER_MISFIT = 3.0
 
 
 class Assignment(NamedTuple):
@@ -54,6 +54,8 @@ class Predictor:
     """For sets and bases, the coordinates that the references' bases have."""
     confidence: Floats | None = None
     """That of the fit's samples, where the method has a measure of its own."""
+    misfits: Floats | None = None
+    """Those of the fit's samples, if they are known already, as in a saved model."""
 
     @cached_property
     def labels(self) -> Ints:
@@ -63,6 +65,8 @@ class Predictor:
     @cached_property
     def fitted(self) -> Assignment:
         """The fit's samples, each judged by all the others."""
+        if self.confidence is not None and self.misfits is not None:
+            return Assignment(self.labels, self.confidence, self.misfits, {})
         evidence = [reference.own for reference in self.references]
         confidence, misfits = self._weigh(evidence, self.references[0].labels)
         confidence = self._spread(confidence, 0) if self.confidence is None else self.confidence
@@ -151,18 +155,31 @@ def as_points(samples: Samples) -> Matrix:
 
 
 def checksums(samples: Samples) -> Ints:
-    """A number that stands for each sample's values in any type; 0 if unusable or all zeros."""
+    """A number that stands for each sample's values in any type; 0 if unusable or all zeros.
+
+    Saved models hold these, so the way to compute them must stay.
+    """
     sums = np.zeros(len(samples), np.int64)
-    data: Matrix = samples.data
     for i in samples.usable.tolist():
-        sample = data[i : i + 1].toarray()[0] if sparse.issparse(data) else data[i]
-        values = np.add(sample, 0.0, dtype=np.float64, order="C")  # The sum makes -0 into 0.
+        places, values = _entries(samples.data, i)
         if not np.isfinite(values).all():
+            first = np.unravel_index(places[~np.isfinite(values)][0], samples.data[i].shape)
             raise InputError(
-                f"sample {samples.names[i]} holds NaN or infinity at "
-                f"{np.argwhere(~np.isfinite(values))[0].tolist()}; "
+                f"sample {samples.names[i]} holds NaN or infinity at {list(map(int, first))}; "
                 "remove the sample or fill the value in"
             )
-        if values.any():
-            sums[i] = int.from_bytes(hashlib.sha256(values.data).digest()[:8], signed=True)
+        if len(values):
+            digest = hashlib.sha256(places.astype("<u4").tobytes() + values.astype("<f8").tobytes())
+            sums[i] = int.from_bytes(digest.digest()[:8], signed=True)
     return sums
+
+
+def _entries(data: Matrix, i: int) -> tuple[Ints, Array]:
+    """Where sample i is not zero, and its values there. A sparse row is never made dense."""
+    if not sparse.issparse(data):
+        values = np.ravel(data[i])
+        return (places := np.flatnonzero(values != 0)), values[places]
+    row = data[i : i + 1].copy()
+    row.sum_duplicates()
+    row.eliminate_zeros()
+    return row.indices, row.data

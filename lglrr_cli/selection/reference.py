@@ -21,7 +21,6 @@ Geometry = Literal["distance", "angle", "subspace", "centroid"]
 
 # Two bases cost p * p times as much to compare as two vectors.
 _NEIGHBOURS = {"distance": 30, "angle": 30, "subspace": 12}
-_NEAREST_FOR_MISFIT = 5
 # As a share of what one neighbour alone leaves unexplained, so that it suits any density.
 _RIDGE = 0.3
 _NUMBERS_PER_TILE = 4_000_000
@@ -53,6 +52,8 @@ class Reference:
     labels: Ints
     geometry: Geometry
     view: View = field(default_factory=View)
+    own_misfits: Floats | None = None
+    """Those of `own`, if they are known already, as in a saved model."""
 
     def judge(self, samples: Matrix) -> Evidence:
         """The evidence on new rows or bases, which have not been through the view."""
@@ -70,7 +71,7 @@ class Reference:
 
     @cached_property
     def _usual_misfits(self) -> tuple[Floats, float]:
-        misfits = self.own.misfits
+        misfits = self.own.misfits if self.own_misfits is None else self.own_misfits
         prior = np.full(_PRIOR_SAMPLES, np.median(misfits))
         members = (misfits[self.labels == cluster] for cluster in range(len(self._sizes)))
         usual = np.array([np.median(np.r_[own, prior]) for own in members])
@@ -146,7 +147,7 @@ class Reference:
         if self.geometry == "distance":
             squares = np.maximum(np.take_along_axis(remoteness, nearest, axis=1), _TINY)
             parts = _explained(*_gaussian_kernels(among, squares))
-            misfits = np.log(np.sort(squares, axis=1)[:, :_NEAREST_FOR_MISFIT].mean(axis=1))
+            misfits = np.log(np.maximum(1 - parts.sum(axis=1), _TINY) * squares.mean(axis=1))
         else:
             parts = _explained(among, np.take_along_axis(products, nearest, axis=1))
             explained = np.clip(parts.sum(axis=1), _TINY, 1 - _TINY)

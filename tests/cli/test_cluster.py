@@ -45,7 +45,8 @@ def test_a_table_gets_labels_scores_and_an_account_of_its_columns(table):
     output = run(table, "-k", 3, "--truth", "kind")
     assert "columns used: x0 to x35 (36)" in output
     assert "accuracy 100.0%" in output
-    assert Path("labels.csv").read_text().startswith("sample,cluster\n'=1+1,0\n<b>,0\n")
+    lines = r"sample,cluster,confidence,outlier\n'=1\+1,0,0\.\d+,False\n<b>,0,"
+    assert re.match(lines, Path("labels.csv").read_text())
     assert written() == CLASSES.tolist()
 
 

@@ -3,7 +3,10 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
+
 from lglrr_cli.experiment.results import FORMAT_VERSION, Results
+from lglrr_cli.experiment.results.model_file import MODEL_VERSION
 
 STORED = Path(__file__).with_name("stored")
 
@@ -28,3 +31,12 @@ def test_format_1_opens_whole(lglrr):
     shutil.copy(results.path, "results.h5")
     assert lglrr("report", ".").exit_code == 0
     assert "93.8" in Path("report.html").read_text("utf-8")
+
+
+def test_model_format_1_still_assigns(lglrr):
+    assert (STORED / f"model-{MODEL_VERSION}.h5").exists()
+    Path("new.csv").write_text("c,b,a\n1,0.2,9\n1,7,0.3\n-9,1,1\n")
+    assert lglrr("assign", STORED / "model-1.h5", "new.csv").exit_code == 0
+    labels = pd.read_csv("labels.csv")
+    assert labels["cluster"].tolist()[:2] == [0, 1]
+    assert labels["outlier"].tolist() == [False, False, True]

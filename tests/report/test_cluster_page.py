@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from lglrr_cli import KMeans
+from lglrr_cli.experiment.results import Results
+
 
 def sections(path="labels.html"):
     page = Path(path).read_text("utf-8")
@@ -34,6 +37,7 @@ def test_each_cluster_shows_its_own_pictures(lglrr):
     assert "wrote    labels.html" in result.output
     page, shown = Path("labels.html").read_text("utf-8"), sections()
     assert "7 images of 32 x 32 pixels" in page and "accuracy 85.7%" in page
+    assert 'id="map"' in page and 'id="verdict"' not in page
     assert "top/broken.png" in shown.pop("-1")
     labels = pd.read_csv("labels.csv", index_col="sample")["cluster"]
     for side, corner in (("left", (31, 0)), ("top", (0, 31))):
@@ -47,9 +51,12 @@ def test_each_cluster_shows_its_own_pictures(lglrr):
 def test_vectors_get_some_names_and_a_map_on_which_groups_lie_apart(lglrr, vectors):
     lglrr("cluster", *vectors, "--out", "sub/mine.csv")
     large, small = sorted(sections("sub/mine.html").values(), key=len, reverse=True)
-    assert "50 samples, 36 shown" in large and large.count("<li>") == 36
-    assert re.findall(r"<li>(\d+)", small) == [str(row) for row in range(50, 60)]
-    paths = re.findall(' d="(.*?)"', Path("sub/mine.html").read_text("utf-8"))
+    assert "50 samples, 36 shown" in large and large.count("<li ") == 36
+    results = Results.load("sub/mine.results.h5")
+    typical = results.cell(results.table["cell"][0])["typical"]["1"].tolist()
+    assert sorted(typical) == list(range(50, 60))
+    assert list(map(int, re.findall(r">(\d+)</li>", small))) == typical
+    paths = re.findall(r'"dots-\d" d="(.*?)"', Path("sub/mine.html").read_text("utf-8"))
     one, other = (np.array(re.findall(r"M([\d.]+)", path), float) for path in paths)
     assert {len(one), len(other)} == {50, 10}
     assert np.abs(one[:, None] - other).min() > 80
@@ -59,7 +66,7 @@ def test_the_page_is_bounded(lglrr):
     np.save("many.npy", np.random.default_rng(0).normal(size=(2000, 3)))
     lglrr("cluster", "many.npy", "-k", 205, "--method", "kmeans", "--set", "n_init=1")
     page = Path("labels.html").read_text("utf-8")
-    assert len(sections()) == 200 and page.count("<li>") <= 1200
+    assert len(sections()) == 200 and 0 < page.count("<li ") <= 1200 + 120
     assert "2,000 samples in 205 clusters" in page and "smallest clusters, 5 of them" in page
 
 
@@ -71,3 +78,26 @@ def test_only_an_earlier_page_is_replaced(lglrr, vectors):
     result = lglrr("cluster", *vectors)
     assert result.exit_code == 0 and "no page was written" in result.output
     assert Path("labels.html").read_text() == "<h1>My notes</h1>"
+
+
+def test_a_verdict_leads_the_page_and_is_stored(lglrr, vectors, monkeypatch):
+    monkeypatch.setattr(KMeans, "structure_", "weak", raising=False)
+    monkeypatch.setattr(KMeans, "explanation_", [("next", "try <this>")], raising=False)
+    output = lglrr("cluster", *vectors).output
+    assert "verdict  weak structure" in output and "next     try <this>" in output
+    page = Path("labels.html").read_text("utf-8")
+    assert page.index("weak structure") < page.index("try &lt;this&gt;") < page.index("60 vectors")
+    assert Results.load("labels.results.h5").table["structure_"][0] == "weak"
+
+
+def test_a_table_shows_its_telling_columns_and_its_outliers(lglrr):
+    table = pd.DataFrame(np.random.default_rng(0).normal(5, 1, (80, 3)), columns=["a", "<b>", "c"])
+    table["<b>"] += np.repeat([0, 40], 40)
+    table.loc[7, "c"] += 15
+    table.assign(constant=0.1).to_csv("table.csv", index=False)
+    result = lglrr("cluster", "table.csv", "-k", 2, "--method", "kmeans", "--set", "normalize=no")
+    assert "worst first: 7" in result.output
+    page, shown = Path("labels.html").read_text("utf-8"), sections()
+    assert "<p>&lt;b&gt; (100%)</p>" in page and "low constant" not in page
+    assert "low &lt;b&gt; (" in shown["0"] and "high &lt;b&gt; (" in shown["1"]
+    assert ">7</li>" in page.partition('id="outliers"')[2] and ">7</li>" not in shown["0"]

@@ -46,17 +46,24 @@ class Job:
 
 def compute(job: Job, cache: StageCache, truth: Array | None, map: Map | None = None) -> Outcome:
     """Fit and score. Whatever the method raises is the cell's failure, not the run's."""
+    return fit_and_score(job, cache, truth, map)[0]
+
+
+def fit_and_score(
+    job: Job, cache: StageCache, truth: Array | None, map: Map | None = None
+) -> tuple[Outcome, Clusterer | None]:
+    """As `compute`, with the fitted estimator unless it failed."""
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             estimator = _fitted(job, cache, map)
-        return _outcome(estimator, truth, job.save, [str(w.message) for w in caught])
+        return _outcome(estimator, truth, job.save, [str(w.message) for w in caught]), estimator
     except InputError as error:
-        return Outcome.failure(str(error))
+        return Outcome.failure(str(error)), None
     except MemoryError as error:
-        return Outcome.failure(f"out of memory. {error}")
+        return Outcome.failure(f"out of memory. {error}"), None
     except (Exception, SystemExit) as error:
-        return Outcome.failure(f"{type(error).__name__}: {error}")
+        return Outcome.failure(f"{type(error).__name__}: {error}"), None
 
 
 def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:
@@ -86,6 +93,7 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
         "solver_": None if fitted.solver_ == "none" else fitted.solver_,
         "dual_gap_": fitted.dual_gap_,
         "n_clusters_": fitted.n_clusters_,
+        "structure_": getattr(fitted, "structure_", None),
         "p_": getattr(fitted, "p_", None),
         "C_": getattr(fitted, "C_", None),
         "lambda_": getattr(fitted, "lam_", None),
@@ -95,6 +103,9 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
     arrays = {"labels": fitted.labels_, "history": history}
     if fitted.eigengap_:
         arrays["eigenvalues"] = fitted.eigengap_.eigenvalues
+    if explanation := getattr(fitted, "explanation_", None):
+        topics, lines = np.array(explanation, dtype=object).T
+        arrays["explanation"] = {"topics": topics, "lines": lines}
     matrices: dict[str, Matrix] = {
         "coef": getattr(fitted, "coef_", None),
         "affinity": getattr(fitted, "affinity_matrix_", None),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
@@ -43,7 +44,12 @@ class OutputFolder:
 
     def is_unchanged(self, name: str) -> bool:
         """Whether the file exists, with bytes that we wrote."""
-        return (self.path / name).is_file() and (name, _sha256(self.path / name)) in self._entries()
+        return bool(self.unchanged([name]))
+
+    def unchanged(self, names: Iterable[str]) -> dict[str, str]:
+        """The SHA-256 of each of these files that `is_unchanged`. It reads the record once."""
+        files = (name for name in names if (self.path / name).is_file())
+        return dict({(name, sha256(self.path / name)) for name in files} & self._entries())
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         """Refuse if a file or folder has one of these names, and was never ours."""
@@ -77,16 +83,16 @@ class OutputFolder:
         with TemporaryDirectory(prefix=".lglrr-", dir=self.path) as temporary:
             yield (staging := Path(temporary))
             files = (file for file in sorted(staging.rglob("*")) if file.is_file())
-            new = {file.relative_to(staging).as_posix(): _sha256(file) for file in files}
+            new = {file.relative_to(staging).as_posix(): sha256(file) for file in files}
             old = [name for name in {*new, *outdated} if (self.path / name).is_file()]
-            superseded = sorted(name for name in old if _sha256(self.path / name) != new.get(name))
+            superseded = sorted(name for name in old if sha256(self.path / name) != new.get(name))
             self._copy_to_history(superseded, archive_unchanged)
             self._add_entries(new)
             for name in set(superseded) - set(new):
                 (self.path / name).unlink()
             # A page comes last, so that it shows that all the rest is in place.
             for name in sorted(new, key=lambda name: name.endswith(".html")):
-                (self.path / name).parent.mkdir(exist_ok=True)
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (staging / name).replace(self.path / name)
 
     def _is_from_version_0_1(self) -> bool:
@@ -95,7 +101,7 @@ class OutputFolder:
 
     def _copy_to_history(self, names: list[str], archive_unchanged: bool) -> None:
         history = self.path / "history" / datetime.now(UTC).strftime("%Y-%m-%d-%H%M%S-%f")
-        others = [name for name in names if not self.is_unchanged(name)]
+        others = sorted(set(names) - self.unchanged(names).keys())
         for name in names if archive_unchanged else others:
             (history / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.path / name, history / name)  # Not moved: a reader finds a table.
@@ -121,6 +127,13 @@ class OutputFolder:
         return self._record.read_text("latin-1").splitlines() if self._record.is_file() else []
 
 
-def _sha256(path: Path) -> str:
+def require_writable(path: Path, option: str) -> None:
+    """Refuse unless the file `path` could be made, with any folders above it."""
+    above = next(parent for parent in path.absolute().parents if parent.exists())
+    if not above.is_dir() or not os.access(above, os.W_OK):
+        raise InputError(f"cannot write into {above}; name another place with {option}")
+
+
+def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,5 +1,7 @@
 """Small pictures of the data and of an affinity, which let the pages work without them."""
 
+from collections.abc import Mapping
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,17 +11,20 @@ from sklearn.utils.extmath import randomized_svd
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.experiment.results.privacy import without_folders
 from lglrr_cli.geometry.graphs import component_numbers
+from lglrr_cli.geometry.overlaps import projection_kernel
 from lglrr_cli.samples import Dataset, Samples
+from lglrr_cli.selection.assignment import Predictor
 
 # How many samples a page shows: in all, and of each class or cluster.
 SHOWN_BY_CLASS, SHOWN_BY_CLUSTER, _MAPPED = (60, 60), (1200, 36), (4000, 300)
-_MOST_NUMBERS_MAPPED = 10**7
+_MOST_OUTLIERS = 120
+_MOST_NUMBERS_MAPPED, _MOST_BASES_MAPPED = 10**7, 600
 _AFFINITY_SIDE = 150
 _THUMBNAIL_SIDE = 32
 
 
-def data_arrays(dataset: Dataset, clusters: Ints | None = None) -> dict[str, Any]:
-    """What is stored of the data. With `clusters`, there is enough to show each of them."""
+def data_arrays(dataset: Dataset, pictured: Ints | None = None) -> dict[str, Any]:
+    """What is stored of the data, with thumbnails of the samples `pictured`, or some by class."""
     samples, truth = dataset.samples, dataset.labels
     arrays: dict[str, Any] = {
         "names": np.array(samples.names, dtype=object),
@@ -27,24 +32,68 @@ def data_arrays(dataset: Dataset, clusters: Ints | None = None) -> dict[str, Any
     }
     if truth is not None:
         arrays["truth"] = truth
+    usable = samples.usable
     if samples.kind == "vectors" and samples.shape[0] <= 3:
         arrays["points"] = np.full((len(samples), *samples.shape), np.nan)
-        arrays["points"][samples.usable] = samples.take(samples.usable).data
-    if clusters is None:
-        usable, limits = samples.usable, SHOWN_BY_CLASS
-        groups = np.zeros(len(usable)) if truth is None else truth[usable]
-    else:
-        usable, limits = np.flatnonzero(clusters >= 0), SHOWN_BY_CLUSTER
-        groups = clusters[usable]
-    is_pictures = (samples.kind, len(samples.shape)) in (("images", 2), ("sets", 3))
-    if is_pictures and len(usable):
-        shown = usable[pick_examples(groups, *limits)]
-        arrays |= {"thumbnails": _thumbnails(samples.take(shown)), "thumbnail_index": shown}
-    elif samples.kind == "vectors" and clusters is not None and len(usable):
-        total = min(_MAPPED[0], 1 + _MOST_NUMBERS_MAPPED // samples.shape[0])
-        shown = usable[pick_examples(groups, total, _MAPPED[1])]
-        arrays |= {"map": _map(np.asarray(samples.take(shown).data)), "map_index": shown}
+        arrays["points"][usable] = samples.take(usable).data
+    if (samples.kind, len(samples.shape)) in (("images", 2), ("sets", 3)):
+        if pictured is None:
+            groups = np.zeros(len(usable)) if truth is None else truth[usable]
+            pictured = usable[pick_examples(groups, *SHOWN_BY_CLASS)]
+        if len(pictured):
+            arrays["thumbnails"] = _thumbnails(samples.take(pictured))
+            arrays["thumbnail_index"] = pictured
     return arrays
+
+
+def shown_samples(cell: Mapping[str, Any]) -> tuple[Ints, Ints]:
+    """The members that the cluster page shows, in even steps from the most typical to the least;
+    and the outliers that it shows, the worst first."""
+    labels = cell["labels"]
+    if "typical" not in cell:
+        members, outliers = np.flatnonzero(labels >= 0), np.zeros(0, int)
+    else:
+        members = np.concatenate(list(cell["typical"].values()))
+        members = members[~cell["outliers"][members]]
+        outliers = np.argsort(-cell["misfits"], kind="stable")[: cell["outliers"].sum()]
+    if len(members):
+        members = members[pick_examples(labels[members], *SHOWN_BY_CLUSTER)]
+    return members, outliers[:_MOST_OUTLIERS]
+
+
+def map_arrays(samples: Samples, labels: Ints, predictor: Predictor) -> dict[str, Any]:
+    """Places in a plane for some samples of each cluster, as the method saw them."""
+    labelled = np.flatnonzero(labels >= 0)
+    if len(labelled) < 3:
+        return {}
+    reference = predictor.references[0]
+    are_bases = reference.geometry == "subspace"
+    total = min(_MAPPED[0], 3 + _MOST_NUMBERS_MAPPED // prod(reference.points.shape[1:]))
+    total = min(total, _MOST_BASES_MAPPED) if are_bases else total
+    shown = labelled[pick_examples(labels[labelled], total, _MAPPED[1])]
+    points = reference.view(predictor.points(samples.take(shown)))
+    if are_bases:  # Centred both ways, the kernel has the principal coordinates as its own.
+        points = projection_kernel(points)
+        points -= points.mean(axis=1, keepdims=True)
+    elif sparse.issparse(points):
+        left, lengths, _ = randomized_svd(points, min(20, *points.shape), random_state=0)
+        points = left * lengths
+    return {"map": _map(points), "map_index": shown}
+
+
+def column_arrays(dataset: Dataset, labels: Ints, n_clusters: int) -> dict[str, Any]:
+    """For a table, each column's title, standard deviation, and mean in each cluster."""
+    labelled = np.flatnonzero(labels >= 0)
+    if not dataset.columns or dataset.samples.kind != "vectors" or not len(labelled):
+        return {}
+    rows, clusters = np.asarray(dataset.samples.take(labelled).data), labels[labelled]
+    means = np.zeros((n_clusters, rows.shape[1]))
+    for cluster in np.unique(clusters):
+        means[cluster] = rows[clusters == cluster].mean(axis=0)
+    peaks = np.maximum(np.abs(rows).max(axis=0), np.finfo(float).tiny)  # Keeps squares in range.
+    titles = [title if isinstance(title, str) else f"column {title}" for title in dataset.columns]
+    deviations = (rows / peaks).std(axis=0) * peaks
+    return {"columns": {"titles": np.array(titles), "deviations": deviations, "means": means}}
 
 
 def pick_examples(groups: Array, total: int, each: int) -> Ints:
@@ -95,10 +144,10 @@ def _thumbnails(samples: Samples) -> Array:
 
 def _map(vectors: Array) -> Floats:
     """The first two principal coordinates, each stretched over -0.5 to 0.5."""
-    scaled = vectors / max(-float(vectors.min()), float(vectors.max()))
+    scaled = vectors / (max(-float(vectors.min()), float(vectors.max())) or 1)
     places = np.zeros((len(vectors), 2))
     left, lengths, _ = randomized_svd(scaled - scaled.mean(axis=0), 2, random_state=0)
     for axis in np.flatnonzero(lengths > 1e-6 * lengths[0]):
         column = left[:, axis]
-        places[:, axis] = (column - column.min()) / np.ptp(column) - 0.5
+        places[:, axis] = (column - column.min()) / (np.ptp(column) or 1) - 0.5
     return places

@@ -19,6 +19,7 @@ _DETAILS = (
     "part",
     "group",
     "n_clusters_",
+    "structure_",
     "p_",
     "C_",
     "lambda_",

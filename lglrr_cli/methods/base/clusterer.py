@@ -157,7 +157,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def subspaces_(self) -> list[Floats]:
         """For each cluster, orthonormal columns that span most of its part of `reference_`."""
         members = (np.flatnonzero(self.reference_labels_ == c) for c in range(self.n_clusters_))
-        return [subspace(self.reference_[rows]) for rows in members]
+        return [subspace(self.reference_[rows], self.predictor_.pixel_mask) for rows in members]
 
     def resolved(self) -> Self:
         """A checked copy, with an integer seed and the defaults that need no data filled in."""

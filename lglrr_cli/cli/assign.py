@@ -1,0 +1,31 @@
+"""`lglrr assign`: labels for new files, from a saved model."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lglrr_cli.cli import options
+from lglrr_cli.cli.printing import print_labelling, print_line
+
+
+# What a sample is, the model decides.
+@click.command(cls=options.ReadingCommand, without=("as", "size", "crop", "frames", "window"))
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("path", type=click.Path(path_type=Path))
+@options.labels_file
+@options.sort_into
+def assign(model: Path, path: Path, out: Path, sort_into: Path | None, **reading: Any) -> None:
+    """Put new files into the clusters of a saved model.
+
+    MODEL comes from `lglrr cluster --save-model`. PATH is read as that command read its own, and
+    may be a single file or row.
+    """
+    from lglrr_cli.experiment.assigning import assign_files
+    from lglrr_cli.experiment.destination import Destination
+
+    destination = Destination(out, sorting=sort_into)
+    given = {"path": path, **options.given(reading)}
+    results = assign_files(model, given, destination, partial(print_line, "read"))
+    print_labelling(results, destination)

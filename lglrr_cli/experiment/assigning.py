@@ -1,0 +1,137 @@
+"""`lglrr assign`: reading new files as a model's were read, and labelling them."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from lglrr_cli.datasets.files import Files
+from lglrr_cli.datasets.loader import Purpose
+from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.destination import Destination, assignment_arrays
+from lglrr_cli.experiment.plan import content_digest
+from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.model_file import Model
+from lglrr_cli.experiment.results.privacy import without_paths
+from lglrr_cli.experiment.results.results_file import provenance
+from lglrr_cli.experiment.results.tables import cell_table
+from lglrr_cli.io.array_files import ARRAY_SUFFIXES
+from lglrr_cli.io.tables import TABLE_SUFFIXES
+from lglrr_cli.parameters import build
+from lglrr_cli.samples import Dataset, frame_shape
+from lglrr_cli.spectral.scores import scores
+from lglrr_cli.words import dimensions
+
+_OF_SAMPLES = ("as", "size", "crop", "frames", "window")
+_OF_TABLES = ("truth", "ignore", "transpose", "header", "decimal", "encoding")
+_OF_ARRAYS = ("truth", "ignore", "transpose", "key")
+
+
+def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """The settings of `files` that bring new files into the form of `dataset`. None is a path."""
+    kept = {key: settings.get(key) for key in (*_OF_SAMPLES, *_OF_TABLES, *_OF_ARRAYS)}
+    samples = dataset.samples
+    shape = frame_shape(samples.shape, samples.kind)
+    if not kept["window"]:  # With one, the files may hold another kind than the samples are.
+        kept["as"] = samples.kind
+    if samples.kind != "bases" and len(shape) == 2:
+        kept["size"] = shape
+    if any(source.name == Path(str(kept["truth"])).name for source in dataset.sources):
+        kept["truth"] = None  # That file has the classes of these samples only.
+    return {key: value for key, value in kept.items() if value not in (None, ())}
+
+
+def assign_files(
+    model_path: Path, given: dict[str, Any], destination: Destination, tell: Callable[[str], object]
+) -> Results:
+    """Label the files that the settings `given` name, and write what `destination` asks for."""
+    model, source = Model.load(model_path), given["path"]
+    destination.check()
+    dataset, settings = _read(model, given)
+    for note in dataset.notes:
+        tell(note)
+    destination.check_against(dataset, source)
+
+    start = perf_counter()
+    assignment = model.predictor.assign(dataset.samples)
+    skipped = dataset.samples.excluding(assignment.skipped).describe_unusable()
+    digest, n_clusters = content_digest(dataset), int(model.predictor.labels.max()) + 1
+    row = {
+        "dataset": "files",
+        "method": model.method["label"],
+        "repeat": 0,
+        "seed": model.seed,
+        "n_samples": len(dataset.samples),
+        "status": "ok",
+        **({} if dataset.labels is None else scores(dataset.labels, assignment.labels)),
+        "seconds": perf_counter() - start,
+        "converged": True,
+        "n_clusters_": n_clusters,
+        "warning": f"skipped, with the label -1: {skipped}" if skipped else None,
+        "cell": digest,
+        "data": digest,
+    }
+    files = {"name": "files", **settings, "path": str(source), "sweep": {}}
+    config = {"dataset": files, "methods": [model.method], "seed": model.seed}
+    config, table = without_paths(config, cell_table([row]), Path())
+    origin = provenance() | {"model": model_path.name}
+    results = Results(destination.results, source.resolve().name, config, origin, 1, table)
+    return destination.write(
+        results, assignment_arrays(assignment, n_clusters), dataset, source, model
+    )
+
+
+def _read(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
+    """The samples and their settings, by the first reading that gives what the model takes."""
+    errors = []
+    for reading in _readings(model, given):
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                dataset = _read_as(model, reading | given)
+        except InputError as error:
+            errors.append(("truth" in reading, error))
+            continue
+        for warning in caught:
+            warnings.warn(warning.message, stacklevel=2)
+        return dataset, reading | given
+    # That new files lack the true classes is no fault, so another error says more.
+    raise min(errors, key=lambda failure: failure[0])[1]
+
+
+def _readings(model: Model, given: dict[str, Any]) -> list[dict[str, Any]]:
+    """The model's own reading, then without what new files may lack, such as true classes."""
+    path = given["path"]
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    own = _OF_TABLES if suffix in TABLE_SUFFIXES else _OF_ARRAYS if suffix in ARRAY_SUFFIXES else ()
+    full = {k: v for k, v in model.reading.items() if k in (*_OF_SAMPLES, *own) and k not in given}
+    # Without a numbered column of classes, the numbers of the ignored ones would mean others.
+    is_numbered = str(full.get("truth")).lstrip("-").isdecimal()
+    lacking = [(), ("truth", "ignore")] if is_numbered else [(), ("truth",), ("truth", "ignore")]
+    if model.titles:
+        # Columns are then found by title, and may stand anywhere.
+        lacking = [("truth", "ignore")] if is_numbered else [("ignore",), ("truth", "ignore")]
+    readings = []
+    for keys in [*lacking, *((*keys, "key") for keys in lacking)]:
+        reading = {key: value for key, value in full.items() if key not in keys}
+        if reading not in readings:
+            readings.append(reading)
+    return readings
+
+
+def _read_as(model: Model, settings: dict[str, Any]) -> Dataset:
+    kind, shape = model.predictor.kind, model.predictor.shape
+    files = replace(build(Files, settings), model_columns=model.titles, model_shape=shape)
+    [draw] = files.open(None, Purpose((kind,)))
+    dataset = draw(0)
+    samples = dataset.samples
+    if (samples.kind, frame_shape(samples.shape, samples.kind)) != (kind, shape):
+        cure = "--ignore leaves columns out, and " if kind == "vectors" else ""
+        raise InputError(
+            f"{files.path} holds {samples.describe()}, but the model takes {kind} of "
+            f"{dimensions(shape)} numbers; {cure}--transpose takes samples from the last axis"
+        )
+    if model.titles and dataset.columns != model.titles:
+        return dataset.noting("the columns have no titles, and are taken in the model's order")
+    return dataset

@@ -1,0 +1,182 @@
+"""`--save-model`, `lglrr assign` and `--sort-into`."""
+
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+CLASSES = np.arange(36) % 3
+SAVE = ("-k", 3, "--save-model", "model.h5")
+
+
+@pytest.fixture
+def run(lglrr):
+    def run(*arguments):
+        result = lglrr(*arguments)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def refused(lglrr):
+    """The message of a command that is refused and changes no file."""
+
+    def refused(*arguments):
+        before = contents()
+        result = lglrr(*arguments)
+        assert result.exit_code == 2 and contents() == before, result.output
+        return result.stderr
+
+    return refused
+
+
+def contents(folder="."):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def written():
+    return pd.read_csv("labels.csv")["cluster"].tolist()
+
+
+@pytest.fixture
+def sets():
+    rng = np.random.default_rng(0)
+    spans = rng.random((3, 3, 36)) ** 4
+    sets = (0.5 + rng.random((36, 4, 3))) @ spans[CLASSES] + 0.01 * rng.random((36, 4, 36))
+    return (255 * sets / sets.max()).reshape(36, 4, 6, 6)
+
+
+@pytest.fixture
+def table(sets, run):
+    frame = pd.DataFrame(sets[:, 0].reshape(36, -1)).add_prefix("x").assign(age=7, kind=CLASSES)
+    frame[:30].to_csv("old.csv", index=False)
+    options = ("--truth", "kind", "--ignore", "age", "--features", "pca: 9", "--method", "knn")
+    run("cluster", Path("old.csv").absolute(), *SAVE, *options)
+    return frame
+
+
+@pytest.fixture
+def photos(sets, write_image):
+    for i, picture in enumerate(sets[:12, 0]):
+        write_image(f"photos/{'ab'[i // 6]}/{i % 6}.png", picture, (6, 6))
+    return "cluster", "photos", "--as", "images", "--method", "kmeans", "--size", 6
+
+
+def test_the_training_data_gets_its_labels_again(table, run):
+    first = Path("labels.csv").read_text()
+    assert "accuracy 100.0%" in run("assign", "model.h5", "old.csv")
+    assert Path("labels.csv").read_text() == first
+    for name in ("model.h5", "labels.results.h5"):
+        assert str(Path.cwd()).encode() not in Path(name).read_bytes()
+
+
+def test_columns_are_matched_by_name(table, run, refused):
+    Path("old.csv").unlink()
+    new = table[30:].drop(columns=["kind", "age"])
+    new.iloc[:, ::-1].assign(extra=[1, None, 3, 4, 5, 6]).to_csv("new.csv", index=False)
+    assert "accuracy" not in run("assign", "model.h5", "new.csv")
+    assert written() == CLASSES[30:].tolist()
+    for header in (True, False):
+        new[1:2].to_csv("new.csv", index=False, header=header)
+        assert ("no titles" in run("assign", "model.h5", "new.csv")) != header
+        assert written() == [1]
+    new.rename(columns={"x3": "y"}).to_csv("new.csv", index=False)
+    assert "titled x3;" in refused("assign", "model.h5", "new.csv")
+    np.save("new.npy", np.ones((5, 7)))
+    assert "takes vectors of 36 numbers" in refused("assign", "model.h5", "new.npy")
+
+
+def test_a_numbered_column_of_classes_may_be_absent(sets, run):
+    rows = sets[:, 0].reshape(36, -1)
+    np.save("old.npy", np.c_[CLASSES, rows][:30])
+    run("cluster", "old.npy", *SAVE, "--truth", 1, "--method", "kmeans")
+    np.save("new.npy", rows[32])
+    assert "accuracy" not in run("assign", "model.h5", "new.npy")
+    assert written() == [2]
+
+
+def test_sets_come_from_any_kind_of_file(sets, run, write_image):
+    np.savez("old.npz", clips=sets[:30], y=CLASSES[:30])
+    run("cluster", "old.npz", *SAVE, "--key", "clips", "--frames", "1:", "--set", "p=2")
+    assert 'id="map"' in Path("labels.html").read_text("utf-8")
+    np.save("one.npy", sets[31])
+    assert "1 set of 3 frames" in run("assign", "model.h5", "one.npy")
+    assert written() == [1]
+    for i, frame in enumerate(sets[32]):
+        write_image(f"clip/{i}.png", frame.repeat(2, 0).repeat(2, 1), (12, 12))
+    run("assign", "model.h5", "clip", "--sort-into", "sorted")
+    assert len(list(Path("sorted/cluster-2/clip").iterdir())) == 4
+
+
+def test_a_file_that_is_no_sound_model_is_refused(table, refused):
+    whole = Path("model.h5").read_bytes()
+    Path("cut.h5").write_bytes(whole[: len(whole) // 2])
+    with h5py.File(shutil.copy("model.h5", "changed.h5"), "r+") as file:
+        file["references/0/labels"][0] += 1
+    with h5py.File(shutil.copy("model.h5", "newer.h5"), "r+") as file:
+        file.attrs["format_version"] = 99
+    for name, message in {
+        "cut.h5": "damaged",
+        "changed.h5": "damaged",
+        "newer.h5": "needs a newer lglrr",
+        "labels.results.h5": "is no model",
+        "old.csv": "is no model",
+        "none.h5": "does not exist",
+    }.items():
+        assert message in refused("assign", name, "old.csv")
+
+
+def test_a_model_replaces_only_an_earlier_one(table, run, refused):
+    again = ("cluster", "old.csv", "-k", 2, "--method", "kmeans", "--save-model")
+    shutil.copy("model.h5", "backup.h5")
+    for name in ("old.csv", "backup.h5", "labels.results.h5", "labels.html"):
+        assert "--save-model" in refused(*again, name)
+    run(*again, "model.h5")
+
+
+def test_plug_ins(sets, run, refused):
+    np.save("old.npy", np.r_[sets[:30, 0].reshape(30, -1), np.full((1, 36), 999)])
+    np.save("new.npy", sets[30:, 0].reshape(6, -1))
+    dbscan = ("--method", "sklearn.cluster:DBSCAN", "--set", "eps=150")
+    run("cluster", "old.npy", *SAVE, *dbscan)
+    assert written()[-1] == -1
+    run("assign", "model.h5", "new.npy")
+    assert written() == CLASSES[30:].tolist()
+
+
+def test_sorting_copies_and_replaces_its_own_copies(photos, run):
+    Path("photos/broken.png").write_text("no picture")
+    Path("sorted").mkdir()
+    Path("sorted/notes.txt").write_text("mine")
+    before = contents("photos")
+    for k in (4, 3):
+        run(*photos, "-k", k, "--skip-bad", "--sort-into", "sorted")
+    expected = {Path("sorted/notes.txt"): b"mine"}
+    for row in pd.read_csv("labels.csv").itertuples():
+        homes = ["skipped" if row.cluster < 0 else f"cluster-{row.cluster}"]
+        for home in [*homes, "outliers"] if row.outlier else homes:
+            expected[Path("sorted", home, row.sample)] = before[Path("photos", row.sample)]
+    assert {k: v for k, v in contents("sorted").items() if k.name != ".lglrr"} == expected
+    assert not Path("sorted/cluster-3").exists()
+    Path("sorted/cluster-0/a/0.png").write_text("edited")
+    assert contents("photos") == before
+
+
+def test_sorting_never_costs_a_file(photos, run, refused):
+    sort = ("-k", 3, "--sort-into")
+    assert "lies within" in refused(*photos, *sort, "photos/sorted")
+    assert "windows" in refused(*photos, "--window", 2, "--method", "lglrr", *sort, "sorted")
+    run(*photos, *sort, "sorted", "--save-model", "model.h5")
+    assert "inputs themselves" in refused(
+        "cluster", "sorted/cluster-0", *photos[2:], *sort, "sorted"
+    )
+    assert "a/0.png" in refused("assign", "model.h5", "photos/b", "--sort-into", "sorted")
+    Path("sorted/cluster-0/a/0.png").rename("sorted/cluster-1/0.png")
+    assert "cluster-1/0.png" in refused(*photos, *sort, "sorted")
+    run("assign", "model.h5", "photos/b/1.png", "--sort-into", "new")
+    assert Path("new/cluster-1/1.png").exists()
