@@ -29,6 +29,8 @@ _TINY = 1e-12
 _LEAST_SPREAD = 0.1
 # A cluster's usual misfit counts this many samples of the overall one, to steady small clusters.
 _PRIOR_SAMPLES = 5
+# Outliers often take a cluster of their own. One below this share cannot excuse its own misfit.
+_SMALL_CLUSTER = 0.05
 
 
 class Evidence(NamedTuple):
@@ -72,11 +74,13 @@ class Reference:
     @cached_property
     def _usual_misfits(self) -> tuple[Floats, float]:
         misfits = self.own.misfits if self.own_misfits is None else self.own_misfits
-        prior = np.full(_PRIOR_SAMPLES, np.median(misfits))
+        overall = np.median(misfits)
+        prior = np.full(_PRIOR_SAMPLES, overall)
         members = (misfits[self.labels == cluster] for cluster in range(len(self._sizes)))
         usual = np.array([np.median(np.r_[own, prior]) for own in members])
-        spread = 1.4826 * np.median(np.abs(misfits - usual[self.labels]))
-        return usual, max(float(spread), _LEAST_SPREAD)
+        is_small = self._sizes < _SMALL_CLUSTER * len(misfits)
+        usual[is_small] = np.minimum(usual[is_small], overall + _spread(misfits - overall))
+        return usual, _spread(misfits - usual[self.labels])
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -113,7 +117,7 @@ class Reference:
         if n == 1 and are_own:
             return Evidence(np.ones((1, len(self._sizes))), np.zeros(1))
         if self.geometry == "centroid":
-            work, width = partial(self._by_centroids, samples), len(self._sizes)
+            work, width = partial(self._by_centroids, samples, are_own), len(self._sizes)
         else:
             work = partial(self._by_neighbours, samples, are_own)
             width = n * samples.shape[2] ** 2 if self.geometry == "subspace" else n
@@ -122,11 +126,16 @@ class Reference:
         shares, misfits = zip(*parts, strict=True)
         return Evidence(np.concatenate(shares), np.concatenate(misfits))
 
-    def _by_centroids(self, samples: Matrix, tile: slice) -> Evidence:
+    def _by_centroids(self, samples: Matrix, are_own: bool, tile: slice) -> Evidence:
         rows, centroids = samples[tile], self._centroids
         squares = squared_lengths(rows)[:, None] + squared_lengths(centroids)
         squares = np.maximum(squares - 2 * (rows @ centroids.T), _TINY)
         squares[:, self._sizes == 0] = np.inf
+        if are_own:  # Without the point, its cluster's mean is size / (size - 1) times as far.
+            own = self.labels[tile]
+            sizes = self._sizes[own]
+            factors = np.where(sizes > 1, sizes / np.maximum(sizes - 1, 1), np.inf)
+            squares[np.arange(len(own)), own] *= factors**2
         least = squares.min(axis=1, keepdims=True)
         weights = (least / squares) ** 2
         return Evidence(weights / weights.sum(axis=1, keepdims=True), np.log(least[:, 0]))
@@ -167,6 +176,11 @@ class Reference:
         # A sample at right angles to all points has equal shares.
         shares = np.maximum(shares, 0) + _TINY * (self._sizes > 0)
         return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _spread(deviations: Floats) -> float:
+    """A robust standard deviation."""
+    return max(1.4826 * float(np.median(np.abs(deviations))), _LEAST_SPREAD)
 
 
 def _gaussian_kernels(products: Floats, squares: Floats) -> tuple[Floats, Floats]:

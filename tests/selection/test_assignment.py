@@ -66,6 +66,14 @@ def test_foreign_samples_are_outliers_and_keep_a_cluster(method):
     assert {5, 50} <= {i for members in model.typical_ for i in members[-2:]}
 
 
+def test_a_small_cluster_does_not_excuse_its_members():
+    rows = np.r_[np.tile(make_sets()[:, 0], (3, 1)), np.zeros((15, 40))]
+    rows += np.random.default_rng(2).normal(0, 0.1, rows.shape)
+    labels = np.r_[np.tile(TRUTH, 3), [3] * 15]
+    reference = Reference(rows, labels, "angle")
+    assert reference.standardised(reference.own.misfits, labels)[-15:].min() > 3
+
+
 def test_unusable_new_samples():
     sets = list(make_sets())
     model = LGLRR(3).fit(sets[:60])
@@ -100,7 +108,7 @@ def test_distances_follow_moons_and_k_means_its_centroids():
     assert_array_equal(model.predict(points[300:]), nearest)
 
 
-@pytest.mark.parametrize("geometry", ["angle", "distance"])
+@pytest.mark.parametrize("geometry", ["angle", "distance", "centroid"])
 def test_own_evidence_is_that_without_the_point(geometry, monkeypatch):
     monkeypatch.setattr("lglrr_cli.selection.reference._NUMBERS_PER_TILE", 2000)
     rows = make_sets()[:, 0]
