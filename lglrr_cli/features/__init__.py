@@ -2,6 +2,7 @@
 
 from lglrr_cli.features.chain import FEATURES as FEATURES
 from lglrr_cli.features.chain import Features as Features
+from lglrr_cli.features.columns import ZScore as ZScore
 from lglrr_cli.features.frames import Ones as Ones
 from lglrr_cli.features.frames import Standardize as Standardize
 from lglrr_cli.features.frames import Unit as Unit

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from lglrr_cli.errors import InputError, errors_from, find_name
 from lglrr_cli.features.base import Feature
+from lglrr_cli.features.columns import ZScore
 from lglrr_cli.features.frames import Ones, Standardize, Unit
 from lglrr_cli.features.lbp import LBP
 from lglrr_cli.features.pca import PCA
@@ -21,6 +22,7 @@ FEATURES: dict[str, type[Feature]] = {
     "unit": Unit,
     "ones": Ones,
     "standardize": Standardize,
+    "zscore": ZScore,
     "lbp": LBP,
     "grey": Grey,
     "resize": Resize,

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from lglrr_cli import LGLRR, EnSC
 from lglrr_cli.errors import InputError
-from lglrr_cli.features import LBP, PCA, Features, Flatten, Mean, Ones, Standardize, Unit
+from lglrr_cli.features import LBP, PCA, Features, Flatten, Mean, Ones, Standardize, Unit, ZScore
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Samples, dimension, row_numbers
 
@@ -25,6 +25,14 @@ def pixels(*shape):
     images = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     images.flags.writeable = False
     return images
+
+
+def test_zscore_learns_its_columns_and_zeroes_the_constant_ones():
+    X = np.c_[normal(30, 3) * [1e-200, 1, 1e200], np.full(30, 0.1)]
+    fitted = ZScore().fit(X)
+    assert fitted.transform(X)[:, :3] == pytest.approx(preprocessing.scale(normal(30, 3)))
+    assert fitted.transform(X[:2] + np.eye(4)[3]) == pytest.approx(fitted.transform(X)[:2])
+    assert not fitted.transform(X)[:, 3].any()
 
 
 def apply(specs, data, kind):
@@ -218,7 +226,9 @@ def test_sets_pass_through_a_pipeline_that_gives_a_table(fit_first):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("feature", [Unit(), Standardize(), Ones(), PCA(2), Flatten()], ids=str)
+@pytest.mark.parametrize(
+    "feature", [Unit(), Standardize(), Ones(), PCA(2), Flatten(), ZScore()], ids=str
+)
 def test_scikit_learn_checks(feature):
     results = check_estimator(feature, on_fail=None)
     assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
