@@ -6,7 +6,7 @@ methods:
   - {name: ssc, features: &one-vector [flatten, {pca: 150}], sweep: {alpha: "log:2:256:24"}}
   - {name: lrr, features: *one-vector, sweep: {lambda: "log:0.05:6.4:24"}}
   - {name: grassmann-knn, p: 6, sweep: {C: "10:60:10"}}
-  - {name: kmeans, features: [mean]}
+  - {name: kmeans, normalize: true, features: [mean]}
 merge_duplicates: false
 paper:
   title: Ballet

@@ -17,7 +17,7 @@ methods:
         - [flatten, {pca: 98}]
   - {name: lrr, sweep: *papers-dimensions}
   - {name: grassmann-knn, p: 10, C: 50}
-  - {name: kmeans, features: [mean]}
+  - {name: kmeans, normalize: true, features: [mean]}
 merge_duplicates: false
 repeats: 3
 paper:

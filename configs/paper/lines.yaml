@@ -1,16 +1,18 @@
 # Affinity-BDR paper: three random lines through the origin, with points on both sides of it.
 dataset: {name: lines, classes: 3, per_class: 100}
 methods:
-  - {name: bdr-b}
+  - {name: bdr-b, affinity: keep_mass}
   - {name: affinity-bdr}
   - {name: sparse-affinity-bdr}
   - {name: knn}
-  - {name: kmeans}
+  - {name: kmeans, normalize: true}
 merge_duplicates: false
 repeats: 20
 paper:
   title: Three lines in three dimensions
-  note: Every method has its defaults. A block is a connected component of the affinity.
+  note: >-
+    BDR has its authors' affinity, k-means sees unit rows, and all else is at its default. A block
+    is a connected component of the affinity.
   figures: [points]
   claims:
     - id: B1

@@ -9,7 +9,7 @@ methods:
   - {name: lrr, features: *one-vector, sweep: {lambda: "log:0.05:6.4:8"}}
   - {name: grassmann-knn, sweep: *local}
   - {name: knn, features: [mean], sweep: {n_neighbors: [3, 5, 7, 10, 15, 20, 30, 50]}}
-  - {name: kmeans, features: [mean]}
+  - {name: kmeans, normalize: true, features: [mean]}
 merge_duplicates: false
 repeats: 3
 paper:

@@ -7,7 +7,7 @@ methods:
   - {name: ssc, features: &one-vector [flatten, {pca: 383}]}
   - {name: lrr, features: *one-vector}
   - {name: grassmann-knn, p: 10, C: 50}
-  - {name: kmeans, features: [mean]}
+  - {name: kmeans, normalize: true, features: [mean]}
 merge_duplicates: false
 repeats: 5
 paper:

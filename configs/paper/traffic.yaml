@@ -14,7 +14,7 @@ methods:
   - {name: lrr, features: *one-vector, sweep: {lambda: "log:0.05:6.4:8"}}
   - {name: lsr1, features: *one-vector, sweep: {lambda: "log:0.01:100:8"}}
   - {name: grassmann-knn, features: *frames, p: 10, sweep: {C: [5, 10, 20, 30, 40, 61, 80, 100]}}
-  - {name: kmeans, features: [standardize, mean]}
+  - {name: kmeans, normalize: true, features: [standardize, mean]}
 merge_duplicates: false
 repeats: 3
 paper:

@@ -1,13 +1,13 @@
-# The same textures as rotation-invariant histograms, with every method at its defaults.
+# The same textures as rotation-invariant histograms, with no method tuned.
 dataset: {name: usc-sipi, classes: 5, pick: random, tile: 128}
 methods:
   - {name: affinity-bdr, features: &histograms [lbp]}
-  - {name: bdr-b, features: *histograms}
+  - {name: bdr-b, affinity: keep_mass, features: *histograms}
   - {name: ssc, features: *histograms}
   - {name: lsr1, features: *histograms}
   - {name: ensc, features: *histograms}
   - {name: knn, features: *histograms}
-  - {name: kmeans, features: *histograms}
+  - {name: kmeans, normalize: true, features: *histograms}
 merge_duplicates: false
 repeats: 3
 paper:

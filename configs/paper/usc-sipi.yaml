@@ -5,14 +5,14 @@ sweep:
 methods:
   - {name: affinity-bdr, sweep: {gamma: "log:1e-4:10:6"}}
   - {name: sparse-affinity-bdr, sweep: &relaxed {lambda: [5, 50], gamma: [0.01, 0.1, 1]}}
-  - {name: bdr-b, sweep: *relaxed}
-  - {name: bdr-z, sweep: *relaxed}
+  - {name: bdr-b, affinity: keep_mass, sweep: *relaxed}
+  - {name: bdr-z, affinity: keep_mass, sweep: *relaxed}
   - {name: scc, sweep: {d: [1, 2, 3, 4, 6, 9]}}
   - {name: ssc, sweep: {alpha: "log:2.5:80:6"}}
   - {name: lrr, sweep: {lambda: "log:0.1:10:6"}}
   - {name: lsr1, sweep: {lambda: "log:0.001:100:6"}}
   - {name: knn, sweep: {n_neighbors: [3, 5, 8, 12, 20, 30]}}
-  - {name: kmeans}
+  - {name: kmeans, normalize: true}
 merge_duplicates: false
 repeats: 3
 paper:

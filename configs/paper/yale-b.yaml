@@ -12,7 +12,7 @@ methods:
   - {name: ssc, label: ssc (default)}
   - {name: lrr, label: lrr (default)}
   - {name: knn}
-  - {name: kmeans}
+  - {name: kmeans, normalize: true}
 merge_duplicates: false
 repeats: 20
 paper:
