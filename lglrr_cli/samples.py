@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy import sparse
 
-from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.arrays import Array, Ints, Matrix
+from lglrr_cli.memory import require_memory
 from lglrr_cli.words import counted, dimensions, listing
 
 Kind = Literal["vectors", "images", "sets", "bases"]
@@ -30,11 +32,31 @@ def dimension(sample_shape: Shape, kind: Kind) -> int:
     return sample_shape[0] if kind == "bases" else prod(frame_shape(sample_shape, kind))
 
 
+def as_csr(matrix: Matrix) -> Matrix:
+    """A copy of any sparse matrix as a CSR array in which equal rows are stored alike."""
+    rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    if max(rows.nnz, *rows.shape) < 2**31:  # scikit-learn takes no wider indices.
+        rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
+    return rows
+
+
+def as_dense(data: Any) -> Any:
+    """`data` itself, or if it is sparse a dense copy, for which there must be room."""
+    if not sparse.issparse(data):
+        return data
+    what = f"a dense copy of the sparse data ({dimensions(data.shape)})"
+    advice = ", or dssc, ensc, knn or kmeans without features, which keep it sparse"
+    require_memory(what, 8 * prod(data.shape), advice=advice)
+    return data.toarray()
+
+
 @dataclass(frozen=True)
 class Samples:
     """Named samples of one kind, along the first axis of `data`, which may be a list.
 
-    | vectors | (n, d)                                       |
+    | vectors | (n, d), which may be a CSR array from `as_csr` |
     | images  | (n, height, width), in colour with 3 at the end |
     | sets    | (n, frames, ...) of vectors or of images     |
     | bases   | (n, d, p)                                    |
@@ -49,7 +71,16 @@ class Samples:
     unusable: Mapping[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(self.data)
+        return len(self.data) if isinstance(self.data, list) else self.data.shape[0]
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.data))
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the usable samples take."""
+        return sum(array.nbytes for array in self.arrays())
 
     @property
     def usable(self) -> Ints:
@@ -72,6 +103,17 @@ class Samples:
             unusable={new: self.unusable[i] for new, i in enumerate(index) if i in self.unusable},
         )
 
+    def arrays(self) -> list[Array]:
+        """Dense arrays that hold all usable data: one a sample, or the parts of a CSR array."""
+        data: Matrix = self.data
+        if self.is_sparse:
+            return [np.array(data.shape), data.indptr, data.indices, data.data]
+        return [data[i] for i in self.usable]
+
+    def dense(self) -> Self:
+        """The same samples, with sparse data made dense if there is room."""
+        return replace(self, data=as_dense(self.data))
+
     def excluding(self, causes: Mapping[int, str]) -> Self:
         """With more samples marked unusable. One that is so already keeps its cause."""
         return replace(self, unusable={**causes, **self.unusable})
@@ -83,7 +125,7 @@ class Samples:
         if self.kind != "bases":
             size += " pixels" if len(shape) > 1 else " numbers"
         if self.kind != "sets":
-            return f"{len(self):,} {self.kind} of {size}"
+            return f"{len(self):,} {'sparse ' if self.is_sparse else ''}{self.kind} of {size}"
         lengths = [len(self.data[i]) for i in self.usable]
         frames = " to ".join(map(str, sorted({min(lengths), max(lengths)})))
         return f"{counted(len(self), 'set')} of {frames} frames, each of {size}"

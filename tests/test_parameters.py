@@ -33,10 +33,10 @@ def test_a_type_checker_knows_the_exported_estimators(tmp_path, monkeypatch):
     mypy = pytest.importorskip("mypy.api")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MYPYPATH", str(Path(lglrr_cli.__file__).parents[1]))
-    calls = [f"lglrr_cli.{name}(3, merge_duplicates='no')" for name in ESTIMATORS]
+    calls = [f"lglrr_cli.{name}(3, merge_duplicates=[])" for name in ESTIMATORS]
     fitted = "reveal_type(lglrr_cli.LGLRR('auto', C=5).fit([]).C_)"
     options = ["--ignore-missing-imports", "--follow-imports=silent"]
     report, _, _ = mypy.run([*options, "-c", "\n".join(["import lglrr_cli", *calls, fitted])])
-    assert report.count('has incompatible type "str"; expected "bool"') == len(ESTIMATORS)
+    assert report.count('expected "bool | Literal') == len(ESTIMATORS)
     assert re.search(r'Revealed type is "(builtins\.)?int"', report)
     assert f"Found {len(ESTIMATORS)} errors" in report

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator, PositiveInt
+from scipy import sparse
 
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
 from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction, decode
@@ -194,6 +195,10 @@ class Files(Settings, Loader):
 
 
 def _unusable(samples: Samples) -> dict[int, str]:
+    if samples.is_sparse:
+        entries = sparse.coo_array(samples.data)
+        faulty = np.flatnonzero(~np.isfinite(entries.data))[::-1]  # A row's first comes last.
+        return {int(entries.row[i]): f"NaN or infinity at [{entries.col[i]}]" for i in faulty}
     causes = {}
     for i, sample in enumerate(samples.data):
         if not len(sample):

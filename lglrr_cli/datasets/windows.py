@@ -56,6 +56,6 @@ def _cut_sequence(dataset: Dataset, length: int, frames: slice) -> tuple[Dataset
         for (i, _), frame in np.ndenumerate(windows)
         if frame in sequence.unusable
     }
-    samples = Samples(np.asarray(sequence.data)[windows], "sets", names, unusable)
+    samples = Samples(np.asarray(sequence.dense().data)[windows], "sets", names, unusable)
     labels = None if classes is None else np.array([mode(classes[window]) for window in windows])
     return replace(dataset, samples=samples, labels=labels), len(chosen) % length

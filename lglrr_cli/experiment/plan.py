@@ -46,6 +46,7 @@ class DataDraw:
     sample_shape: Shape  # Of the shortest set, to which `flatten` cuts them all.
     n_classes: int | None
     n_bytes: int
+    is_sparse: bool
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,11 @@ class Cell:
 
     @property
     def sample_size(self) -> int:
-        return self.job.features.dimension_after(self.draw.sample_shape, self.draw.kind)
+        draw = self.draw
+        size = self.job.features.dimension_after(draw.sample_shape, draw.kind)
+        if draw.is_sparse and not self.job.features:
+            return self.estimator.size_if_sparse(draw.n_samples, size, draw.n_bytes)
+        return size
 
     @property
     def memory(self) -> int:
@@ -185,7 +190,8 @@ def _draws(
                     n_samples=len(samples),
                     sample_shape=samples.shape,
                     n_classes=None if dataset.labels is None else len(np.unique(dataset.labels)),
-                    n_bytes=sum(samples.data[i].nbytes for i in samples.usable),
+                    n_bytes=samples.nbytes,
+                    is_sparse=samples.is_sparse,
                 )
 
 
@@ -267,7 +273,7 @@ def content_digest(dataset: Dataset) -> str:
     samples = dataset.samples
     about = samples.kind, samples.names, sorted(samples.unusable.items())
     digest = hashlib.sha256(ascii(about).encode())
-    for sample in (samples.data[i] for i in samples.usable):
+    for sample in samples.arrays():
         digest.update(f"{sample.dtype.str}{sample.shape}".encode())
         digest.update(np.ascontiguousarray(sample).data)
     digest.update(ascii(None if dataset.labels is None else dataset.labels.tolist()).encode())

@@ -14,7 +14,7 @@ from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.parameters import PYTHON_ONLY, build, settings_of
-from lglrr_cli.samples import Kind, Samples, Shape, dimension, frame_shape, row_numbers
+from lglrr_cli.samples import Kind, Samples, Shape, as_dense, dimension, frame_shape, row_numbers
 
 SAME_KIND: dict[Kind, Kind] = {"vectors": "vectors", "images": "images", "sets": "sets"}
 AS_VECTORS: dict[Kind, Kind] = {"vectors": "vectors", "images": "vectors", "sets": "sets"}
@@ -76,7 +76,7 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
         """As `fit`, for samples whose kind is known and that are all usable."""
         self.kind_after(samples.kind)
         self.shape_after(samples.shape, samples.kind)
-        self.learn(samples)
+        self.learn(samples.dense())
         self.kind_in_, self.shape_in_ = samples.kind, samples.shape
         self.n_features_in_ = dimension(samples.shape, samples.kind)
         return self
@@ -90,7 +90,7 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
                 f"{type(self).__name__} was fitted to {self.kind_in_} with the shape {seen}, but "
                 f"gets {kind} with {given}; give it the same, or fit it again"
             )
-        return replace(samples, data=self.apply(samples), kind=self.kind_after(kind))
+        return replace(samples, data=self.apply(samples.dense()), kind=self.kind_after(kind))
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn from the samples along the first axis of `X`. `y` is ignored."""
@@ -114,7 +114,7 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
 
     def _as_samples(self, X: Any, kind: Kind, reset: bool) -> Samples:
         if kind == "vectors":
-            data = validate_data(self, X, reset=reset)
+            data = as_dense(validate_data(self, X, reset=reset, accept_sparse="csr"))
         elif kind == "sets":
             data = as_sets(X)
         elif self.any_size and len(_sample_shapes(X)) > 1:
@@ -147,6 +147,7 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = self.requires_fit
+        tags.input_tags.sparse = True
         tags.input_tags.three_d_array = True
         return tags
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from math import prod
 
 import numpy as np
+from scipy import sparse
 
-from lglrr_cli.arrays import Array
+from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.samples import Dataset, Kind, Samples, frame_shape, row_numbers
+from lglrr_cli.samples import Dataset, Kind, Samples, as_csr, as_dense, frame_shape, row_numbers
 from lglrr_cli.words import dimensions
 
 # Picks one of the possible readings, each given in words, of the thing that is named.
@@ -19,9 +20,15 @@ _CHANNELS = (1, 3, 4)
 _ORTHONORMAL_TOLERANCE = 2e-3
 
 
-def from_array(array: Array, key: str, settings: Settings, choose: Choose) -> Dataset:
+def from_array(array: Matrix, key: str, settings: Settings, choose: Choose) -> Dataset:
     """Samples along the first axis, or with `transpose` in MATLAB's order, along the last."""
     what, transpose = f"'{key}' ({dimensions(array.shape)})", settings.transpose
+    if sparse.issparse(array) and settings.as_ in (None, "vectors"):
+        rows = as_csr(array.T) if transpose else array
+        samples = Samples(rows, "vectors", row_numbers(rows.shape[0]))
+        note = f"from {what}, a sample a {'column' if transpose else 'row'}"
+        return Dataset(samples, notes=(note,), sources=(settings.path,))
+    array = as_dense(array)
     if transpose is None and array.ndim == 3 and settings.as_ in (None, "bases"):
         transpose = not _are_bases(array) and _are_bases(np.moveaxis(array, -1, 0))
     data = np.moveaxis(array, -1, 0) if transpose else array

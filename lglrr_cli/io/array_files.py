@@ -12,10 +12,11 @@ from zlib import error as ZlibError
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.arrays import Array
+from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.matlab import read_mat
 from lglrr_cli.memory import require_memory
+from lglrr_cli.samples import as_csr
 from lglrr_cli.words import dimensions
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5")
@@ -42,11 +43,13 @@ def open_arrays(path: Path) -> Iterator[dict[str, Any]]:
             raise UnreadableError(path, f"not an HDF5 file, or damaged: {error}") from None
 
 
-def loaded(value: Any, key: str) -> Array:
-    """A dense array in native byte order, with no tie left to the file."""
-    require_memory(f"'{key}' ({dimensions(value.shape)})", 8 * prod(value.shape))
+def loaded(value: Any, key: str, keep_sparse: bool = False) -> Matrix:
+    """An array in native byte order, with no tie left to the file; dense unless `keep_sparse`."""
     if value.dtype.kind == "c":
         raise InputError(f"'{key}' holds complex numbers; save their real parts or magnitudes")
+    if keep_sparse and sparse.issparse(value):
+        return as_csr(value)
+    require_memory(f"'{key}' ({dimensions(value.shape)})", 8 * prod(value.shape))
     array = value.toarray() if sparse.issparse(value) else np.asarray(value)
     wider = {"?": "u1", "e": "f4"}.get(array.dtype.char)
     return array.astype(wider or array.dtype.newbyteorder("="), copy=not array.flags.writeable)

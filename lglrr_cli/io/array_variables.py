@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from natsort import natsorted
 
-from lglrr_cli.arrays import Array
+from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.array_axes import Choose, from_array, from_list
 from lglrr_cli.io.array_files import as_column, describe, is_numeric, loaded, open_arrays
@@ -17,7 +17,7 @@ from lglrr_cli.io.names import is_class_title, is_name_title
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables import warn_of_label_columns
 from lglrr_cli.io.truth import TruthMismatchError, clean_labels, read_truth
-from lglrr_cli.samples import Dataset
+from lglrr_cli.samples import Dataset, as_csr, as_dense
 from lglrr_cli.words import dimensions, listing
 
 Columns = dict[str, list[Any]]
@@ -50,7 +50,11 @@ def read_arrays(settings: Settings, choose: Choose) -> Dataset:
     if settings.transpose is not None:
         return labelled(from_array(data, key, settings, choose))
     transposed = replace(settings, transpose=True)
-    if truth in columns and len(columns[truth]) == data.shape[-1] and data.shape[-1] != len(data):
+    if (
+        truth in columns
+        and len(columns[truth]) == data.shape[-1]
+        and data.shape[-1] != data.shape[0]
+    ):
         return labelled(from_array(data, key, transposed, choose))
     try:
         dataset = labelled(from_array(data, key, settings, choose))
@@ -59,7 +63,7 @@ def read_arrays(settings: Settings, choose: Choose) -> Dataset:
             return labelled(from_array(data, key, transposed, choose))
         except TruthMismatchError:
             raise mismatch from None
-    if data.shape == (len(data), len(data)) and settings.path.suffix.lower() == ".mat":
+    if data.shape == 2 * data.shape[:1] and settings.path.suffix.lower() == ".mat":
         raise InputError(
             f"'{key}' is {dimensions(data.shape)}, so its samples may be rows or columns; "
             "give --transpose or --no-transpose (in a config, 'transpose')"
@@ -86,8 +90,9 @@ def _samples_variable(
         options = listing([describe(k, variables[k]) for k in keys])
         raise InputError(f"{path} has several arrays; set key to one of {options}")
     key, value = keys[0], variables[keys[0]]
-    data = [loaded(item, key) for item in value] if isinstance(value, list) else loaded(value, key)
-    return key, [], data
+    if isinstance(value, list):
+        return key, [], [loaded(item, key) for item in value]
+    return key, [], loaded(value, key, keep_sparse=True)
 
 
 def _may_be_samples(value: Any) -> bool:
@@ -117,19 +122,20 @@ def _with_truth(
     dataset: Dataset, truth: str | None, columns: Columns, named: bool, settings: Settings
 ) -> Dataset:
     """`dataset` with its classes, and without them and the ignored columns among its numbers."""
-    data, kind = dataset.samples.data, dataset.samples.kind
-    titles = [str(j + 1) for j in range(data[0].size)] if kind == "vectors" else []
+    samples, kind = dataset.samples, dataset.samples.kind
+    data: Matrix = samples.data
+    titles = [str(j + 1) for j in range(samples.shape[0])] if kind == "vectors" else []
     inner = None if truth is None or truth in columns else find_column(truth, titles)
     if truth in columns:
-        if len(columns[truth]) != len(data):
+        if len(columns[truth]) != len(samples):
             raise TruthMismatchError(
-                f"'{truth}' in {settings.path} has {len(columns[truth])} classes for {len(data)} "
-                "samples; name the right one in truth, or set as or transpose"
+                f"'{truth}' in {settings.path} has {len(columns[truth])} classes for "
+                f"{len(samples)} samples; name the right one in truth, or set as or transpose"
             )
         labels = clean_labels(columns[truth], lambda i: f"'{truth}', entry {i + 1},")
         dataset = replace(dataset, labels=labels).noting(f"true classes from '{truth}'")
     elif inner is not None:
-        labels = clean_labels(np.asarray(data)[:, inner], lambda i: f"sample {i}")
+        labels = clean_labels(as_dense(data[:, [inner]]).ravel(), lambda i: f"sample {i}")
         dataset = replace(dataset, labels=labels).noting(f"true classes from column {inner + 1}")
     elif truth is not None:
         dataset = read_truth(settings, list(columns)).label(dataset, named)
@@ -140,9 +146,11 @@ def _with_truth(
     if dropped := sorted(ignored if inner is None else {*ignored, inner}):
         if len(dropped) == len(titles):
             raise InputError(f"{settings.path} has no columns left to cluster by")
-        dataset = dataset.with_samples(data=np.delete(data, dropped, axis=1))
+        left = data[:, np.delete(np.arange(len(titles)), dropped)]
+        dataset = dataset.with_samples(data=as_csr(left) if samples.is_sparse else left)
         dataset = dataset.noting(f"columns left out: {listing([titles[j] for j in dropped])}")
-    warn_of_label_columns(dataset, np.delete(titles, dropped).tolist())
+    if not samples.is_sparse:  # There nearly every column holds few whole numbers.
+        warn_of_label_columns(dataset, np.delete(titles, dropped).tolist())
     return dataset
 
 

@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
+from scipy import sparse
 from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
 
-from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.methods.base import neighbours
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
-from lglrr_cli.methods.base.sets import SetClusterer
+from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
 from lglrr_cli.parameters import allowed, documented
@@ -26,14 +27,14 @@ class GrassmannKNN(SetClusterer, GraphClusterer):
 
     C: neighbours.Count = None
     """The number of neighbours of each set, itself not counted; by default 0.8 of an average
-    cluster, up to 50."""
+    cluster, up to 50, or fewer if only then the clusters stand apart."""
 
     C_: int = field(init=False)
     """The number of neighbours that was used."""
 
     def stages(self) -> list[Stage]:
         return [
-            *self.basis_stages(),
+            *basis_stages(self.p),
             *neighbours.search_stages(self.C, self.n_clusters),
             affinity_stage(neighbour_graph, "neighbours"),
             self.cut_stage(),
@@ -54,6 +55,8 @@ class GrassmannKNN(SetClusterer, GraphClusterer):
 @dataclass(eq=False, repr=False, kw_only=True)
 class KNN(VectorClusterer, GraphClusterer):
     """The normalised cut of the graph of each sample's Euclidean neighbours."""
+
+    sparse_form = "entries"
 
     n_neighbors: Annotated[int | None, allowed(ge=1, grid=(3, 5, 7, 10, 15, 20, 30, 50))] = None
     """The number of neighbours of each sample; by default 0.8 of an average cluster, up to 10."""
@@ -77,6 +80,10 @@ class KNN(VectorClusterer, GraphClusterer):
 class KMeans(VectorClusterer):
     """Minimise the squared distance of the samples to their clusters' means."""
 
+    sparse_form = "entries"
+
+    normalize: bool = False
+    """Scale each sample to unit length."""
     n_init: Annotated[int, allowed(ge=1)] = 10
     """The number of random starts."""
 
@@ -91,17 +98,22 @@ class KMeans(VectorClusterer):
         return 4 * 8 * n_samples * sample_size
 
 
-def _neighbours(vectors: Floats, n_neighbors: int | None, n_clusters: int) -> Ints:
-    neighbours.check_count("n_neighbors", n_neighbors, len(vectors))
-    default = min(neighbours.count(None, len(vectors), n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
+def _neighbours(vectors: Matrix, n_neighbors: int | None, n_clusters: int) -> Ints:
+    neighbours.check_count("n_neighbors", n_neighbors, vectors.shape[0])
+    default = min(neighbours.count(None, vectors.shape[0], n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
     search = NearestNeighbors(n_neighbors=n_neighbors or default).fit(_near_unit_scale(vectors))
     return search.kneighbors(return_distance=False)
 
 
-def _kmeans(vectors: Floats, **settings: int) -> Ints:
+def _kmeans(vectors: Matrix, **settings: int) -> Ints:
     return cluster.KMeans(**settings, copy_x=False).fit_predict(_near_unit_scale(vectors))
 
 
-def _near_unit_scale(vectors: Floats) -> Floats:
+def _near_unit_scale(vectors: Matrix) -> Matrix:
     """`vectors` times a power of two, which is exact, so that distances stay within range."""
-    return np.ldexp(vectors, -np.frexp(max(vectors.max(), -vectors.min()))[1])
+    exponent = -np.frexp(max(vectors.max(), -vectors.min()))[1]
+    if not sparse.issparse(vectors):
+        return np.ldexp(vectors, exponent)
+    scaled = vectors.copy()
+    scaled.data = np.ldexp(scaled.data, exponent)
+    return scaled

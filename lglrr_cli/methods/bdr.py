@@ -16,6 +16,8 @@ from lglrr_cli.solvers.bdr import relaxed_coefficients, solve_bdr, solve_sparse_
 from lglrr_cli.solvers.row_space import RowSpace, row_space
 from lglrr_cli.solvers.solution import Solution
 
+_AFFINITY_GAMMAS = (0.001, 0.01, 0.1, 0.3, 1, 3, 10)
+
 
 @documented
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -27,26 +29,28 @@ class BDR(VectorClusterer, SelfExpressiveClusterer):
     blocks. Lu, Feng, Lin, Mei and Yan, TPAMI 2019.
     """
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "trimmed", "keep_mass": 0.5}
+    unit_weights: ClassVar[dict[str, float]] = {"lam": 20.0, "gamma": 0.1}
     cure_for_zeros = "lower gamma or raise lambda"
     isolates_multiples = True
+    sparse_form = "gram"
 
     variant: Annotated[Literal["B", "Z"], allowed(grid=("B", "Z"))] = "B"
     """The matrix to cluster."""
-    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(5, 10, 20, 50))] = 20.0
-    """How closely Z follows B."""
-    gamma: Annotated[float, allowed(ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 1))] = 0.1
-    """The weight of the block penalty."""
+    lam: Annotated[float | None, allowed(ge=LEAST, le=MOST, grid=(5, 10, 20, 50))] = None
+    """How closely Z follows B; by default 20, for samples of unit length."""
+    gamma: Annotated[float | None, allowed(ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 1))] = None
+    """The weight of the block penalty; by default 0.1, for samples of unit length."""
     tol: Annotated[float, allowed(gt=0)] = 1e-3
     """Stop when no entry of Z or B moves this far."""
     max_iter: MaxIter = 1000
     """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
-        settings = self.values_of("n_clusters", "lam", "gamma", "tol", "max_iter")
-        inputs, variant = ("blocks", "row space"), self.values_of("variant", "lam")
+        settings = self.values_of("n_clusters", "tol", "max_iter") | self.weights()
+        inputs, variant = ("blocks", "row space"), {"variant": self.variant, "lam": settings["lam"]}
         return [
-            self.vector_stage(),
+            *self.weighted_vector_stages(),
             ROW_SPACE,
             Stage("blocks", solve_bdr, ("row space",), settings, imposes_k=True, costly=True),
             Stage("coefficients", _choose, inputs, variant, fitted=solution_attributes),
@@ -63,20 +67,21 @@ class AffinityBDR(VectorClusterer, SelfExpressiveClusterer):
     independent subspaces with little noise; on images, prefer `SparseAffinityBDR`.
     """
 
+    unit_weights: ClassVar[dict[str, float]] = {"gamma": 1.0}
     cure_for_zeros = "lower gamma"
     isolates_multiples = True
 
-    gamma: Annotated[float, allowed(ge=0, le=MOST, grid=(0.001, 0.01, 0.1, 0.3, 1, 3, 10))] = 1.0
-    """The weight of the block penalty."""
+    gamma: Annotated[float | None, allowed(ge=0, le=MOST, grid=_AFFINITY_GAMMAS)] = None
+    """The weight of the block penalty; by default 1, for samples of unit length."""
     tol: Annotated[float, allowed(gt=0)] = 1e-4
     """Stop when B and its copy agree this closely."""
     max_iter: MaxIter = 1000
     """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
-        settings = self.values_of("n_clusters", "gamma", "tol", "max_iter")
+        settings = self.values_of("n_clusters", "tol", "max_iter") | self.weights()
         return [
-            self.vector_stage(),
+            *self.weighted_vector_stages(),
             Stage("row space", _rounded_row_space, ("vectors",)),
             solver_stage(solve_affinity_bdr, ("row space",), settings, imposes_k=True),
             *self.graph_stages(),
@@ -93,13 +98,15 @@ class SparseAffinityBDR(VectorClusterer, SelfExpressiveClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.5}
+    unit_weights: ClassVar[dict[str, Any]] = {"lam": 30.0, "gamma": 0.1, "alpha": None}
     cure_for_zeros = "lower alpha or gamma, or raise lambda"
     isolates_multiples = True
+    sparse_form = "gram"
 
-    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=(10, 30, 50, 100))] = 30.0
-    """How closely Z follows B."""
-    gamma: Annotated[float, allowed(ge=0, le=MOST, grid=(0.01, 0.1, 1))] = 0.1
-    """The weight of the block penalty."""
+    lam: Annotated[float | None, allowed(ge=LEAST, le=MOST, grid=(10, 30, 50, 100))] = None
+    """How closely Z follows B; by default 30, for samples of unit length."""
+    gamma: Annotated[float | None, allowed(ge=0, le=MOST, grid=(0.01, 0.1, 1))] = None
+    """The weight of the block penalty; by default 0.1, for samples of unit length."""
     alpha: Annotated[float | None, allowed(ge=0, le=MOST, grid=(0.01, 0.02, 0.05, 0.1))] = None
     """The weight of the l1 norm; by default 0.05, or less for crowded subspaces."""
     tol: Annotated[float, allowed(gt=0)] = 1e-3
@@ -108,9 +115,9 @@ class SparseAffinityBDR(VectorClusterer, SelfExpressiveClusterer):
     """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
-        settings = self.values_of("n_clusters", "lam", "gamma", "alpha", "tol", "max_iter")
+        settings = self.values_of("n_clusters", "tol", "max_iter") | self.weights()
         solver = solver_stage(solve_sparse_affinity_bdr, ("row space",), settings, imposes_k=True)
-        return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]
+        return [*self.weighted_vector_stages(), ROW_SPACE, solver, *self.graph_stages()]
 
 
 def _choose(solution: Solution, space: RowSpace, variant: str, lam: float) -> Solution:

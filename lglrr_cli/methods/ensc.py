@@ -22,6 +22,7 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "keep_mass", "keep_mass": 0.7}
     cure_for_zeros = "raise gamma above 1, unless the samples are mutually orthogonal"
+    sparse_form = "gram"
 
     gamma: Annotated[float, allowed(gt=0, grid=(5.0, 20.0, 40.0, 200.0))] = 40.0
     """The weight of the fit; up to 1 gives only zeros."""

@@ -8,7 +8,7 @@ import numpy as np
 from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.overlaps import projection_kernel
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.base.sets import SetClusterer
+from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.kernel_lrr import kernel_lrr
@@ -31,7 +31,7 @@ class GLRRF(SetClusterer, SelfExpressiveClusterer):
     def stages(self) -> list[Stage]:
         settings = self.values_of("lam", "n_clusters")
         return [
-            *self.basis_stages(),
+            *basis_stages(self.p),
             Stage("spectrum", _kernel_spectrum, ("bases",), tiled=True),
             solver_stage(_represent, ("spectrum",), settings, imposes_k=self.lam is None),
             *self.graph_stages(),

@@ -11,7 +11,7 @@ from lglrr_cli.geometry.tangents import tangent_grams
 from lglrr_cli.methods.base import neighbours
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.base.sets import SetClusterer
+from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage, kept_as, solver_stage
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.affine_rows import diagonalise
@@ -36,7 +36,7 @@ class LGLRR(SetClusterer, SelfExpressiveClusterer):
 
     C: neighbours.Count = None
     """The number of neighbours of each set, itself not counted; by default 0.8 of an average
-    cluster, up to 50."""
+    cluster, up to 50, or fewer if only then the clusters stand apart."""
     lam: Annotated[float | None, allowed(gt=0, grid=(0.01, 0.1, 0.3, 1, 3, 10))] = None
     """The weight of the nuclear norm; by default 0.1 of the median squared distance to a
     neighbour."""
@@ -64,7 +64,7 @@ class LGLRR(SetClusterer, SelfExpressiveClusterer):
             inputs = ("rows", "neighbours", "lambda")
             solving = [_ROWS, solver_stage(local_low_rank, inputs, settings, tiled=True)]
         return [
-            *self.basis_stages(),
+            *basis_stages(self.p),
             *neighbours.search_stages(self.C, self.n_clusters),
             _GRAMS,
             _lambda_stage(self.lam, default_share=0.1),
@@ -92,7 +92,7 @@ class LGSSC(SetClusterer, SelfExpressiveClusterer):
 
     C: neighbours.Count = None
     """The number of neighbours of each set, itself not counted; by default 0.8 of an average
-    cluster, up to 50."""
+    cluster, up to 50, or fewer if only then the clusters stand apart."""
     lam: Annotated[float | None, allowed(gt=0, grid=(0.001, 0.01, 0.03, 0.1, 0.3))] = None
     """The weight of the l1 norm; by default 0.03 of the median squared distance to a neighbour."""
     tol: Annotated[float, allowed(gt=0)] = 1e-4
@@ -108,7 +108,7 @@ class LGSSC(SetClusterer, SelfExpressiveClusterer):
     def stages(self) -> list[Stage]:
         settings = self.values_of("tol", "max_iter")
         return [
-            *self.basis_stages(),
+            *basis_stages(self.p),
             *neighbours.search_stages(self.C, self.n_clusters),
             _GRAMS,
             _lambda_stage(self.lam, default_share=0.03),

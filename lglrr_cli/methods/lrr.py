@@ -22,16 +22,18 @@ class LRR(VectorClusterer, SelfExpressiveClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "angular"}
+    unit_weights: ClassVar[dict[str, float]] = {"lam": 1.0}
     cure_for_zeros = "raise lambda"
+    sparse_form = "gram"
 
-    lam: Annotated[float, allowed(ge=LEAST, le=MOST, grid=_LAMBDAS)] = 1.0
-    """The weight of the errors."""
+    lam: Annotated[float | None, allowed(ge=LEAST, le=MOST, grid=_LAMBDAS)] = None
+    """The weight of the errors; by default 1, for samples of unit length."""
     tol: Annotated[float, allowed(gt=0)] = 1e-4
     """Stop at this relative duality gap."""
     max_iter: MaxIter = 1000
     """The most iterations that the solver may take."""
 
     def stages(self) -> list[Stage]:
-        settings = self.values_of("lam", "tol", "max_iter")
+        settings = self.values_of("tol", "max_iter") | self.weights()
         solver = solver_stage(solve_lrr, ("row space",), settings)
-        return [self.vector_stage(), ROW_SPACE, solver, *self.graph_stages()]
+        return [*self.weighted_vector_stages(), ROW_SPACE, solver, *self.graph_stages()]

@@ -12,7 +12,7 @@ from lglrr_cli.solvers.lsr import smaller_gram, solve_lsr, solve_truncated_lsr
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
 
-Ridge = Annotated[float, allowed(gt=0, grid=(0.01, 0.1, 1.0, 10.0))]
+Ridge = Annotated[float | None, allowed(gt=0, grid=(0.01, 0.1, 1.0, 10.0))]
 _GRAM = Stage("gram", smaller_gram, ("vectors",))
 
 
@@ -24,17 +24,19 @@ class LSR(VectorClusterer, SelfExpressiveClusterer):
     Least squares regression: Lu, Min, Zhao, Zhu, Huang and Yan, 2012.
     """
 
+    unit_weights: ClassVar[dict[str, float]] = {"lam": 0.1}
     cure_for_zeros = "lower lambda, unless the samples are mutually orthogonal"
+    sparse_form = "gram"
 
-    lam: Ridge = 0.1
-    """The weight of the ridge."""
+    lam: Ridge = None
+    """The weight of the ridge; by default 0.1, for samples of unit length."""
     variant: Annotated[Literal[1, 2], allowed(grid=(1, 2))] = 1
     """1 bars each sample from its own representation."""
 
     def stages(self) -> list[Stage]:
-        settings = self.values_of("lam", "variant")
+        settings = self.values_of("variant") | self.weights()
         solver = solver_stage(solve_lsr, ("vectors", "gram"), settings)
-        return [self.vector_stage(), _GRAM, solver, *self.graph_stages()]
+        return [*self.weighted_vector_stages(), _GRAM, solver, *self.graph_stages()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         solver = 8 * n_samples * (6 * n_samples + 3 * sample_size)
@@ -52,17 +54,19 @@ class DSSC(VectorClusterer, SelfExpressiveClusterer):
     """
 
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "doubly_stochastic", "eta": None}
+    unit_weights: ClassVar[dict[str, float]] = {"lam": 0.5}
     cure_for_zeros = LSR.cure_for_zeros
+    sparse_form = "gram"
 
-    lam: Ridge = 0.5
-    """The weight of the ridge."""
+    lam: Ridge = None
+    """The weight of the ridge; by default 0.5, for samples of unit length."""
     n_nonzero: Annotated[int, allowed(ge=1)] = 64
     """The largest coefficients kept for each sample."""
 
     def stages(self) -> list[Stage]:
-        settings = self.values_of("lam", "n_nonzero")
+        settings = self.values_of("n_nonzero") | self.weights()
         solver = solver_stage(solve_truncated_lsr, ("vectors", "gram"), settings, tiled=True)
-        return [self.vector_stage(), _GRAM, solver, *self.graph_stages()]
+        return [*self.weighted_vector_stages(), _GRAM, solver, *self.graph_stages()]
 
     def graph_stages(self) -> list[Stage]:
         if self.eta or self.affinity != "doubly_stochastic":

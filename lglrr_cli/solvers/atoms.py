@@ -8,7 +8,8 @@ from scipy import linalg, sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.solvers.lsr import smaller_gram
+from lglrr_cli.samples import as_dense
+from lglrr_cli.solvers.lsr import gram_matrix, smaller_gram
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,10 @@ class Atoms:
         return len(self.exact)
 
 
-def compacted(vectors: Floats) -> Floats:
+def compacted(vectors: Matrix) -> Floats:
     """A copy with the same inner products up to one factor, without needless coordinates."""
+    if sparse.issparse(vectors):
+        vectors = _dense_equivalent(vectors)
     if not vectors.any():
         raise InputError("the features turn every sample into zeros; change the features")
     used = vectors[:, vectors.any(axis=0)] / np.abs(vectors).max()
@@ -32,12 +35,22 @@ def compacted(vectors: Floats) -> Floats:
     return np.ascontiguousarray(used)
 
 
-def energies(vectors: Floats) -> Floats:
+def _dense_equivalent(vectors: Matrix) -> Floats:
+    """The used columns, or where those are many a Cholesky factor of the Gram matrix."""
+    used = vectors[:, np.unique(vectors.indices)]
+    if used.shape[1] <= 2 * used.shape[0]:
+        return as_dense(used)
+    gram = gram_matrix(used / abs(used).max())
+    factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, lower=True, overwrite_a=True)
+    return np.tril(factor[:, :rank])[pivots.argsort()]
+
+
+def energies(vectors: Matrix) -> Floats:
     """The squared singular values up to one factor, in falling order."""
     return np.linalg.eigvalsh(smaller_gram(compacted(vectors)))[::-1]
 
 
-def as_atoms(vectors: Floats) -> Atoms:
+def as_atoms(vectors: Matrix) -> Atoms:
     """`vectors` in few coordinates, scaled so that the longest has unit length."""
     exact = compacted(vectors)
     exact /= np.linalg.norm(exact, axis=1).max()

@@ -5,36 +5,69 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.solvers.atoms import Atoms, sparse_rows, stack_histories
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, slices
 
 # An atom whose cosine with the residual is below this adds only rounding error.
 _ORTHOGONAL = 1e-7
+# An atom with this cosine to a sample leaves the later ones little but noise to fit.
+_CROWDING = 0.95
 
 
-def solve_omp(atoms: Atoms, n_nonzero: int, tol: float, map: Map = map) -> Solution:
+def solve_omp(
+    atoms: Atoms, n_nonzero: int, tol: float, n_pursuits: int = 1, map: Map = map
+) -> Solution:
     """Greedily minimise `||x_i - c X||` over c with `c_i = 0` and at most `n_nonzero` entries.
 
-    A sample stops once its residual is `tol` of its length. The history is the mean squared
-    residual, relative to that length, after each atom.
+    A sample stops once its residual is `tol` of its length. One with several atoms close by gets
+    the mean of up to `n_pursuits` pursuits, each of which starts from another of those. The
+    history is the first pursuit's mean squared residual, relative to that length, after each atom.
     """
     n, d = atoms.exact.shape
     steps = max(min(n_nonzero, n - 1, d), 1)
     tiles = slices(n, min(256, 2**23 // (steps * d)))
-    rows, residuals = zip(*map(partial(_pursue, atoms, steps, tol), tiles), strict=True)
+    solve = partial(_solve_tile, atoms, steps, tol, min(n_pursuits, n - 1))
+    rows, residuals = zip(*map(solve, tiles), strict=True)
     history = {"residual": (stack_histories(residuals).sum(axis=0) / n).tolist()}
     return Solution(sparse.vstack(rows, format="csr"), "omp", history=history)
 
 
-def _pursue(atoms: Atoms, steps: int, tol: float, tile: slice) -> tuple[Matrix, list[float]]:
-    residual = atoms.exact[tile].copy()
+def _solve_tile(
+    atoms: Atoms, steps: int, tol: float, n_pursuits: int, tile: slice
+) -> tuple[Matrix, list[float]]:
+    barred = np.arange(tile.start, tile.stop)[:, None]
+    total, first, history = _pursue(atoms, steps, tol, barred)
+    rows, counts = np.arange(len(barred)), np.ones(len(barred))
+    crowded = _are_close(atoms, barred[:, 0], first)
+    for _ in range(n_pursuits - 1):
+        if not crowded.any():
+            break
+        rows, barred = rows[crowded], np.column_stack([barred, first])[crowded]
+        coef, first, _ = _pursue(atoms, steps, tol, barred)
+        crowded = _are_close(atoms, barred[:, 0], first)
+        weights = crowded.astype(float)
+        spread = sparse.csr_array((weights, (rows, range(len(rows)))), (len(counts), len(rows)))
+        total += spread @ coef
+        counts[rows] += weights
+    return sparse.csr_array(sparse.diags_array(1 / counts) @ total), history
+
+
+def _are_close(atoms: Atoms, these: Ints, those: Ints) -> Array:
+    a, b = atoms.exact[these], atoms.exact[those]
+    return np.vecdot(a, b) ** 2 > _CROWDING**2 * np.vecdot(a, a) * np.vecdot(b, b)
+
+
+def _pursue(atoms: Atoms, steps: int, tol: float, barred: Ints) -> tuple[Matrix, Ints, list[float]]:
+    """The coefficients of the samples `barred[:, 0]`, their first atoms, and the history."""
+    residual = atoms.exact[barred[:, 0]]
     size, d = residual.shape
     left = np.linalg.norm(residual, axis=1)
     lengths = np.where(left > 0, left, 1)
-    # Column 0 is the sample itself, which is barred like the atoms that it already has.
-    taken = np.repeat(np.arange(tile.start, tile.stop)[:, None], steps + 1, axis=1)
+    # The atoms that a sample takes are barred too, from column `start` on.
+    start = barred.shape[1]
+    taken = np.hstack([barred, np.repeat(barred[:, :1], steps, axis=1)])
     # The chosen atoms are `triangle^T basis`, and the sample's projection `parts basis`.
     basis, parts = np.zeros((size, steps, d)), np.zeros((size, steps))
     triangle = np.tile(np.eye(steps), (size, 1, 1))
@@ -42,10 +75,12 @@ def _pursue(atoms: Atoms, steps: int, tol: float, tile: slice) -> tuple[Matrix, 
     for step in range(steps):
         active = left > tol * lengths
         directions = residual * (active / np.where(active, left, 1))[:, None]
-        best = taken[:, step + 1] = _best_atoms(atoms, directions, taken[:, : step + 1])
+        best = taken[:, start + step] = _best_atoms(atoms, directions, taken[:, : start + step])
         atom = atoms.exact[best]
         floor = _ORTHOGONAL * np.linalg.norm(atom, axis=1)
-        active &= (np.abs(np.vecdot(atom, directions)) > floor) & (best != taken[:, 0])
+        active &= (np.abs(np.vecdot(atom, directions)) > floor) & (best[:, None] != barred).all(
+            axis=1
+        )
         overlap = basis[:, :step] @ atom[:, :, None]
         atom -= (overlap.mT @ basis[:, :step])[:, 0]
         height = np.where(active, np.linalg.norm(atom, axis=1), 1)
@@ -58,7 +93,7 @@ def _pursue(atoms: Atoms, steps: int, tol: float, tile: slice) -> tuple[Matrix, 
         if not active.any():
             break
     values = np.linalg.solve(triangle, parts[:, :, None])[:, :, 0]
-    return sparse_rows(taken[:, 1:], values, len(atoms)), history
+    return sparse_rows(taken[:, start:], values, len(atoms)), taken[:, start], history
 
 
 def _best_atoms(atoms: Atoms, directions: Floats, barred: Ints) -> Ints:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh, svd
 
-from lglrr_cli.arrays import Floats
+from lglrr_cli.arrays import Floats, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.samples import as_dense
+from lglrr_cli.solvers.lsr import gram_matrix
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class RowSpace:
         return (self.basis * np.sqrt(self.squares / (self.squares + lam))).astype(dtype)
 
 
-def row_space(vectors: Floats) -> RowSpace:
+def row_space(vectors: Matrix) -> RowSpace:
     if not 1e-30 < (peak := largest_magnitude(vectors)) < 1e30:
         raise InputError(
             f"the largest value is {peak:.3g}, which is too far from 1 to compute with; "
@@ -30,10 +32,10 @@ def row_space(vectors: Floats) -> RowSpace:
     n, d = vectors.shape
     noise = max(n, d) * np.finfo(np.float64).eps
     if d < n:
-        basis, values, _ = svd(vectors, full_matrices=False)
+        basis, values, _ = svd(as_dense(vectors), full_matrices=False)
         squares, noise = values**2, noise**2
     else:
-        gram = vectors @ vectors.T
+        gram = gram_matrix(vectors)
         lengths = np.sqrt(gram.diagonal())
         if n > 1 and np.count_nonzero(np.abs(gram) > 1e-14 * np.outer(lengths, lengths)) <= n:
             raise InputError(
@@ -85,5 +87,5 @@ def precision_for(tol: float) -> type:
     return np.float32 if tol >= 5e-5 else np.float64
 
 
-def largest_magnitude(values: Floats) -> float:
+def largest_magnitude(values: Matrix) -> float:
     return float(max(values.max(), -values.min()))

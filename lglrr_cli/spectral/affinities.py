@@ -12,13 +12,18 @@ from lglrr_cli.tiles import slices
 def make_affinity(
     coef: Matrix, kind: str, keep_mass: float | None = None, eta: float | None = None
 ) -> Matrix:
-    """The affinity `kind`: dense for `angular`, and for `symmetric` of dense coefficients."""
+    """The affinity `kind`: dense for `angular`; `symmetric` and `unit_rows` are as `coef` is."""
     if kind == "angular":
         return _angular(coef.toarray() if sparse.issparse(coef) else coef)
     magnitudes = abs(coef).astype(np.float64, copy=False)
     if kind == "keep_mass" and keep_mass:
-        kept = _keep_mass(magnitudes, keep_mass)
+        kept = _keep_mass(magnitudes, keep_mass, rescale=True)
         return kept + kept.T
+    if kind == "trimmed" and keep_mass:
+        magnitudes = _keep_mass(magnitudes, keep_mass, rescale=False)
+    if kind == "unit_rows":
+        lengths = np.sqrt((magnitudes * magnitudes).sum(axis=1))
+        magnitudes = sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ magnitudes
     if kind == "doubly_stochastic" and eta:
         magnitudes = doubly_stochastic(magnitudes, eta)
     return (magnitudes + magnitudes.T) / 2
@@ -26,12 +31,16 @@ def make_affinity(
 
 def affinity_memory(kind: str | None, n: int, dense: bool) -> int:
     """About how many more bytes than `symmetric` the affinity needs, by type of coefficients."""
-    matrices = {"keep_mass": 2, "doubly_stochastic": 6} if dense else {"angular": 6}
+    of_dense = {"keep_mass": 2, "trimmed": 2, "unit_rows": 1, "doubly_stochastic": 6}
+    matrices = of_dense if dense else {"angular": 6}
     return 8 * n * n * matrices.get(kind or "", 0)
 
 
-def _keep_mass(magnitudes: Matrix, share: float) -> Matrix:
-    """In each row, the fewest largest entries that reach `share` of its sum, over its largest."""
+def _keep_mass(magnitudes: Matrix, share: float, rescale: bool) -> Matrix:
+    """In each row, the fewest largest entries that reach `share` of its sum.
+
+    With `rescale` they are divided by the row's largest.
+    """
     entries = sparse.csr_array(magnitudes, copy=True)
     lengths = np.diff(entries.indptr)
     width = max(lengths.max(), 1)
@@ -40,18 +49,18 @@ def _keep_mass(magnitudes: Matrix, share: float) -> Matrix:
         stored = np.arange(width) < lengths[tile, None]
         padded = np.zeros(stored.shape)
         padded[stored] = values
-        values[:] = _keep_in_rows(padded, share)[stored]
+        values[:] = _keep_in_rows(padded, share, rescale)[stored]
     entries.eliminate_zeros()
     return entries
 
 
-def _keep_in_rows(rows: Floats, share: float) -> Floats:
+def _keep_in_rows(rows: Floats, share: float, rescale: bool) -> Floats:
     falling = np.sort(rows, axis=1)[:, ::-1]
     mass = falling.cumsum(axis=1)
     last = (mass >= share * mass[:, -1:]).argmax(axis=1, keepdims=True)
     # Entries that tie with the last one stay too: no order of the samples should choose.
     kept = (rows >= np.take_along_axis(falling, last, axis=1)) & (rows > 0)
-    return np.divide(rows, falling[:, :1], out=np.zeros_like(rows), where=kept)
+    return np.divide(rows, falling[:, :1] if rescale else 1, out=np.zeros_like(rows), where=kept)
 
 
 def _angular(coef: Floats) -> Floats:

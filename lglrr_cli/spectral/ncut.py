@@ -18,6 +18,8 @@ _NEGLIGIBLE = 1e-12
 # Eigenvalues this close leave the choice between their eigenvectors to rounding error.
 _TIE = 1e-10
 _STRAY_SEARCHES = 3
+# Ratios of one eigenvalue of the Laplacian to the next.
+_WIDE_GAP, _NO_GAP = 0.25, 0.6
 
 
 class UndeterminedError(InputError):
@@ -47,6 +49,16 @@ def normalized_cut(
     return labels
 
 
+def gap_ratio(affinity: Matrix, k: int) -> float:
+    """The Laplacian's eigenvalue k over its next: near 0 for k clear clusters, 1 for no gap."""
+    graph, _ = _normalized(affinity)
+    parts = components(graph > _NEGLIGIBLE)
+    if len(parts) >= k:
+        return float(len(parts) > k)
+    last, following = 1 - _embed(graph, parts, k + 1, seed=0)[0][k - 1 : k + 1]
+    return float(last / following)
+
+
 def _textbook_clusters(affinity: Matrix, k: int, rounding: str, seed: int) -> list[Ints]:
     """Leaves out only what the eigenvectors cannot place: samples without any tie, and the
     smallest components where there are over k."""
@@ -68,16 +80,34 @@ def _clusters(
     real = [part for part in parts if len(part) >= smallest]
     if len(real) >= k or sum(map(len, real)) <= k:
         return _largest(parts, k)
+    members = np.concatenate(real)
+    values, embedding = _embed(graph, real, k, seed)
+    # A small component is a cluster if the large ones clearly hold fewer than k.
+    small = [part for part in parts[len(real) :] if len(part) >= max(3, smallest / 2)]
+    if taken := small[: _missing_clusters(values, len(small))]:
+        members = np.sort(members)
+        found = _clusters(_subgraph(affinity, members), k - len(taken), rounding, seed, searches)
+        return [*(members[cluster] for cluster in found), *taken]
     # Exactly k blocks, some of them tiny, are the clusters unless the large ones hide groups.
     if len(parts) == k and _is_featureless(_embed(graph, real, k + 1, seed)[0], k):
         return parts
-    members = np.concatenate(real)
-    values, embedding = _embed(graph, real, k, seed)
     rest = np.sort(np.delete(members, _loose_strays(graph, members, embedding, smallest)))
     if searches and k < len(rest) < len(members):
         found = _clusters(_subgraph(affinity, rest), k, rounding, seed, searches - 1)
         return [rest[cluster] for cluster in found]
     return _rounded(values, embedding, members, degrees, rounding, seed)
+
+
+def _missing_clusters(values: Floats, most: int) -> int:
+    """By how many a graph with these k + 1 eigenvalues clearly falls short of k clusters.
+
+    Zero unless it has a wide gap up to `most` places early, and none after eigenvalue k.
+    """
+    costs = np.maximum(1 - values, 0)[::-1]
+    if costs[1] < _NO_GAP * costs[0]:
+        return 0
+    shortfalls = range(1, min(most + 1, len(costs) - 1))
+    return next((i for i in shortfalls if costs[i + 1] < _WIDE_GAP * costs[i]), 0)
 
 
 def _rounded(

@@ -60,7 +60,20 @@ def test_cells_structs_and_text_are_alike_in_both_versions(read, form):
 def test_sparse_matrices(read):
     sparse.save_npz("s.npz", sparse.csr_array(X))
     for path in "s.npz", save("mat 5", fea=sparse.csc_array(X)):
-        assert np.array_equal(read(path).samples.data, X)
+        assert np.array_equal(read(path).samples.data.toarray(), X)
+
+
+def test_a_sparse_matrix_is_turned_and_trimmed_as_a_dense_one(read):
+    turned = read(save("mat 5", fea=sparse.csc_array(X.T), gnd=Y)).samples
+    assert turned.data.format == "csr"
+    assert np.array_equal(turned.data.toarray(), X)
+    sparse.save_npz("s.npz", sparse.coo_array(np.c_[Y, X]))
+    dataset = read("s.npz", truth="1")
+    assert np.array_equal(dataset.samples.data.toarray(), X)
+    assert dataset.labels.tolist() == Y.tolist()
+    sparse.save_npz("s.npz", sparse.csr_array(np.where(X[3, 2] == X, np.nan, X)))
+    with pytest.raises(InputError, match=r"sample 3 \(NaN or infinity at \[2\]"):
+        read("s.npz")
 
 
 def test_several_candidates_are_listed_and_a_key_picks_one(read):

@@ -50,6 +50,20 @@ def test_the_default_l1_weight_allows_for_crowded_subspaces():
     assert score(SparseAffinityBDR(2), lines) == 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_bdr_keeps_a_large_cluster_whole_beside_small_ones(seed):
+    data = draw(Subspaces(classes=3, per_class=300, dimension=3, ambient=30, noise=0.1), seed)
+    sizes = enumerate([300, 30, 10])
+    kept = np.concatenate([np.flatnonzero(data.labels == c)[:n] for c, n in sizes])
+    assert accuracy(data.labels[kept], BDR(3).fit_predict(data.samples.data[kept])) >= 0.93
+
+
+def test_a_stated_weight_is_in_the_units_of_the_data():
+    X = draw(Subspaces(classes=3, per_class=15, noise=0.1)).samples.data
+    plain, scaled = (LRR(3, lam=2 / s, normalize=False).fit(s * X).coef_ for s in (1, 100))
+    assert_allclose(plain, scaled, atol=1e-6)
+
+
 def test_rescaling_leaves_affinity_bdr_the_same_to_the_last_bit():
     X = draw(Subspaces(classes=3, per_class=20, noise=0.4)).samples.data
     assert np.array_equal(AffinityBDR(3).fit(X).coef_, AffinityBDR(3).fit(X * 1e-4).coef_)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
@@ -76,6 +77,33 @@ def test_every_sample_twice(name):
     samples, labels = blurred(name)
     assert accuracy(TRUTH, labels) < 1
     assert np.array_equal(fit(name, np.repeat(samples, 2, axis=0)).labels_, np.repeat(labels, 2))
+
+
+@every
+def test_near_copies_of_some_samples(name):
+    rng = np.random.default_rng(0)
+    owners = np.arange(len(TRUTH)).repeat(rng.choice([1, 6], len(TRUTH)))
+    samples = data(name)[owners]
+    model = fit(name, samples * rng.normal(1, 0.003, samples.shape))
+    assert np.array_equal(model.labels_, TRUTH[owners])
+    assert len(model.reference_labels_) <= len(TRUTH)
+
+
+@pytest.mark.parametrize("name", ON_VECTORS)
+def test_scale_changes_nothing_without_normalize(name):
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    small, large = (fit(name, s * blurred(name)[0], normalize=False) for s in (1e-4, 1e4))
+    assert np.array_equal(small.labels_, large.labels_)
+
+
+@pytest.mark.parametrize("name", ON_VECTORS)
+def test_sparse_input_gives_the_labels_of_its_dense_copy(name):
+    rng = np.random.default_rng(0)
+    wide = np.tile(data(name), 3)
+    samples = np.vstack([wide * (rng.random(wide.shape) < 0.4), wide[:1], wide[:1]])
+    model = fit(name, sparse.coo_matrix(samples))
+    assert np.array_equal(model.labels_, fit(name, samples).labels_)
+    assert sparse.issparse(model.reference_) == (model.sparse_form != "dense")
 
 
 @every
@@ -238,7 +266,7 @@ def test_multiples_join_their_cluster_or_are_refused(name, factor):
 @pytest.mark.parametrize("name", ON_VECTORS)
 def test_one_feature_is_refused_at_unit_length(name):
     with pytest.raises(InputError, match="n_features=1"):
-        fit(name, np.arange(1.0, 20)[:, None])
+        fit(name, np.arange(1.0, 20)[:, None], normalize=True)
 
 
 @pytest.mark.parametrize("name", BY_DISTANCE)
@@ -253,18 +281,12 @@ EXEMPTIONS = {
         "They ask for three clusters in one blob far from the origin. Its coefficients have rank "
         "1, which determines no clusters and is refused.",
     ),
-    "SSCOMP": {
-        "check_clustering": "It asks for blobs in a plane. There two samples represent any other "
-        "exactly, and pursuit takes its second one at right angles, so from another blob."
-    },
 }
 
 
 @pytest.mark.parametrize("name", ON_VECTORS)
 def test_scikit_learn_checks(name):
     warnings.simplefilter("ignore")
-    # The checks' data has few features, which SSC-OMP takes only with a stated n_nonzero.
-    stated = {"n_nonzero": 3} if name == "SSCOMP" else {}
-    results = check_estimator(estimator_class(name)(3, **stated), on_fail=None)
+    results = check_estimator(estimator_class(name)(3), on_fail=None)
     failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert failures.keys() == EXEMPTIONS.get(name, {}).keys(), str(failures)

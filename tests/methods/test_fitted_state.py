@@ -111,7 +111,7 @@ def test_what_is_kept_places_a_sample_among_the_reference_vectors():
 
 def test_what_is_kept_places_a_set_among_the_reference_bases():
     sets = np.pad(make_sets(), ((0, 0), (0, 0), (2, 0)))
-    model = LGLRR(3).fit(sets)
+    model = LGLRR(3, p=4).fit(sets)
     assert model.pixel_mask_.tolist() == [False] * 2 + [True] * 40
     bases = np.linalg.qr(sets[..., model.pixel_mask_].mT).Q
     distances = distance(bases[:, None], model.reference_)

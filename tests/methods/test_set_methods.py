@@ -31,7 +31,7 @@ def make_sets(frames=12, noise=0.6):
 def test_the_number_of_clusters_is_enough(method, noise):
     model = method(3).fit(make_sets(noise=noise))
     assert_array_equal(model.labels_, TRUTH)
-    assert model.p_ == (10 if noise else 4)
+    assert model.p_ == (8 if noise > 0.1 else 4)
     assert model.converged_
 
 
@@ -59,6 +59,24 @@ def test_unequal_clusters_that_lie_close_together(model, spread):
     assert model.converged_
 
 
+def test_faint_directions_count_only_where_the_strong_one_is_common_to_all():
+    rng = np.random.default_rng(0)
+    backgrounds, faint = rng.uniform(1, 5, (3, 1, 36)), 0.02 * make_sets().reshape(45, 12, 36)
+    still = LGLRR(3).fit(backgrounds[TRUTH] + faint[rng.permutation(45)])
+    common = LGLRR(3).fit(backgrounds[0] + faint)
+    assert still.p_ == 1 < 4 < common.p_
+    assert still.labels_.tolist() == common.labels_.tolist() == TRUTH.tolist()
+
+
+@pytest.mark.parametrize("method", [LGLRR, LGSSC, GrassmannKNN])
+def test_the_default_count_of_neighbours_serves_a_small_cluster(method):
+    rng, truth = np.random.default_rng(0), np.repeat([0, 1, 2], [80, 15, 6])
+    spans = rng.normal(size=(3, 40)) + 0.5 * rng.normal(size=(3, 3, 40))
+    model = method(3).fit(spans[truth] + 0.2 * rng.normal(size=(101, 3, 40)))
+    assert model.C_ < 27
+    assert_array_equal(model.labels_, truth)
+
+
 def test_one_long_clip_does_not_inflate_the_memory_estimate(monkeypatch):
     monkeypatch.setattr("lglrr_cli.memory.machine_memory", lambda: 250_000_000)
     sets = list(make_sets())
@@ -67,12 +85,12 @@ def test_one_long_clip_does_not_inflate_the_memory_estimate(monkeypatch):
 
 
 def test_one_short_set_is_named_and_does_not_lower_p():
-    sets = list(make_sets())
+    sets = list(make_sets(noise=1))
     sets[7] = sets[7][:3]
     with pytest.raises(InputError, match=r"p=10: 7 \(rank 3\)"):
         LGLRR(3).fit(sets)
     assert LGLRR(3, p=3).fit(sets).p_ == 3
-    assert LGLRR(3).fit(make_sets(frames=5)).p_ == 5
+    assert LGLRR(3).fit(make_sets(frames=5, noise=1)).p_ == 5
 
 
 @pytest.mark.parametrize(

@@ -116,22 +116,13 @@ def test_omp_stops_at_an_exact_fit_and_within_the_subspace():
     assert not coef[:8, 8:].any()
 
 
-@pytest.mark.parametrize(("d", "noise"), [(1, 0), (1, 0.02), (2, 0), (2, 0.1), (3, 0)])
-def test_omp_refuses_lines_and_planes_by_default(d, noise):
-    rng = np.random.default_rng(0)
-    X = (rng.normal(size=(3, 30, d)) @ rng.normal(size=(3, d, 30))).reshape(90, 30)
+@pytest.mark.parametrize(("size", "d", "noise"), [(30, 1, 0.02), (30, 2, 0), (300, 3, 0.1)])
+def test_omp_holds_lines_planes_and_crowded_subspaces_together(size, d, noise):
+    rng, truth = np.random.default_rng(0), np.arange(3).repeat(size)
+    X = (rng.normal(size=(3, size, d)) @ rng.normal(size=(3, d, 30))).reshape(-1, 30)
     X += noise * rng.normal(size=X.shape)
-    stated = SSCOMP(3, n_nonzero=3).fit_predict(X)
-    if d < 3:
-        with pytest.raises(InputError, match=r"lines or planes.*ensc"):
-            SSCOMP(3).fit(X)
-    else:
-        assert SSCOMP(3).fit_predict(X).tolist() == stated.tolist() == sorted(30 * [0, 1, 2])
-
-
-def test_omp_refuses_three_features_by_default():
-    with pytest.raises(InputError, match="lines or planes"):
-        SSCOMP(2).fit(unit_vectors((40, 3)))
+    assert accuracy(truth, SSCOMP(3, n_pursuits=1).fit_predict(X)) < 0.9
+    assert accuracy(truth, SSCOMP(3).fit_predict(X)) >= 0.93
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
+from typing import get_args
+
 import cvxpy as cp
 import numpy as np
 import pytest
 from scipy import sparse
 
 from lglrr_cli.errors import InputError
+from lglrr_cli.methods.base.graph import Affinity
 from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.doubly_stochastic import doubly_stochastic
 
@@ -19,7 +22,7 @@ def coef():
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("kind", ["symmetric", "keep_mass", "angular", "doubly_stochastic"])
+@pytest.mark.parametrize("kind", get_args(Affinity))
 def test_an_affinity_is_symmetric_and_ignores_the_samples_signs(coef, kind, form):
     given = form(coef.copy())
     affinity = make_affinity(given, kind, 0.7, 0.5)
@@ -41,6 +44,14 @@ def test_keep_mass_keeps_the_fewest_that_reach_the_share(form, share, kept):
     coef = np.zeros((5, 5))
     coef[4, :4] = [-4, 1, 3, 0]
     assert dense(make_affinity(form(coef), "keep_mass", share))[4, :4].tolist() == kept
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("kind", "kept"), [("trimmed", [2, 0]), ("unit_rows", [0.4, 0.3])])
+def test_how_rows_are_scaled(form, kind, kept):
+    coef = np.zeros((3, 3))
+    coef[2, :2] = [-4, 3]
+    assert np.allclose(dense(make_affinity(form(coef), kind, 0.5))[2, :2], kept)
 
 
 def test_angular_follows_its_definition_by_the_svd(coef):

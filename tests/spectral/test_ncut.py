@@ -61,6 +61,12 @@ def test_strays_take_no_cluster(cut, stray, tie, k):
         assert (labels[n:] == labels[n - 1]).all()
 
 
+def test_a_small_component_is_a_cluster_where_the_rest_clearly_lacks_one(cut):
+    linked, truth = blocks((150, 30), leak=0.001)
+    labels = cut(linalg.block_diag(linked, blocks((6, 2))[0]), 3)
+    assert accuracy(np.r_[truth, [2] * 6], labels[:-2]) == 1
+
+
 def test_surplus_components_stay_whole_and_the_largest_stay_apart(cut):
     affinity, truth = blocks((8, 30, 9, 25, 20))
     labels = cut(affinity, 3)

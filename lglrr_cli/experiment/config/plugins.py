@@ -108,7 +108,7 @@ class _PluginClusterer(Clusterer):
 
 def _fit_predict(samples: Samples, target: Any, arguments: dict[str, Any]) -> Ints:
     if samples.kind in ("vectors", "images"):
-        data: Any = np.array(samples.data, dtype=np.float64).reshape(len(samples), -1)
+        data: Any = np.array(samples.dense().data, dtype=np.float64).reshape(len(samples), -1)
     else:
         data = [one.copy() for one in samples.data]
     labels = np.asarray(target(**arguments).fit_predict(data))

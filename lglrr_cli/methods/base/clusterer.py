@@ -9,20 +9,21 @@ from math import isqrt
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features import Features
 from lglrr_cli.features.base import Feature
 from lglrr_cli.memory import process_memory, require_memory
-from lglrr_cli.methods.base.distinct import Selection, input_stages
+from lglrr_cli.methods.base.distinct import Merging, Selection, input_stages
 from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
 from lglrr_cli.parameters import allowed, build, settings_of
-from lglrr_cli.samples import Kind, Samples, dimension, row_numbers
+from lglrr_cli.samples import Kind, Samples, as_csr, dimension, row_numbers
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.eigengap import Eigengap, find_eigengap
 from lglrr_cli.tiles import Map, thread_map
@@ -43,8 +44,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     n_clusters: ClusterCount = field(default=8, kw_only=False)
     """The number of clusters; auto reads it from the eigengap, if the method's graph allows."""
-    merge_duplicates: bool = True
-    """Treat identical samples as one."""
+    merge_duplicates: Merging = True
+    """Treat identical samples as one, and near copies too unless this is exact."""
     random_state: Seed | np.random.RandomState | None = 0
     """The seed of every random choice."""
 
@@ -58,8 +59,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     """Why each skipped sample was skipped, by its position."""
     features_: list[Feature] = field(init=False)
     """The fitted transformers that came before the method in `fit_stages`."""
-    reference_: Floats = field(init=False)
-    """The distinct samples as the solver saw them: vectors or bases."""
+    reference_: Matrix = field(init=False)
+    """The distinct samples as the solver saw them: vectors, which may be sparse, or bases."""
     reference_labels_: Ints = field(init=False)
     """The cluster of each of those."""
     solver_: str = field(init=False)
@@ -89,6 +90,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         samples = self._as_samples(X)
         checked.check_sample_count(len(samples))
         size = dimension(samples.shape, samples.kind)
+        if samples.is_sparse:
+            size = checked.size_if_sparse(len(samples), size, samples.nbytes)
         checked.require_room(len(samples), size, type(self).__name__)
         return self.fit_stages(StageCache(samples))
 
@@ -99,7 +102,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         self._forget_fit()
         checked, eigengap = self.resolved(), None
         with thread_map() as threads:
-            selection = checked._select(cache)
+            checked, selection = checked._select(cache)
             checked.check_sample_count(len(selection.kept))
             if checked.n_clusters == "auto":
                 eigengap = checked._find_eigengap(cache, features, map or threads)
@@ -151,16 +154,23 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         limit = process_memory() if limit is None else limit
         require_memory(name, needed, limit, advice=f"; the least is needed by {lean}")
 
+    def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
+        """The `sample_size` to give `memory` for sparse vectors that take `n_bytes` in all."""
+        return sample_size
+
     def _as_samples(self, X: Any) -> Samples:
         """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
         # The first stage finds NaN and infinity, and names the place.
-        data = validate_data(self, X, ensure_all_finite=False)
-        return Samples(data, "vectors", row_numbers(len(data)))
+        data = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False)
+        data = as_csr(data) if sparse.issparse(data) else data
+        return Samples(data, "vectors", row_numbers(data.shape[0]))
 
-    def _select(self, cache: StageCache) -> Selection:
-        """The output of the first stage alone, as the number of samples is checked on it."""
-        outputs, _ = cache.run(self.chain()[:1], map)
-        return outputs["selection"]
+    def _select(self, cache: StageCache) -> tuple[Self, Selection]:
+        """The estimator to fit, which spares tight clusters, and its first stage's output."""
+        selection = cache.run(self.chain()[:1], map)[0]["selection"]
+        if selection.merges_clusters(self.expected_clusters(len(cache.source))):
+            return replace(self, merge_duplicates="exact")._select(cache)
+        return self, selection
 
     def _find_eigengap(self, cache: StageCache, features: Features, map: Map) -> Eigengap:
         # Default neighbourhoods are sized by the number of clusters, so the search needs a guess.

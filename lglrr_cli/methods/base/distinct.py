@@ -1,21 +1,25 @@
 """The first stages of every method: the distinct, usable samples in a canonical order.
 
-Twins represent each other perfectly and so cut each other off from their cluster; a zero sample
-lies on every subspace. The order depends on the values alone, so that shuffling the input cannot
-change a random start, and input sorted by class cannot leak its labels through a tie.
+Twins and near copies represent each other and so cut each other off from their cluster; a zero
+sample lies on every subspace. The order depends on the values alone, so that shuffling the input
+cannot change a random start, and input sorted by class cannot leak its labels through a tie.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.arrays import Array, Ints, Matrix
+from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
+from lglrr_cli.geometry.copies import copy_groups
+from lglrr_cli.methods.base.sketches import frames_of, sketches
 from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.samples import Kind, Samples
+from lglrr_cli.samples import Samples
+
+Merging = bool | Literal["exact"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,12 @@ class Selection:
     kept: Ints
     position: Ints
     skipped: dict[int, str]
+    copy_share: float = 0.0
+    """The share of the different samples that a typical group of near copies holds."""
+
+    def merges_clusters(self, n_clusters: int) -> bool:
+        """Whether those groups, at over a third of an average cluster, are tight clusters."""
+        return self.copy_share > 1 / (3 * n_clusters)
 
     def spread_labels(self, labels: Ints) -> Ints:
         """A label for each input sample, numbered in order of first appearance."""
@@ -47,7 +57,7 @@ class Selection:
         return sparse.csr_array(spread) if sparse.issparse(spread) else spread
 
 
-def input_stages(merge_duplicates: bool, features: Features) -> list[Stage]:
+def input_stages(merge_duplicates: Merging, features: Features) -> list[Stage]:
     """From "input" to "samples": the distinct ones, after their features."""
     settings = {"features": features}
     return [
@@ -57,8 +67,8 @@ def input_stages(merge_duplicates: bool, features: Features) -> list[Stage]:
     ]
 
 
-def select_distinct(samples: Samples, merge_duplicates: bool) -> Selection:
-    signatures = _signatures(samples)
+def select_distinct(samples: Samples, merge_duplicates: Merging) -> Selection:
+    signatures = _sparse_signatures(samples) if samples.is_sparse else _signatures(samples)
     zeros = [i for i in samples.usable.tolist() if i not in signatures]
     samples = samples.excluding(dict.fromkeys(zeros, "all zeros"))
     if not signatures:
@@ -70,12 +80,34 @@ def select_distinct(samples: Samples, merge_duplicates: bool) -> Selection:
             merge_duplicates
             and len(kept) > 0
             and signatures[i][0] == signatures[kept[-1]][0]
-            and np.array_equal(samples.data[i], samples.data[kept[-1]])
+            and _are_equal(samples, i, kept[-1])
         )
         if not is_twin:
             kept.append(i)
         position[i] = len(kept) - 1
-    return Selection(np.array(kept), position, dict(sorted(samples.unusable.items())))
+    exact = Selection(np.array(kept), position, dict(sorted(samples.unusable.items())))
+    return _without_near_copies(samples, exact) if merge_duplicates is True else exact
+
+
+def _without_near_copies(samples: Samples, exact: Selection) -> Selection:
+    """`exact`, with the first of each group of near copies standing for the group."""
+    points = sketches(samples, exact.kept)
+    if points is None:
+        return exact
+    groups = copy_groups(points)
+    _, first, sizes = np.unique(groups, return_index=True, return_counts=True)
+    if len(first) == len(groups):
+        return exact
+    position = np.where(exact.position < 0, -1, groups[exact.position])
+    share = float(np.median(sizes[groups][sizes[groups] > 1])) / len(groups)
+    return Selection(exact.kept[first], position, exact.skipped, share)
+
+
+def _are_equal(samples: Samples, i: int, j: int) -> bool:
+    data: Matrix = samples.data
+    if samples.is_sparse:
+        return not (data[[i]] != data[[j]]).nnz
+    return np.array_equal(data[i], data[j])
 
 
 def _fit_features(samples: Samples, selection: Selection, features: Features) -> FittedFeatures:
@@ -96,18 +128,14 @@ def _signatures(samples: Samples) -> dict[int, tuple[float, float]]:
     The first is a weighted energy, whose order survives a change of scale, of sign or of basis.
     The second tells apart the samples that differ only in those ways.
     """
-    frames = {i: _frames(samples.data[i], samples.kind) for i in samples.usable.tolist()}
+    frames = {i: frames_of(samples.data[i], samples.kind) for i in samples.usable.tolist()}
     longest_side = max((max(sample.shape) for sample in frames.values()), default=0)
-    weights = np.random.default_rng(0).uniform(1, 2, longest_side)
+    weights = _weights(longest_side)
     signatures = {}
     for i, sample in frames.items():
         peak = max(float(sample.max()), -float(sample.min()))
         if not np.isfinite(peak):
-            place = np.argwhere(~np.isfinite(samples.data[i]))[0].tolist()
-            raise InputError(
-                f"sample {samples.names[i]} holds NaN or infinity at {place}; "
-                "remove the sample or fill the value in"
-            )
+            _refuse_value(samples.names[i], samples.data[i])
         if peak > 0:
             length, width = sample.shape
             scaled = np.divide(sample, peak, dtype=np.float64)
@@ -117,7 +145,28 @@ def _signatures(samples: Samples) -> dict[int, tuple[float, float]]:
     return signatures
 
 
-def _frames(sample: Array, kind: Kind) -> Array:
-    if kind == "bases":
-        return sample.T
-    return sample.reshape(len(sample) if kind == "sets" else 1, -1)
+def _sparse_signatures(samples: Samples) -> dict[int, tuple[float, float]]:
+    """Those of the dense copy, from the stored entries."""
+    rows: Matrix = samples.take(samples.usable).data
+    owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    if len(faulty := owners[~np.isfinite(rows.data)]):
+        _refuse_value(samples.names[samples.usable[faulty[0]]], rows[faulty[:1]].toarray()[0])
+    peaks = abs(rows).max(axis=1).toarray().ravel()
+    rows.data /= peaks[owners]
+    weights, found = _weights(rows.shape[1]), peaks > 0
+    energies = np.log((rows.power(2) @ weights)[found]) + 2 * np.log(peaks[found])
+    signed = weights[0] * (rows @ weights)[found]
+    return dict(
+        zip(samples.usable[found].tolist(), zip(energies, signed, strict=True), strict=True)
+    )
+
+
+def _weights(count: int) -> Floats:
+    return np.random.default_rng(0).uniform(1, 2, count)
+
+
+def _refuse_value(name: str, sample: Array) -> NoReturn:
+    place = np.argwhere(~np.isfinite(sample))[0].tolist()
+    raise InputError(
+        f"sample {name} holds NaN or infinity at {place}; remove the sample or fill the value in"
+    )

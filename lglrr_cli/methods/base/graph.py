@@ -14,7 +14,7 @@ from lglrr_cli.spectral.affinities import affinity_memory, make_affinity
 from lglrr_cli.spectral.ncut import UndeterminedError, normalized_cut
 
 Rounding = Literal["unit", "degree", "discretize"]
-Affinity = Literal["symmetric", "keep_mass", "angular", "doubly_stochastic"]
+Affinity = Literal["symmetric", "unit_rows", "keep_mass", "trimmed", "angular", "doubly_stochastic"]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -70,10 +70,11 @@ class SelfExpressiveClusterer(GraphClusterer):
             raise InputError("keep_mass and eta belong to different affinities; set affinity too")
         implied = "keep_mass" if checked.keep_mass else "doubly_stochastic" if checked.eta else None
         affinity: Any = checked.affinity or implied or own["affinity"]
+        is_trimmed = affinity in ("keep_mass", "trimmed")
         return replace(
             checked,
             affinity=affinity,
-            keep_mass=(checked.keep_mass or own["keep_mass"]) if affinity == "keep_mass" else None,
+            keep_mass=(checked.keep_mass or own["keep_mass"]) if is_trimmed else None,
             eta=(checked.eta or own["eta"]) if affinity == "doubly_stochastic" else None,
         )
 

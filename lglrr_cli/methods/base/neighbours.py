@@ -4,13 +4,18 @@ from typing import Annotated
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.methods.base.clusterer import ClusterCount
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.parameters import allowed
+from lglrr_cli.spectral.ncut import gap_ratio
 from lglrr_cli.tiles import Map
 
 Count = Annotated[int | None, allowed(ge=1, grid=(10, 20, 30, 40, 50, 60))]
+# What the default may fall to, and the gap ratios at which clusters are blurred and stand apart.
+_SMALLER_COUNTS = (20, 14, 10, 7, 5, 4, 3)
+_BLURRED, _APART = 0.5, 0.25
 
 
 def search_stages(C: int | None, n_clusters: ClusterCount) -> list[Stage]:
@@ -45,7 +50,23 @@ def search_memory(n_samples: int, C: int) -> int:
 
 
 def _rank(bases: Floats, C: int | None, map: Map, n_clusters: int = 1) -> Ints:
-    return nearest_neighbours(bases, count(C, len(bases), n_clusters), map)
+    ranking = nearest_neighbours(bases, count(C, len(bases), n_clusters), map)
+    return ranking if C else ranking[:, : _separating_count(ranking, n_clusters)]
+
+
+def _separating_count(ranking: Ints, n_clusters: int) -> int:
+    """All of `ranking`, unless the clusters stand apart only with fewer: then the most that do.
+
+    The sets of a cluster far below the average size have most of their neighbours elsewhere.
+    """
+
+    def ratio(count: int) -> float:
+        return gap_ratio(neighbour_graph(ranking[:, :count]), n_clusters)
+
+    n, most = ranking.shape
+    if not 1 < n_clusters < n or ratio(most) < _BLURRED:
+        return most
+    return next((c for c in _SMALLER_COUNTS if c < most and ratio(c) < _APART), most)
 
 
 def _nearest(ranking: Ints, C: int | None) -> Ints:

@@ -17,6 +17,9 @@ from lglrr_cli.tiles import Map
 from lglrr_cli.words import listing
 
 LARGEST_DEFAULT_P = 10
+# p is enough once a set's own subspace misses only this share of what another set's misses.
+_NEGLIGIBLE_SHARE = 0.03
+_PROBES = 32
 
 
 class LowRankError(InputError):
@@ -34,7 +37,7 @@ class SetClusterer(Clusterer):
     accepts: ClassVar[tuple[Kind, ...]] = ("sets", "bases")
 
     p: Annotated[int | None, allowed(ge=1, grid=(2, 4, 6, 8, 10))] = None
-    """The dimension of each set's subspace; by default what most sets support, up to 10."""
+    """The dimension of each set's subspace; by default read from the sets' spectra, up to 10."""
     input: Literal["sets", "bases"] = "sets"
     """What `fit` is given: (n_sets, n_frames, ...) or a list of sets, or (n_sets, d, p) bases."""
 
@@ -42,13 +45,6 @@ class SetClusterer(Clusterer):
     """The dimension that was used."""
     pixel_mask_: Array = field(init=False)
     """Where some frame is not zero. The bases in `reference_` have these coordinates only."""
-
-    def basis_stages(self) -> list[Stage]:
-        settings = {"p": self.p}
-        return [
-            Stage("pixels", _used_pixels, ("samples",), fitted=kept_as("pixel_mask_")),
-            Stage("bases", _bases, ("samples", "pixels"), settings, tiled=True, fitted=_keep_bases),
-        ]
 
     def basis_memory(self, n_samples: int, sample_size: int) -> int:
         """The bases in float64 and in float32, and the tiles."""
@@ -64,6 +60,39 @@ class SetClusterer(Clusterer):
                         "bring all bases to one size"
                     )
         return Samples(as_sets(sets), self.input, row_numbers(len(sets)))
+
+
+def basis_stages(p: int | None) -> list[Stage]:
+    """From "samples" to "bases" of p columns, which is by default `default_p`."""
+    return [
+        Stage("pixels", _used_pixels, ("samples",), fitted=kept_as("pixel_mask_")),
+        Stage("bases", _bases, ("samples", "pixels"), {"p": p}, tiled=True, fitted=_keep_bases),
+    ]
+
+
+def default_p(sets: list[Array], bases: Floats, ranks: Ints, pixels: Ints | slice) -> int:
+    """The fewest columns of `leading_bases` that leave out little beside how the sets differ.
+
+    A basis weighs all its columns alike, so faint ones would drown those that tell sets apart.
+    A share of each set's own energy would not do, as a background common to all holds most of it.
+    """
+    supported = _supported_rank(ranks)
+    probes = np.arange(len(sets))[:: 1 + len(sets) // _PROBES]
+    if len(probes) < 2:
+        return supported
+    rows = bases.mT[probes, :supported]
+    missed = np.array([_missed_energy(sets[i], rows, pixels) for i in probes])
+    is_own = np.eye(len(probes), dtype=bool)
+    enough = np.median(missed[is_own], axis=0) < _NEGLIGIBLE_SHARE * missed[~is_own].mean(axis=0)
+    return 1 + int(enough.argmax()) if enough.any() else supported
+
+
+def _missed_energy(one: Array, rows: Floats, pixels: Ints | slice) -> Floats:
+    """The share of a set's energy that lies outside the first 1, 2, ... rows of each basis."""
+    frames = one.reshape(len(one), -1)[:, pixels].astype(np.float64)
+    frames /= np.abs(frames).max()
+    held = np.square(rows @ frames.T).sum(axis=2).cumsum(axis=1)
+    return 1 - held / np.square(frames).sum()
 
 
 def _frames_of(samples: Samples) -> list[Array]:
@@ -96,7 +125,7 @@ def _bases(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Floa
         )
     # Subspaces of more than half the dimension always share directions.
     bases, ranks = leading_bases(sets, p or min(LARGEST_DEFAULT_P, len(pixels) // 2), pixels, map)
-    p = p or _supported_rank(ranks)
+    p = p or default_p(sets, bases, ranks, pixels)
     if len(short := np.flatnonzero(ranks < p)):
         described = natsorted(f"{samples.names[i]} (rank {ranks[i]})" for i in short)
         raise LowRankError(

@@ -1,17 +1,19 @@
 """The base of the methods that cluster vectors."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags
 
-from lglrr_cli.arrays import Floats
+from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.samples import Samples
 from lglrr_cli.solvers.atoms import as_atoms
-from lglrr_cli.solvers.row_space import row_space
+from lglrr_cli.solvers.row_space import largest_magnitude, row_space
 from lglrr_cli.words import listing
 
 # The range of the dense solvers' weights: within it, their ratios cannot overflow in float32.
@@ -27,21 +29,60 @@ class VectorClusterer(Clusterer):
 
     # Whether a sample and its multiple represent each other to the exclusion of the rest.
     isolates_multiples: ClassVar[bool] = False
+    # What it needs of sparse input: only the stored entries, the Gram matrix, or a dense copy.
+    sparse_form: ClassVar[Literal["entries", "gram", "dense"]] = "dense"
+    # The defaults of its parameters that are in the data's units, for samples of unit length.
+    unit_weights: ClassVar[dict[str, float]] = {}
 
     normalize: bool = True
     """Scale each sample to unit length."""
 
+    def resolved(self) -> Self:
+        checked = super().resolved()
+        is_stated = any(getattr(checked, name) is not None for name in self.unit_weights)
+        return replace(checked, **checked.weights()) if checked.normalize or is_stated else checked
+
+    def weights(self) -> dict[str, Any]:
+        """The parameters that are in the data's units, as stated or by default."""
+        stated = self.values_of(*self.unit_weights)
+        return self.unit_weights | {name: v for name, v in stated.items() if v is not None}
+
     def vector_stage(self) -> Stage:
-        settings = self.values_of("normalize")
+        settings = {"normalize": self.normalize, "keep_sparse": self.sparse_form != "dense"}
         return Stage("vectors", as_vectors, ("samples",), settings, fitted=kept_as("reference_"))
+
+    def weighted_vector_stages(self) -> list[Stage]:
+        """To "vectors" in the weights' units: if none is stated, of unit length on average."""
+        if self.normalize or any(getattr(self, name) is not None for name in self.unit_weights):
+            return [self.vector_stage()]
+        unscaled = replace(self.vector_stage(), name="unscaled")
+        return [unscaled, Stage("vectors", _at_unit_scale, ("unscaled",))]
+
+    def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
+        stored = 1 + n_bytes // (8 * n_samples)
+        if self.sparse_form == "entries":  # The means of k-means are dense.
+            return stored + self.expected_clusters(n_samples) * sample_size // n_samples
+        if self.sparse_form == "gram":
+            return min(sample_size, stored + 2 * n_samples)
+        return sample_size
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _refuse_arbitrary(self, outputs: dict[str, Any], n_clusters: int) -> None:
         if self.isolates_multiples and self.normalize and self.merge_duplicates:
             _refuse_multiples(outputs["vectors"], n_clusters)
 
 
-def as_vectors(samples: Samples, normalize: bool) -> Floats:
-    vectors = np.array(samples.data, dtype=np.float64).reshape(len(samples), -1)
+def as_vectors(samples: Samples, normalize: bool, keep_sparse: bool = False) -> Matrix:
+    """A row for each sample, in float64. Sparse samples are made dense unless `keep_sparse`."""
+    vectors: Matrix = samples.data
+    if not samples.is_sparse:
+        vectors = np.array(vectors, dtype=np.float64).reshape(len(samples), -1)
+    else:
+        vectors = vectors.copy() if keep_sparse else samples.dense().data
     if not normalize:
         return vectors
     if vectors.shape[1] == 1:
@@ -49,6 +90,8 @@ def as_vectors(samples: Samples, normalize: bool) -> Floats:
             "at unit length, samples with n_features=1 keep only their sign; check how the data "
             "was read, or use kmeans with normalize off"
         )
+    if sparse.issparse(vectors):
+        return _unit_sparse_rows(vectors)
     peaks = np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
     if zeros := [samples.names[i] for i in np.flatnonzero(peaks == 0)]:
         raise InputError(
@@ -60,7 +103,21 @@ def as_vectors(samples: Samples, normalize: bool) -> Floats:
     return vectors
 
 
-def _refuse_multiples(unit_vectors: Floats, n_clusters: int) -> None:
+def _unit_sparse_rows(rows: Matrix) -> Matrix:
+    """Scales `rows` in place. Those of zeros stay so."""
+    counts = np.diff(rows.indptr)
+    rows.data /= abs(rows).max(axis=1).toarray().ravel().repeat(counts)
+    rows.data /= np.sqrt(rows.power(2).sum(axis=1)).repeat(counts)
+    return rows
+
+
+def _at_unit_scale(vectors: Matrix) -> Matrix:
+    """`vectors` over the root of their mean squared length."""
+    scaled = vectors / (largest_magnitude(vectors) or 1)
+    return scaled / (np.sqrt((scaled * scaled).sum() / scaled.shape[0]) or 1)
+
+
+def _refuse_multiples(unit_vectors: Matrix, n_clusters: int) -> None:
     """Refuse data that is mostly small groups of multiples, and more of them than clusters.
 
     A sparse method represents each such sample by its own group alone, which leaves no links to
