@@ -9,20 +9,21 @@ from math import isqrt
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lglrr_cli.arrays import Array, Floats, Ints
+from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features import Features
 from lglrr_cli.features.base import Feature
 from lglrr_cli.memory import process_memory, require_memory
-from lglrr_cli.methods.base.distinct import Selection, input_stages
+from lglrr_cli.methods.base.distinct import Merging, Selection, input_stages
 from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
 from lglrr_cli.parameters import allowed, build, settings_of
-from lglrr_cli.samples import Kind, Samples, dimension, frame_shape, row_numbers
+from lglrr_cli.samples import Kind, Samples, as_csr, dimension, frame_shape, row_numbers
 from lglrr_cli.selection.assignment import Assignment, Predictor, as_points, checksums
 from lglrr_cli.selection.profiles import by_typicality, subspace
 from lglrr_cli.selection.reference import Geometry, Reference
@@ -50,8 +51,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     n_clusters: ClusterCount = field(default=8, kw_only=False)
     """The number of clusters; auto reads it from the eigengap, if the method's graph allows."""
-    merge_duplicates: bool = True
-    """Treat identical samples as one."""
+    merge_duplicates: Merging = True
+    """Treat identical samples as one, and near copies too unless this is exact."""
     random_state: Seed | np.random.RandomState | None = 0
     """The seed of every random choice."""
 
@@ -65,8 +66,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     """Why each skipped sample was skipped, by its position."""
     features_: list[Feature] = field(init=False)
     """The fitted transformers that came before the method in `fit_stages`."""
-    reference_: Floats = field(init=False)
-    """The distinct samples as the solver saw them: vectors or bases."""
+    reference_: Matrix = field(init=False)
+    """The distinct samples as the solver saw them: vectors, which may be sparse, or bases."""
     reference_labels_: Ints = field(init=False)
     """The cluster of each of those."""
     predictor_: Predictor = field(init=False)
@@ -98,6 +99,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         samples = self._as_samples(X)
         checked.check_sample_count(len(samples))
         size = dimension(samples.shape, samples.kind)
+        if samples.is_sparse:
+            size = checked.size_if_sparse(len(samples), size, samples.nbytes)
         checked.require_room(len(samples), size, type(self).__name__)
         return self.fit_stages(StageCache(samples))
 
@@ -108,7 +111,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         self._forget_fit()
         checked, eigengap = self.resolved(), None
         with thread_map() as threads:
-            selection = checked._select(cache)
+            checked, selection = checked._select(cache)
             checked.check_sample_count(len(selection.kept))
             if checked.n_clusters == "auto":
                 eigengap = checked._find_eigengap(cache, features, map or threads)
@@ -198,12 +201,6 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         limit = process_memory() if limit is None else limit
         require_memory(name, needed, limit, advice=f"; the least is needed by {lean}")
 
-    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
-        """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
-        # The first stage finds NaN and infinity, and names the place.
-        data = validate_data(self, X, reset=reset, ensure_all_finite=False)
-        return Samples(data, "vectors", row_numbers(len(data)))
-
     def _new_samples(self, X: Any) -> Samples:
         check_is_fitted(self, "predictor_")
         return self._as_samples(X, reset=False)
@@ -238,10 +235,23 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             pixel_mask=getattr(self, "pixel_mask_", None),
         )
 
-    def _select(self, cache: StageCache) -> Selection:
-        """The output of the first stage alone, as the number of samples is checked on it."""
-        outputs, _ = cache.run(self.chain()[:1], map)
-        return outputs["selection"]
+    def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
+        """The `sample_size` to give `memory` for sparse vectors that take `n_bytes` in all."""
+        return sample_size
+
+    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
+        """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
+        # The first stage finds NaN and infinity, and names the place.
+        data = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        data = as_csr(data) if sparse.issparse(data) else data
+        return Samples(data, "vectors", row_numbers(data.shape[0]))
+
+    def _select(self, cache: StageCache) -> tuple[Self, Selection]:
+        """The estimator to fit, which spares tight clusters, and its first stage's output."""
+        selection = cache.run(self.chain()[:1], map)[0]["selection"]
+        if selection.merges_clusters(self.expected_clusters(len(cache.source))):
+            return replace(self, merge_duplicates="exact")._select(cache)
+        return self, selection
 
     def _find_eigengap(self, cache: StageCache, features: Features, map: Map) -> Eigengap:
         # Default neighbourhoods are sized by the number of clusters, so the search needs a guess.
