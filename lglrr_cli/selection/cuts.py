@@ -5,27 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.optimize import linear_sum_assignment
 from scipy.special import entr
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.spectral.eigenvectors import rough_eigenpairs
 from lglrr_cli.spectral.rounding import unit_rows
 
-# A class that falls in two would cost a whole cluster, so cut finer too, and merge back.
-_SPARE_CLUSTERS = 2
-_MOST_ROUNDS = 30
+# Added to a leak, so that a few links more or less are no large ratio.
+_LEAST_LEAK = 0.005
+# Without a price on unequal sizes, the cleanest cut splits off a few stray samples.
+_BALANCE_POWER = 4
+_MOST_ROUNDS = 25
 
 
 class Cut(NamedTuple):
-    """`leak` is the share of the links that cross between clusters, over that of chance.
+    """`leak` is the weight of the links between clusters, as a share of what chance would give.
 
-    `balance` is the entropy of the clusters' sizes, over that of equal ones.
+    `balance` is the entropy of the clusters' sizes, as a share of that of equal ones.
     """
 
     labels: Ints
     leak: float
     balance: float
+
+    @property
+    def cost(self) -> float:
+        return float(np.log((self.leak + _LEAST_LEAK) / self.balance**_BALANCE_POWER))
 
 
 def spectrum(graph: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
@@ -35,56 +40,74 @@ def spectrum(graph: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
     return np.maximum(1 - values, 0), vectors
 
 
-def cuts(graph: Matrix, k: int, seed: int) -> list[Cut]:
-    """Cuts into k clusters; none if the graph falls into more parts, as they would be arbitrary."""
-    _, vectors = spectrum(graph, k + _SPARE_CLUSTERS, seed)
-    found = []
-    for count in range(k, vectors.shape[1] + 1):
-        labels = _round(vectors[:, :count])
-        flows = _flows(graph, labels, count)
-        while len(flows) > k:
-            labels, flows = _merge_closest(labels, flows)
-        found.append(_measured(labels, flows))
-    return found
+def best_cut(graph: Matrix, vectors: Floats, k: int) -> Cut:
+    """The cheapest cut into k clusters, from the first k `vectors`, the first k + 1, and so on.
+
+    With just k, a class that falls in two would cost a whole cluster.
+    """
+    counts = range(k, vectors.shape[1] + 1)
+    cuts = [_measured(graph, _rounded(vectors[:, :count], k), k) for count in counts]
+    return min(cuts, key=lambda cut: cut.cost)
 
 
 def consensus(labelings: Sequence[Ints], k: int) -> Ints:
     """The clusters of the leading singular vectors of all the labelings' indicator columns."""
-    parts = [_indicator(one, k) / np.sqrt(np.maximum(np.bincount(one, minlength=k), 1)) for one in labelings]
-    stacked = sparse.hstack(parts, format="csr")
+    columns = [_indicator(one, k) / np.sqrt(np.bincount(one)) for one in labelings]
+    stacked = sparse.hstack(columns, format="csr")
     is_wide = stacked.shape[0] < stacked.shape[1]
     gram = (stacked @ stacked.T if is_wide else stacked.T @ stacked).toarray()
     values, vectors = np.linalg.eigh(gram)
-    if is_wide:
-        return _round(vectors[:, -k:])
-    return _round(stacked @ vectors[:, -k:] / np.sqrt(np.maximum(values[-k:], 1e-12)))
+    leading = vectors[:, -k:] if is_wide else stacked @ vectors[:, -k:] / np.sqrt(values[-k:])
+    return _rounded(leading, k)
 
 
 def agreement(labels: Ints, labelings: Sequence[Ints], k: int) -> Floats:
-    """For each sample, how far the `labelings` give it the same companions as `labels` does."""
-    shares = []
+    """For each sample, the share of the `labelings` that put it with most of its cluster."""
+    votes = np.zeros(len(labels))
     for other in labelings:
         both = np.bincount(labels * k + other, minlength=k * k).reshape(k, k)
-        either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-        shares.append(both[labels, other] / either[labels, other])
-    return np.mean(shares, axis=0)
+        votes += both[labels, other] / np.maximum(both.max(axis=1)[labels], both.max(axis=0)[other])
+    return votes / len(labelings)
 
 
-def _round(vectors: Floats) -> Ints:
-    """k-means on the unit rows, from the rows that a pivoted QR picks (Damle, Minden and Ying)."""
-    n, k = vectors.shape
-    points = unit_rows(vectors)
-    pivots = linalg.qr(vectors.T, mode="r", pivoting=True, check_finite=False)[1][:k]
-    centres, labels = points[pivots], np.full(n, -1)
+def k_means(points: Floats, starts: Ints) -> Ints:
+    """Lloyd's rounds from the rows `starts`. scikit-learn's take longer to set up than to run."""
+    k, labels = len(starts), np.full(len(points), -1)
+    centres = points[starts]
     for _ in range(_MOST_ROUNDS):
-        previous, labels = labels, np.argmax(points @ centres.T - np.vecdot(centres, centres) / 2, 1)
-        sizes = np.bincount(labels, minlength=k)
-        if not sizes.all():
-            labels[pivots] = np.arange(k)
-        if not sizes.all() or (labels == previous).all():
+        previous = labels
+        labels = np.argmax(points @ centres.T - np.vecdot(centres, centres) / 2, axis=1)
+        if len(np.unique(labels)) < k:
+            labels[starts] = np.arange(k)
             break
-        centres = (np.arange(k)[:, None] == labels).astype(points.dtype) @ points / sizes[:, None]
+        if (labels == previous).all():
+            break
+        centres = _means(points, labels, k)
     return labels
+
+
+def _rounded(vectors: Floats, k: int) -> Ints:
+    """A cluster for each of the `vectors`, merged down to k as in Ward's method."""
+    count, points = vectors.shape[1], unit_rows(vectors)
+    # A pivoted QR picks a row from each cluster (Damle, Minden and Ying, 2019).
+    starts = linalg.qr(vectors.T, mode="r", pivoting=True, check_finite=False)[1][:count]
+    labels = k_means(points, starts)
+    if count == k:
+        return labels
+    for left in range(count, k, -1):
+        means, sizes = _means(points, labels, left), np.bincount(labels)
+        losses = np.square(means[:, None] - means).sum(axis=2) / (1 / sizes[:, None] + 1 / sizes)
+        np.fill_diagonal(losses, np.inf)
+        kept, joining = np.unravel_index(losses.argmin(), losses.shape)
+        labels = np.unique(np.where(labels == joining, kept, labels), return_inverse=True)[1]
+    means = _means(points, labels, k)
+    polished = k_means(np.vstack([means, points]), np.arange(k))[k:]
+    return polished if len(np.unique(polished)) == k else labels
+
+
+def _means(points: Floats, labels: Ints, k: int) -> Floats:
+    members = (np.arange(k)[:, None] == labels).astype(points.dtype)
+    return members @ points / members.sum(axis=1, keepdims=True)
 
 
 def _indicator(labels: Ints, k: int) -> Matrix:
@@ -92,25 +115,9 @@ def _indicator(labels: Ints, k: int) -> Matrix:
     return sparse.csr_array((np.ones(n), labels, np.arange(n + 1)), shape=(n, k))
 
 
-def _flows(graph: Matrix, labels: Ints, k: int) -> Floats:
-    """The share of all weight that links each pair of clusters."""
-    pairs = np.repeat(labels, np.diff(graph.indptr)) * k + labels[graph.indices]
-    return np.bincount(pairs, graph.data, k * k).reshape(k, k) / graph.data.sum()
-
-
-def _merge_closest(labels: Ints, flows: Floats) -> tuple[Ints, Floats]:
-    """Join the two clusters whose link is strongest for their sizes."""
-    sizes = flows.sum(axis=1)
-    strength = (flows + 1e-9) * (1 / sizes[:, None] + 1 / sizes)
-    np.fill_diagonal(strength, -1)
-    kept, joining = sorted(np.unravel_index(strength.argmax(), strength.shape))
-    numbers = np.arange(len(flows))
-    numbers[joining], numbers[joining + 1 :] = kept, numbers[joining + 1 :] - 1
-    joined = np.eye(len(flows) - 1)[numbers]
-    return numbers[labels], joined.T @ flows @ joined
-
-
-def _measured(labels: Ints, flows: Floats) -> Cut:
-    sizes = flows.sum(axis=1)
-    leak = max(1 - flows.trace(), 0) / (1 - sizes @ sizes)
-    return Cut(labels, float(leak), float(entr(sizes).sum() / np.log(len(sizes))))
+def _measured(graph: Matrix, labels: Ints, k: int) -> Cut:
+    owners = np.repeat(labels, np.diff(graph.indptr))
+    sizes = np.bincount(owners, graph.data, k)
+    crossing = graph.data[owners != labels[graph.indices]].sum() / sizes.sum()
+    sizes /= sizes.sum()
+    return Cut(labels, float(crossing / (1 - sizes @ sizes)), float(entr(sizes).sum() / np.log(k)))

@@ -1,16 +1,19 @@
 """The ways in which `auto` scales a table, and the same table with its clusters taken out."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy import linalg
+from scipy import linalg, sparse
 
-from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.geometry.overlaps import overlaps, projection_kernel
 from lglrr_cli.selection.views import View, unit_rows
+from lglrr_cli.tiles import Map, slices
 
-_WHITENED_AXES = 200
+_MOST_AXES, _WHITENED_AXES = 400, 200
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ SCALINGS = (
 class Coordinates:
     """A table along its principal axes: `values = (rows - centre) / scale @ axes`.
 
-    There are at most as many axes as samples, so a wide table costs no more than a square one.
+    Only the 400 widest axes are kept, so that a wide table costs little.
     """
 
     values: Floats
@@ -90,17 +93,29 @@ class Coordinates:
         return replace(self, values=rotation @ factor + mean)
 
 
-def kernel_coordinates(kernel: Floats, sample: Ints, most: int) -> Floats:
-    """At most `most` columns with the inner products `kernel`, of all samples with the `sample`."""
+def as_table(points: Matrix, sample: Ints, map: Map) -> Floats:
+    """Dense rows with the inner products of sparse rows, or of bases' projection matrices."""
+    if sparse.issparse(points):
+        rows = points / abs(points).max()
+        kernel = (rows @ rows[sample].T).toarray()
+    elif len(sample) == len(points):
+        kernel = projection_kernel(points, map)
+    else:
+        tiles = [points[tile] for tile in slices(len(points), 1 + 200 // points.shape[2])]
+        kernel = np.concatenate(list(map(partial(_projections, points[sample]), tiles)))
     values, vectors = np.linalg.eigh(kernel[sample])
-    kept = np.flatnonzero(values > 1e-12 * values[-1])[-most:]
+    kept = np.flatnonzero(values > 1e-12 * values[-1])[-_MOST_AXES:]
     return kernel @ (vectors[:, kept] / np.sqrt(values[kept]))
+
+
+def _projections(sample: Floats, bases: Floats) -> Floats:
+    return np.square(overlaps(bases, sample)).sum(axis=(2, 3))
 
 
 def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     """The axes as columns, the widest first, and the singular values."""
     is_wide = len(rows) < rows.shape[1]
     squares, vectors = np.linalg.eigh(rows @ rows.T if is_wide else rows.T @ rows)
-    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1]
+    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:_MOST_AXES]
     spreads = np.sqrt(squares[kept])
     return (rows.T @ vectors[:, kept] / spreads if is_wide else vectors[:, kept]), spreads

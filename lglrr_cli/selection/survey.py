@@ -1,0 +1,145 @@
+"""Trying every scaling with every way of linking, on a sample and on noise made to resemble it."""
+
+import multiprocessing
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from tqdm import tqdm
+
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.graphs import component_numbers
+from lglrr_cli.selection.cuts import Cut, best_cut, spectrum
+from lglrr_cli.selection.links import BY_ANGLE, BY_DISTANCE, link
+from lglrr_cli.selection.scalings import SCALINGS, Coordinates, Scaling, as_table
+from lglrr_cli.selection.verdict import Evidence, blob_evidence, likeliest_count
+from lglrr_cli.tiles import Map
+
+MOST_CLUSTERS = 50
+_SAMPLE, _SAMPLE_A_CLUSTER, _SAMPLE_FOR_AXES = 1200, 25, 2500
+_LINKS, _LINKS_FOR_COUNTING = 7, 5
+# Noise is drawn again, up to 3 times, until it has this many samples: few leak by luck.
+_NOISE_SAMPLES = 1000
+
+
+class Candidate(NamedTuple):
+    """A scaling with a way of linking, and the mean cost of its cuts of noise."""
+
+    scaling: Scaling
+    way: str
+    noise_cost: float
+
+    def merit(self, graph: Matrix, cut: Cut) -> float:
+        """The logarithm of how many times cleaner than noise the cut is."""
+        merit = self.noise_cost - cut.cost
+        # More parts than clusters can be joined in any way without a leak.
+        is_arbitrary = cut.leak < 0.01 and component_numbers(graph).max() > cut.labels.max()
+        return merit / 2 if is_arbitrary else merit
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`candidates` for `k` clusters, the best first, and the `evidence` that there are any.
+
+    `tables` has the coordinates of all samples, by whether their columns are z-scored.
+    """
+
+    tables: dict[bool, Coordinates]
+    sample_size: int
+    k: int
+    candidates: list[Candidate]
+    evidence: Evidence
+
+
+class _Graph(NamedTuple):
+    """That of the sample or of a draw of noise, with its eigenvalues and eigenvectors."""
+
+    weights: Matrix
+    values: Floats
+    vectors: Floats
+
+
+def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Map) -> Survey:
+    """For dense or sparse rows, or bases. For one cluster or "auto", k is the likeliest from 2."""
+    n, rng = points.shape[0], np.random.default_rng(seed)
+    stated = None if n_clusters in ("auto", 1) else int(n_clusters)
+    order = rng.permutation(n)
+    if n < 3:
+        return Survey({}, n, n, [], Evidence.lacking())
+    tables = _tables(points, np.sort(order[:_SAMPLE_FOR_AXES]), map)
+    sample = np.sort(order[: max(_SAMPLE, _SAMPLE_A_CLUSTER * (stated or 0))])
+    draws = [{zscore: table.take(sample) for zscore, table in tables.items()}]
+    for _ in range(np.clip(_NOISE_SAMPLES // len(sample), 1, 3)):
+        draws.append({zscore: table.without_clusters(rng) for zscore, table in draws[0].items()})
+
+    scalings = [scaling for scaling in SCALINGS if scaling.zscore in tables]
+    count = min(_LINKS, len(sample) // stated) if stated else _LINKS_FOR_COUNTING
+    most = stated or int(np.clip(len(sample) // 3, 2, MOST_CLUSTERS))
+    work = [(scaling, draw[scaling.zscore]) for scaling in scalings for draw in draws]
+    made = progress(map(partial(_graphs, count, most + 1, seed), work), len(work), "trying views")
+    graphs: dict[tuple[Scaling, str], list[_Graph]] = {}  # The sample's, then those of noise.
+    for (scaling, _), by_way in zip(work, made, strict=True):
+        for way, graph in by_way.items():
+            graphs.setdefault((scaling, way), []).append(graph)
+
+    k = stated or likeliest_count([[graph.values for graph in own] for own in graphs.values()])
+    candidates, evidence = _judged(graphs, k, map)
+    if not evidence.is_significant:
+        counts = [stated] if stated else range(2, min(most, 10) + 1)
+        blobs = blob_evidence(list(draws[0].values()), counts, rng)
+        if blobs.is_significant:
+            candidates, evidence = _judged(graphs, blobs.k, map)[0], blobs
+    return Survey(tables, len(sample), evidence.k, candidates, evidence)
+
+
+def progress(items: Iterable[Any], total: int, doing: str) -> Iterable[Any]:
+    """Shown on a terminal after a second; a run's workers leave that to the run."""
+    is_worker = multiprocessing.parent_process() is not None
+    return tqdm(items, doing, total, leave=False, delay=1, disable=True if is_worker else None)
+
+
+def _tables(points: Matrix, sample: Ints, map: Map) -> dict[bool, Coordinates]:
+    """Z-scores suit neither bases nor sparse counts, whose rare columns they would blow up."""
+    has_columns = points.ndim == 2 and not sparse.issparse(points)
+    rows = points if has_columns else as_table(points, sample, map)
+    choices = [False, True] if has_columns else [False]
+    tables = dict(zip(choices, map(partial(Coordinates.of, rows, sample), choices), strict=True))
+    if not all(table.spreads.size for table in tables.values()):
+        raise InputError("all samples are alike, so any labels would be arbitrary")
+    return tables
+
+
+def _graphs(
+    links: int, eigenvalues: int, seed: int, work: tuple[Scaling, Coordinates]
+) -> dict[str, _Graph]:
+    scaling, table = work
+    ways = BY_DISTANCE + BY_ANGLE if scaling.unit else BY_DISTANCE
+    graphs = {way: own.graph(links) for way, own in link(table.points(scaling), ways, map).items()}
+    return {way: _Graph(one, *spectrum(one, eigenvalues, seed)) for way, one in graphs.items()}
+
+
+def _cuts(k: int, graphs: list[_Graph]) -> list[Cut]:
+    return [best_cut(graph.weights, graph.vectors[:, : k + 1], k) for graph in graphs]
+
+
+def _judged(
+    graphs: dict[tuple[Scaling, str], list[_Graph]], k: int, map: Map
+) -> tuple[list[Candidate], Evidence]:
+    cuts = dict(zip(graphs, map(partial(_cuts, k), graphs.values()), strict=True))
+    merits = {}
+    for (scaling, way), (own, *noise) in cuts.items():
+        candidate = Candidate(scaling, way, float(np.mean([cut.cost for cut in noise])))
+        merits[candidate] = candidate.merit(graphs[scaling, way][0].weights, own)
+    # Related ways are pooled, as the best of so many single ones would often be luck.
+    pooled = [
+        Evidence.from_cuts([cuts[scaling, way] for way in ways], k)
+        for scaling in SCALINGS
+        for ways in (BY_DISTANCE, BY_ANGLE)
+        if (scaling, ways[0]) in cuts
+    ]
+    best = max(pooled, key=lambda evidence: evidence.strength)
+    return sorted(merits, key=merits.__getitem__, reverse=True), best

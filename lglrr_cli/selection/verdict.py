@@ -1,0 +1,108 @@
+"""Whether there are clusters, and how many, by comparison with noise of the same covariance."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.random import Generator
+from sklearn.cluster import kmeans_plusplus
+
+from lglrr_cli.arrays import Floats
+from lglrr_cli.selection.cuts import Cut, k_means
+from lglrr_cli.selection.scalings import Coordinates
+
+Structure = Literal["clear", "weak", "none"]
+
+_SIGNIFICANT = 2.7
+_CLEAR_RATIO, _CLEAR_AGREEMENT = 2.0, 0.85
+_BLOB_AXES, _BLOB_DRAWS = 10, 3
+_SHARP_GAP, _GAP_FLOOR = 0.8, 0.02
+
+
+class Evidence(NamedTuple):
+    """A `measure` of k clusters that is small for good ones, in the data and in noise.
+
+    `strength` is the logarithm of their ratio, in units of how far luck moves that.
+    """
+
+    k: int
+    measure: str
+    data: float
+    noise: float
+    strength: float
+
+    @classmethod
+    def lacking(cls) -> Self:
+        return cls(1, "", 1, 1, 0)
+
+    @classmethod
+    def from_cuts(cls, cuts: Sequence[Sequence[Cut]], k: int) -> Self:
+        """From some graphs' cuts: for each that of the data, then those of draws of noise."""
+        costs = np.array([[cut.cost for cut in own] for own in cuts])
+        leaks = np.array([[cut.leak for cut in own] for own in cuts])
+        # Lopsided cuts count against the data, and never for it by raising the cost of noise.
+        gain = np.log(leaks[:, 1:].mean() + 0.005) - costs[:, 0].mean()
+        gain = min(gain + min(costs[:, 1:].mean() - np.log(leaks[:, 1:].mean() + 0.005), 99), 99)
+        # Luck acts on the number of samples at the clusters' borders.
+        at_borders = len(cuts[0][0].labels) * (leaks[:, 1:].mean() + 0.005)
+        strength = gain * np.sqrt(at_borders / (1 + 1 / (len(cuts[0]) - 1)))
+        data, noise = float(leaks[:, 0].mean()), float(leaks[:, 1:].mean())
+        return cls(k, "links between clusters", data, noise, float(strength))
+
+    @property
+    def is_significant(self) -> bool:
+        return self.strength > _SIGNIFICANT
+
+    def structure(self, agreement: float = 1) -> Structure:
+        """The verdict, for labels on which the candidates have this mean `agreement`."""
+        if not self.is_significant:
+            return "none"
+        is_clear = self.noise > _CLEAR_RATIO * self.data and agreement > _CLEAR_AGREEMENT
+        return "clear" if is_clear else "weak"
+
+
+def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generator) -> Evidence:
+    """The strongest evidence from k-means (Liu, Hayes, Nobel and Marron, 2008).
+
+    In two or three dimensions even noise has few links across a cut, so graphs say little.
+    """
+    found = []
+    for table in tables:
+        table = replace(table, values=table.values[:, :_BLOB_AXES])
+        draws = [table, *(table.without_clusters(rng) for _ in range(_BLOB_DRAWS))]
+        for k in counts:
+            data, *others = (_spread_within(draw.values, k, rng) for draw in draws)
+            noise = float(np.mean(others))
+            strength = np.log(noise / data) * np.sqrt(len(table.values) / k) / 2
+            found.append(Evidence(k, "variance within clusters", data, noise, float(strength)))
+    return max(found, key=lambda evidence: evidence.strength)
+
+
+def likeliest_count(spectra: Sequence[Sequence[Floats]]) -> int:
+    """From each graph's Laplacian eigenvalues: those of the data, then those of draws of noise.
+
+    A graph of k separate clusters has k eigenvalues near zero, and then a gap. Without a sharp
+    one, gaps count by how far the eigenvalues before them lie below those of noise.
+    """
+    data = np.array([own[0] for own in spectra])
+    noise = np.array([np.mean(own[1:], axis=0) for own in spectra])
+    counts = np.arange(2, data.shape[1])
+    gaps = np.diff(np.log(data + _GAP_FLOOR))[:, 1:]
+    sharpest = np.sort(gaps, axis=0)[-4:].mean(axis=0)
+    if sharpest.max() > _SHARP_GAP:
+        return int(counts[sharpest.argmax()])
+    means = [values.cumsum(axis=1)[:, 1:-1] / (counts - 1) + 0.005 for values in (noise, data)]
+    gains = np.log(means[0] / means[1])
+    best = np.argsort(-gains, axis=0)[:8]
+    gap, gain = (np.take_along_axis(one, best, axis=0).mean(axis=0) for one in (gaps, gains))
+    # Gaps in any graph shrink as 1 / k.
+    return int(counts[np.argmax(gap * np.maximum(gain, 0) * counts)])
+
+
+def _spread_within(points: Floats, k: int, rng: Generator) -> float:
+    """The share of the variance that k-means leaves within its clusters."""
+    starts = kmeans_plusplus(points, k, random_state=int(rng.integers(2**31)))[1]
+    labels = k_means(points, starts)
+    within = sum(np.var(points[labels == c], axis=0).sum() * np.mean(labels == c) for c in set(labels))
+    return float(within / np.var(points, axis=0).sum() + 1e-9)
