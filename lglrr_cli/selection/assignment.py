@@ -163,7 +163,8 @@ def checksums(samples: Samples) -> Ints:
     for i in samples.usable.tolist():
         places, values = _entries(samples.data, i)
         if not np.isfinite(values).all():
-            first = np.unravel_index(places[~np.isfinite(values)][0], samples.data[i].shape)
+            shape = samples.shape if samples.is_sparse else samples.data[i].shape
+            first = np.unravel_index(places[~np.isfinite(values)][0], shape)
             raise InputError(
                 f"sample {samples.names[i]} holds NaN or infinity at {list(map(int, first))}; "
                 "remove the sample or fill the value in"
