@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -85,9 +86,9 @@ def _samples_variable(
     keys = [k for k in ([key] if key else variables) if _may_be_samples(variables[k])]
     if not keys and settings.model_shape:  # A lone vector.
         numeric = [k for k in ([key] if key else variables) if is_numeric(variables[k])]
-        keys = [k for k in numeric if (variables[k].size,) == settings.model_shape]
+        keys = [k for k in numeric if (prod(variables[k].shape),) == settings.model_shape]
         if len(keys) == 1:
-            return keys[0], [], loaded(variables[keys[0]], keys[0]).reshape(1, -1)
+            return keys[0], [], as_dense(loaded(variables[keys[0]], keys[0])).reshape(1, -1)
     if not keys:
         where = f"'{key}' in {path} is" if key else f"{path} has"
         raise InputError(f"{where} no table or stack of numbers; the file holds {contents}")

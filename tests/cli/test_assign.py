@@ -7,6 +7,8 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from scipy.io import savemat
 
 CLASSES = np.arange(36) % 3
 SAVE = ("-k", 3, "--save-model", "model.h5")
@@ -98,6 +100,19 @@ def test_a_numbered_column_of_classes_may_be_absent(sets, run):
     np.save("new.npy", rows[32])
     assert "accuracy" not in run("assign", "model.h5", "new.npy")
     assert written() == [2]
+
+
+@pytest.mark.parametrize("method", ["ensc", "knn", "kmeans"])
+def test_a_sparse_model_takes_sparse_and_dense_rows(sets, run, method):
+    rows = sets[:, 0].reshape(36, -1)
+    rows[rows < 20] = 0
+    savemat("old.mat", {"fea": sparse.csc_array(rows[:30])})
+    savemat("new.mat", {"fea": sparse.csc_array(rows[31:32])})
+    np.save("new.npy", rows[31])
+    assert "30 sparse vectors" in run("cluster", "old.mat", *SAVE, "--method", method)
+    for name in ("new.mat", "new.npy"):
+        run("assign", "model.h5", name)
+        assert written() == [1]
 
 
 def test_sets_come_from_any_kind_of_file(sets, run, write_image):

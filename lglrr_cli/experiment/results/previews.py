@@ -35,7 +35,7 @@ def data_arrays(dataset: Dataset, pictured: Ints | None = None) -> dict[str, Any
     usable = samples.usable
     if samples.kind == "vectors" and samples.shape[0] <= 3:
         arrays["points"] = np.full((len(samples), *samples.shape), np.nan)
-        arrays["points"][usable] = samples.take(usable).data
+        arrays["points"][usable] = samples.take(usable).dense().data
     if (samples.kind, len(samples.shape)) in (("images", 2), ("sets", 3)):
         if pictured is None:
             groups = np.zeros(len(usable)) if truth is None else truth[usable]

@@ -201,6 +201,17 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         limit = process_memory() if limit is None else limit
         require_memory(name, needed, limit, advice=f"; the least is needed by {lean}")
 
+    def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
+        """The `sample_size` to give `memory` for sparse vectors that take `n_bytes` in all."""
+        return sample_size
+
+    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
+        """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
+        # The first stage finds NaN and infinity, and names the place.
+        data = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        data = as_csr(data) if sparse.issparse(data) else data
+        return Samples(data, "vectors", row_numbers(data.shape[0]))
+
     def _new_samples(self, X: Any) -> Samples:
         check_is_fitted(self, "predictor_")
         return self._as_samples(X, reset=False)
@@ -234,17 +245,6 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             checksums=cache.run([_CHECKSUMS], map)[0]["checksums"],
             pixel_mask=getattr(self, "pixel_mask_", None),
         )
-
-    def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
-        """The `sample_size` to give `memory` for sparse vectors that take `n_bytes` in all."""
-        return sample_size
-
-    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
-        """What the caller gave to `fit`, checked: vectors, unless a subclass takes others."""
-        # The first stage finds NaN and infinity, and names the place.
-        data = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
-        data = as_csr(data) if sparse.issparse(data) else data
-        return Samples(data, "vectors", row_numbers(data.shape[0]))
 
     def _select(self, cache: StageCache) -> tuple[Self, Selection]:
         """The estimator to fit, which spares tight clusters, and its first stage's output."""
