@@ -1,3 +1,4 @@
+from .methods.auto import AutoCluster as AutoCluster
 from .methods.baselines import KNN as KNN
 from .methods.baselines import GrassmannKNN as GrassmannKNN
 from .methods.baselines import KMeans as KMeans

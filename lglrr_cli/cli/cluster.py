@@ -27,9 +27,9 @@ def _cluster_count(_context: click.Context, _option: click.Parameter, text: str)
     required=True,
     metavar="K|auto",
     callback=_cluster_count,
-    help="The number of clusters; auto takes the largest eigengap.",
+    help="The number of clusters; auto finds it, and may answer 1.",
 )
-@click.option("--method", metavar="NAME", help="One of `lglrr list methods`; else by the data.")
+@click.option("--method", metavar="NAME", help="One of `lglrr list methods`; auto by default.")
 @options.assignments("such as C=30 or size=24")
 @click.option("--features", metavar="LIST", help="Steps before the method: 'mean, pca: 50'.")
 @click.option("--seed", type=int, default=0, help="The seed of all random choices.")
@@ -63,7 +63,7 @@ def cluster(
 
     document = {
         "dataset": {"name": "files", "path": path, **options.given(reading)},
-        "methods": method,  # Without one, the plan chooses by the data.
+        "methods": method,
         "n_clusters": n_clusters,
         "seed": seed,
     }

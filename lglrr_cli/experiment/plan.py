@@ -113,7 +113,7 @@ def make_plan(
     draws = _draws(config, data_dir, tell)
     first = next(draws)
     if config.needs_method:
-        config = config.with_method(_default_method(first, config.methods[0]))
+        config = config.with_method(_default_method(first, config))
         _require_few_cells(config.cell_count)
         _check_settings(config)
     methods = [point for entry in config.methods for point in entry.points()]
@@ -212,14 +212,17 @@ def _suits(kind: Kind, features: Features, accepts: tuple[Kind, ...]) -> bool:
         return False
 
 
-def _default_method(draw: DataDraw, entry: MethodEntry) -> str:
-    first = next(entry.points())
+def _default_method(draw: DataDraw, config: Config) -> str:
+    """`auto`, unless the settings are a named method's: then the one that suits the data."""
+    own = MethodEntry.named("auto", None, Path()).keys
+    if all(key.lower().startswith("auto.") or key in own for key, _ in config.awaiting_method):
+        return "auto"
+    first = next(config.methods[0].points())
     features = draw.features + first.features
     if features.kind_after(draw.kind) in ("sets", "bases"):
         return "lglrr"
-    # DSSC's default affinity depends on the number of clusters, so it is no guide to that number.
     is_wide = features.dimension_after(draw.sample_shape, draw.kind) > _MOST_DIMENSIONS_FOR_ENSC
-    return "dssc" if is_wide and first.settings.get("n_clusters") != "auto" else "ensc"
+    return "dssc" if is_wide else "ensc"
 
 
 def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libraries: str) -> Cell:

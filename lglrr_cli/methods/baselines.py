@@ -93,7 +93,7 @@ class KMeans(VectorClusterer):
         settings = self.values_of("n_clusters", "n_init", "random_state")
         return [
             self.vector_stage(),
-            Stage("labels", _kmeans, ("vectors",), settings, imposes_k=True, costly=True),
+            Stage("labels", _kmeans, ("vectors",), settings, costly=True),
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:

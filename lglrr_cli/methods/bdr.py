@@ -52,7 +52,7 @@ class BDR(VectorClusterer, SelfExpressiveClusterer):
         return [
             *self.weighted_vector_stages(),
             ROW_SPACE,
-            Stage("blocks", solve_bdr, ("row space",), settings, imposes_k=True, costly=True),
+            Stage("blocks", solve_bdr, ("row space",), settings, costly=True),
             Stage("coefficients", _choose, inputs, variant, fitted=solution_attributes),
             *self.graph_stages(),
         ]
@@ -83,7 +83,7 @@ class AffinityBDR(VectorClusterer, SelfExpressiveClusterer):
         return [
             *self.weighted_vector_stages(),
             Stage("row space", _rounded_row_space, ("vectors",)),
-            solver_stage(solve_affinity_bdr, ("row space",), settings, imposes_k=True),
+            solver_stage(solve_affinity_bdr, ("row space",), settings),
             *self.graph_stages(),
         ]
 
@@ -116,7 +116,7 @@ class SparseAffinityBDR(VectorClusterer, SelfExpressiveClusterer):
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("n_clusters", "tol", "max_iter") | self.weights()
-        solver = solver_stage(solve_sparse_affinity_bdr, ("row space",), settings, imposes_k=True)
+        solver = solver_stage(solve_sparse_affinity_bdr, ("row space",), settings)
         return [*self.weighted_vector_stages(), ROW_SPACE, solver, *self.graph_stages()]
 
 

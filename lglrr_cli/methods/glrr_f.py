@@ -33,7 +33,7 @@ class GLRRF(SetClusterer, SelfExpressiveClusterer):
         return [
             *basis_stages(self.p),
             Stage("spectrum", _kernel_spectrum, ("bases",), tiled=True),
-            solver_stage(_represent, ("spectrum",), settings, imposes_k=self.lam is None),
+            solver_stage(_represent, ("spectrum",), settings),
             *self.graph_stages(),
         ]
 

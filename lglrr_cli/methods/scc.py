@@ -56,7 +56,6 @@ class SCC(VectorClusterer):
                 solve_scc,
                 ("vectors", "dimension"),
                 {**search, "seed": self.random_state},
-                imposes_k=True,
                 costly=True,
                 fitted=lambda flats: solution_attributes(flats[1]),
             ),

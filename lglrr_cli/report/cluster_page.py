@@ -18,7 +18,6 @@ from lglrr_cli.experiment.results.outputs import OutputFolder
 from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, shown_samples
 from lglrr_cli.report.columns import telling_columns, traits
 from lglrr_cli.report.pages import is_own_page, render
-from lglrr_cli.spectral.eigengap import Eigengap
 from lglrr_cli.words import counted, listing
 
 _MOST_CLUSTERS = 200
@@ -63,8 +62,6 @@ def findings(results: Results) -> Iterator[tuple[str, str]]:
     """A topic and a line of text for each other thing that there is to say."""
     row = results.table.iloc[0]
     cell = results.cell(row["cell"])
-    if "eigenvalues" in cell:
-        yield from (("k", line) for line in Eigengap(cell["eigenvalues"]).evidence())
     chosen = [f"{key}={row[key + '_']}" for key in ("p", "C") if key + "_" in row]
     if model := results.provenance.get("model"):
         chosen.append(f"from {model}")

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.selection.cuts import Cut, agreement, best_cut, consensus, spectrum
 from lglrr_cli.selection.links import Links, link
 from lglrr_cli.selection.survey import Candidate, Survey, progress
+from lglrr_cli.selection.verdict import Structure
 from lglrr_cli.tiles import Map
 
 _FINALISTS, _LINK_COUNTS, _VOTING_SHARE = 10, (4, 7, 12), 2 / 3
@@ -30,24 +31,43 @@ class Choice:
     """`voters` has the candidate of each cut that had a vote, the best first."""
 
     labels: Ints
-    confidence: Floats
+    agreement: Floats
     voters: list[Candidate]
-
-    def describe(self) -> list[tuple[str, str]]:
-        def commonest(words: list[str]) -> str:
-            return "; ".join(f"{word} ({count})" for word, count in Counter(words).most_common(3))
-
-        ways = commonest([voter.way for voter in self.voters])
-        return [
-            ("chose", f"the consensus of {len(self.voters)} graphs, linked by {ways}"),
-            ("scaled", commonest([voter.scaling.words for voter in self.voters])),
-        ]
+    structure: Structure
+    explanation: list[tuple[str, str]]
 
 
-def choose(survey: Survey, n: int, k: int, seed: int, map: Map) -> Choice:
-    """Labels for all `n` samples. `k` is the survey's, or 1."""
+def choose(survey: Survey, n_clusters: int | Literal["auto"], seed: int, map: Map) -> Choice:
+    n, evidence = survey.n_samples, survey.evidence
+    k = evidence.count if n_clusters == "auto" else n_clusters
     if k in (1, n):
-        return Choice(np.arange(n) % k, np.ones(n), [])
+        labels, shares, voters = np.arange(n) % k, np.ones(n), []
+    else:
+        votes = _best_votes(survey, k, seed, map)
+        labelings, voters = [vote.cut.labels for vote in votes], [vote.candidate for vote in votes]
+        labels = consensus(labelings, k)
+        shares = agreement(labels, labelings, k)
+    structure = evidence.structure(shares.mean())
+    lines = evidence.explain(structure, is_k_stated=n_clusters != "auto")
+    if voters:
+        ways = _commonest([voter.way for voter in voters])
+        lines[1:1] = [
+            (
+                "chose",
+                f"a consensus of {len(voters)} graphs, which agree {shares.mean():.0%}: {ways}",
+            ),
+            ("scaled", _commonest([voter.scaling.words for voter in voters])),
+        ]
+    return Choice(labels, shares, voters, structure, lines)
+
+
+def _commonest(words: list[str]) -> str:
+    return "; ".join(f"{word} ({count})" for word, count in Counter(words).most_common(3))
+
+
+def _best_votes(survey: Survey, k: int, seed: int, map: Map) -> list[_Vote]:
+    """Each finalist cuts a few graphs of all samples, and the better two thirds have a vote."""
+    n = survey.n_samples
     count = int(np.clip(_FINALISTS * _SAMPLES_FOR_ALL_FINALISTS // n, 2, _FINALISTS))
     finalists = survey.candidates[: min(count, len(survey.candidates) // 3)]
     scalings = list(dict.fromkeys(finalist.scaling for finalist in finalists))
@@ -64,9 +84,7 @@ def choose(survey: Survey, n: int, k: int, seed: int, map: Map) -> Choice:
     votes = votes[: round(_VOTING_SHARE * len(votes))]
     if votes[0].cut.leak < 1e-9:  # The best graph falls apart by itself, and others would blur it.
         votes = [vote for vote in votes if vote.cut.leak < 1e-9]
-    labelings = [vote.cut.labels for vote in votes]
-    labels = consensus(labelings, k)
-    return Choice(labels, agreement(labels, labelings, k), [vote.candidate for vote in votes])
+    return votes
 
 
 def _vote(k: int, seed: int, work: tuple[Candidate, Links, int]) -> _Vote:

@@ -12,7 +12,7 @@ from lglrr_cli.spectral.eigenvectors import rough_eigenpairs
 from lglrr_cli.spectral.rounding import unit_rows
 
 # Added to a leak, so that a few links more or less are no large ratio.
-_LEAST_LEAK = 0.005
+LEAST_LEAK = 0.005
 # Without a price on unequal sizes, the cleanest cut splits off a few stray samples.
 _BALANCE_POWER = 4
 _MOST_ROUNDS = 25
@@ -30,7 +30,7 @@ class Cut(NamedTuple):
 
     @property
     def cost(self) -> float:
-        return float(np.log((self.leak + _LEAST_LEAK) / self.balance**_BALANCE_POWER))
+        return float(np.log((self.leak + LEAST_LEAK) / self.balance**_BALANCE_POWER))
 
 
 def spectrum(graph: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:

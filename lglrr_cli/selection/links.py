@@ -58,7 +58,9 @@ def _by_distance(points: Floats, map: Map) -> dict[str, Links]:
     centred = points - points.mean(axis=0)
     centred = (centred / (np.sqrt(2 * np.vecdot(centred, centred).mean()) or 1)).astype(np.float32)
     others = _by_tiles(partial(_nearest, centred, np.vecdot(centred, centred) / 2), points, map)
-    squares, *ridges = _by_tiles(partial(_kernel_weights, centred, others), points, map).swapaxes(0, 1)
+    squares, *ridges = _by_tiles(partial(_kernel_weights, centred, others), points, map).swapaxes(
+        0, 1
+    )
     scales = np.sqrt(np.sort(squares)[:, :_LOCAL_SCALE_RANK][:, -1]) + 1e-12
     nearness = np.exp(-np.minimum(squares / scales[:, None] / scales[others], 60))
     weights = zip(BY_DISTANCE, [nearness, *ridges], strict=True)

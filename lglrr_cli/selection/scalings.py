@@ -26,7 +26,7 @@ class Scaling:
 
 
 SCALINGS = (
-    Scaling("as given", unit=False),
+    Scaling("in its own units", unit=False),
     Scaling("at unit length", centre=False),
     Scaling("centred, at unit length"),
     Scaling("half-whitened, at unit length", whiten=True),

@@ -43,14 +43,14 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Survey:
-    """`candidates` for `k` clusters, the best first, and the `evidence` that there are any.
+    """The `evidence` for clusters, and the `candidates` for its number of them, the best first.
 
     `tables` has the coordinates of all samples, by whether their columns are z-scored.
     """
 
     tables: dict[bool, Coordinates]
+    n_samples: int
     sample_size: int
-    k: int
     candidates: list[Candidate]
     evidence: Evidence
 
@@ -69,7 +69,7 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
     stated = None if n_clusters in ("auto", 1) else int(n_clusters)
     order = rng.permutation(n)
     if n < 3:
-        return Survey({}, n, n, [], Evidence.lacking())
+        return Survey({}, n, n, [], Evidence(n, "", 1, 1, 0))
     tables = _tables(points, np.sort(order[:_SAMPLE_FOR_AXES]), map)
     sample = np.sort(order[: max(_SAMPLE, _SAMPLE_A_CLUSTER * (stated or 0))])
     draws = [{zscore: table.take(sample) for zscore, table in tables.items()}]
@@ -93,7 +93,7 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
         blobs = blob_evidence(list(draws[0].values()), counts, rng)
         if blobs.is_significant:
             candidates, evidence = _judged(graphs, blobs.k, map)[0], blobs
-    return Survey(tables, len(sample), evidence.k, candidates, evidence)
+    return Survey(tables, n, len(sample), candidates, evidence)
 
 
 def progress(items: Iterable[Any], total: int, doing: str) -> Iterable[Any]:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from sklearn.cluster import kmeans_plusplus
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.selection.cuts import Cut, k_means
+from lglrr_cli.selection.cuts import LEAST_LEAK, Cut, k_means
 from lglrr_cli.selection.scalings import Coordinates
 
 Structure = Literal["clear", "weak", "none"]
@@ -33,22 +33,20 @@ class Evidence(NamedTuple):
     strength: float
 
     @classmethod
-    def lacking(cls) -> Self:
-        return cls(1, "", 1, 1, 0)
-
-    @classmethod
     def from_cuts(cls, cuts: Sequence[Sequence[Cut]], k: int) -> Self:
         """From some graphs' cuts: for each that of the data, then those of draws of noise."""
         costs = np.array([[cut.cost for cut in own] for own in cuts])
         leaks = np.array([[cut.leak for cut in own] for own in cuts])
-        # Lopsided cuts count against the data, and never for it by raising the cost of noise.
-        gain = np.log(leaks[:, 1:].mean() + 0.005) - costs[:, 0].mean()
-        gain = min(gain + min(costs[:, 1:].mean() - np.log(leaks[:, 1:].mean() + 0.005), 99), 99)
+        data, noise = float(np.median(leaks[:, 0])), float(np.median(leaks[:, 1:]))
+        gain = np.median(np.median(costs[:, 1:], axis=1) - costs[:, 0])
         # Luck acts on the number of samples at the clusters' borders.
-        at_borders = len(cuts[0][0].labels) * (leaks[:, 1:].mean() + 0.005)
+        at_borders = len(cuts[0][0].labels) * (noise + LEAST_LEAK)
         strength = gain * np.sqrt(at_borders / (1 + 1 / (len(cuts[0]) - 1)))
-        data, noise = float(leaks[:, 0].mean()), float(leaks[:, 1:].mean())
-        return cls(k, "links between clusters", data, noise, float(strength))
+        return cls(k, "links cross between them", data, noise, float(strength))
+
+    @property
+    def count(self) -> int:
+        return self.k if self.is_significant else 1
 
     @property
     def is_significant(self) -> bool:
@@ -60,6 +58,24 @@ class Evidence(NamedTuple):
             return "none"
         is_clear = self.noise > _CLEAR_RATIO * self.data and agreement > _CLEAR_AGREEMENT
         return "clear" if is_clear else "weak"
+
+    def explain(self, structure: Structure, is_k_stated: bool) -> list[tuple[str, str]]:
+        """The evidence and what to try next, as topics and lines."""
+        figures = (
+            f"in {self.k} clusters, {self.data:.0%} of the {self.measure}, against "
+            f"{self.noise:.0%} in noise of the same covariance"
+        )
+        if not self.is_significant and self.data < self.noise:
+            figures += ", which may be luck"
+        lines = [("evidence", figures if self.measure else "there are too few samples to tell")]
+        if structure != "clear":
+            other_k = "-k auto or another k" if is_k_stated else "a k that you expect"
+            lines.append(("try", f"{other_k}, more samples, or features nearer to what matters"))
+        elif not is_k_stated:
+            lines.append(
+                ("try", f"a k near {self.k} too: clusters often have parts, or form groups")
+            )
+        return lines
 
 
 def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generator) -> Evidence:
@@ -75,7 +91,7 @@ def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generat
             data, *others = (_spread_within(draw.values, k, rng) for draw in draws)
             noise = float(np.mean(others))
             strength = np.log(noise / data) * np.sqrt(len(table.values) / k) / 2
-            found.append(Evidence(k, "variance within clusters", data, noise, float(strength)))
+            found.append(Evidence(k, "variance stays within them", data, noise, float(strength)))
     return max(found, key=lambda evidence: evidence.strength)
 
 
@@ -92,7 +108,7 @@ def likeliest_count(spectra: Sequence[Sequence[Floats]]) -> int:
     sharpest = np.sort(gaps, axis=0)[-4:].mean(axis=0)
     if sharpest.max() > _SHARP_GAP:
         return int(counts[sharpest.argmax()])
-    means = [values.cumsum(axis=1)[:, 1:-1] / (counts - 1) + 0.005 for values in (noise, data)]
+    means = [values.cumsum(axis=1)[:, 1:-1] / (counts - 1) + LEAST_LEAK for values in (noise, data)]
     gains = np.log(means[0] / means[1])
     best = np.argsort(-gains, axis=0)[:8]
     gap, gain = (np.take_along_axis(one, best, axis=0).mean(axis=0) for one in (gaps, gains))
@@ -104,5 +120,7 @@ def _spread_within(points: Floats, k: int, rng: Generator) -> float:
     """The share of the variance that k-means leaves within its clusters."""
     starts = kmeans_plusplus(points, k, random_state=int(rng.integers(2**31)))[1]
     labels = k_means(points, starts)
-    within = sum(np.var(points[labels == c], axis=0).sum() * np.mean(labels == c) for c in set(labels))
+    within = sum(
+        np.var(points[labels == c], axis=0).sum() * np.mean(labels == c) for c in set(labels)
+    )
     return float(within / np.var(points, axis=0).sum() + 1e-9)

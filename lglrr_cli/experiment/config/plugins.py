@@ -100,7 +100,7 @@ class _PluginClusterer(Clusterer):
 
     def stages(self) -> list[Stage]:
         settings = {"target": self.target, "arguments": _arguments(self)}
-        return [Stage("labels", _fit_predict, ("samples",), settings, imposes_k=True)]
+        return [Stage("labels", _fit_predict, ("samples",), settings)]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         return 8 * n_samples * sample_size

@@ -93,7 +93,7 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
         "solver_": None if fitted.solver_ == "none" else fitted.solver_,
         "dual_gap_": fitted.dual_gap_,
         "n_clusters_": fitted.n_clusters_,
-        "structure_": getattr(fitted, "structure_", None),
+        "structure_": fitted.structure_,
         "p_": getattr(fitted, "p_", None),
         "C_": getattr(fitted, "C_", None),
         "lambda_": getattr(fitted, "lam_", None),
@@ -101,9 +101,7 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
     }
     history = {name: np.asarray(values) for name, values in fitted.history_.items()}
     arrays = {"labels": fitted.labels_, "history": history}
-    if fitted.eigengap_:
-        arrays["eigenvalues"] = fitted.eigengap_.eigenvalues
-    if explanation := getattr(fitted, "explanation_", None):
+    if explanation := fitted.explanation_:
         topics, lines = np.array(explanation, dtype=object).T
         arrays["explanation"] = {"topics": topics, "lines": lines}
     matrices: dict[str, Matrix] = {

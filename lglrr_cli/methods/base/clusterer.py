@@ -4,7 +4,6 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from itertools import takewhile
 from math import isqrt
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -27,11 +26,11 @@ from lglrr_cli.samples import Kind, Samples, as_csr, dimension, frame_shape, row
 from lglrr_cli.selection.assignment import Assignment, Predictor, as_points, checksums
 from lglrr_cli.selection.profiles import by_typicality, subspace
 from lglrr_cli.selection.reference import Geometry, Reference
+from lglrr_cli.selection.survey import Survey, survey
+from lglrr_cli.selection.verdict import Structure
 from lglrr_cli.selection.views import View
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.spectral.eigengap import Eigengap, find_eigengap
 from lglrr_cli.tiles import Map, thread_map
-from lglrr_cli.words import listing
 
 ClusterCount = Annotated[int, allowed(ge=1)] | Literal["auto"]
 MaxIter = Annotated[int, allowed(ge=1)]
@@ -48,9 +47,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     accepts: ClassVar[tuple[Kind, ...]] = ("vectors", "images")
     # How `predict` compares vectors. Sets are always compared as subspaces.
     geometry: ClassVar[Geometry] = "angle"
+    # Whether its own stages take "auto" for the number of clusters.
+    finds_k_itself: ClassVar[bool] = False
 
     n_clusters: ClusterCount = field(default=8, kw_only=False)
-    """The number of clusters; auto reads it from the eigengap, if the method's graph allows."""
+    """The number of clusters; auto finds it as `AutoCluster` does, and may answer 1."""
     merge_duplicates: Merging = True
     """Treat identical samples as one, and near copies too unless this is exact."""
     random_state: Seed | np.random.RandomState | None = 0
@@ -60,8 +61,10 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     """Each sample's cluster, numbered in order of first appearance; -1 if it was skipped."""
     n_clusters_: int = field(init=False)
     """The number of clusters, as stated or found."""
-    eigengap_: Eigengap | None = field(init=False)
-    """The evidence for that number, or None if it was stated."""
+    structure_: Structure | None = field(init=False)
+    """The verdict on the data: clear, weak or none. A named method has one only with auto."""
+    explanation_: list[tuple[str, str]] = field(init=False)
+    """What was chosen, the verdict's evidence and what to try next, as topics and lines."""
     skipped_: dict[int, str] = field(init=False)
     """Why each skipped sample was skipped, by its position."""
     features_: list[Feature] = field(init=False)
@@ -109,19 +112,20 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     ) -> Self:
         """Fit to the samples of `cache`, reusing its stages, with tiles on `map` or on threads."""
         self._forget_fit()
-        checked, eigengap = self.resolved(), None
         with thread_map() as threads:
-            checked, selection = checked._select(cache)
+            checked, selection = self.resolved()._select(cache)
             checked.check_sample_count(len(selection.kept))
-            if checked.n_clusters == "auto":
-                eigengap = checked._find_eigengap(cache, features, map or threads)
-                checked = replace(checked, n_clusters=eigengap.n_clusters)
+            self.structure_, self.explanation_ = None, []
+            if checked.n_clusters == "auto" and not self.finds_k_itself:
+                found = checked._survey(cache, features, map or threads)
+                self.structure_ = found.evidence.structure()
+                self.explanation_ = found.evidence.explain(self.structure_, is_k_stated=False)
+                checked = replace(checked, n_clusters=found.evidence.count)
             stages = checked.chain(features)
-            outputs, seconds = cache.run(stages, map or threads)
+            outputs, self.seconds_ = cache.run(stages, map or threads)
         checked._refuse_arbitrary(outputs, checked.expected_clusters(len(selection.kept)))
         self._keep_fit(stages, outputs, selection)
         self._keep_predictor(cache, outputs, selection)
-        self.eigengap_, self.seconds_ = eigengap, seconds
         self._warn_of_doubts(cache.source)
         return self
 
@@ -165,9 +169,6 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def resolved(self) -> Self:
         """A checked copy, with an integer seed and the defaults that need no data filled in."""
         checked: Self = build(type(self), settings_of(self))
-        if checked.n_clusters == "auto" and not _up_to_affinity(checked.stages()):
-            name = type(self).__name__
-            raise InputError(f"{name} builds on the number of clusters; give a number")
         if isinstance(checked.random_state, int):
             return checked
         return replace(checked, random_state=check_random_state(self.random_state).randint(2**31))
@@ -253,15 +254,19 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             return replace(self, merge_duplicates="exact")._select(cache)
         return self, selection
 
-    def _find_eigengap(self, cache: StageCache, features: Features, map: Map) -> Eigengap:
-        # Default neighbourhoods are sized by the number of clusters, so the search needs a guess.
-        guessing = replace(self, n_clusters=self.expected_clusters(len(cache.source)))
-        stages = _up_to_affinity(guessing.chain(features))
-        search = Stage("eigengap", find_eigengap, (stages[-1].name,), {"seed": self.random_state})
-        return cache.run([*stages, search], map)[0]["eigengap"]
+    def _point_stages(self) -> list[Stage]:
+        """From "samples" to what a survey takes: rows, unless a subclass makes bases."""
+        return [Stage("points", as_points, ("samples",))]
+
+    def _survey(self, cache: StageCache, features: Features, map: Map) -> Survey:
+        stages = [*input_stages(self.merge_duplicates, features), *self._point_stages()]
+        settings = {"n_clusters": "auto", "seed": self.random_state}
+        stages.append(Stage("survey", survey, (stages[-1].name,), settings, tiled=True))
+        outputs, _ = cache.run(stages, map)
+        return outputs["survey"]
 
     def _refuse_arbitrary(self, outputs: dict[str, Any], n_clusters: int) -> None:
-        """Raise if the labels mean nothing. Not a stage, as the eigengap runs those on a guess."""
+        """Raise if the labels mean nothing."""
 
     def _forget_fit(self) -> None:
         for declared in fields(self):
@@ -290,9 +295,6 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         if self.skipped_:
             skipped = samples.excluding(self.skipped_).describe_unusable()
             warnings.warn(f"skipped, with the label -1: {skipped}", stacklevel=4)
-        if self.eigengap_ and not self.eigengap_.is_clear:
-            rivals = listing(self.eigengap_.candidates[:3].tolist())
-            warnings.warn(f"no eigengap stands out; compare {rivals} clusters", stacklevel=4)
         if not self.converged_:
             warnings.warn(
                 f"{type(self).__name__} stopped after {self.n_iter_} iterations without "
@@ -308,9 +310,3 @@ def _plain_references(samples: Samples, labels: Ints) -> tuple[Reference, ...]:
     if samples.kind in ("sets", "bases") or not len(labelled):
         return ()
     return (Reference(as_points(samples.take(labelled)), labels[labelled], "distance"),)
-
-
-def _up_to_affinity(stages: list[Stage]) -> list[Stage]:
-    """The stages that give an affinity before any imposes k; none if there is no such affinity."""
-    free = list(takewhile(lambda stage: not stage.imposes_k, stages))
-    return free if free and free[-1].gives_affinity else []

@@ -40,7 +40,7 @@ class GraphClusterer(Clusterer):
         shared = parameters(SelfExpressiveClusterer)
         own = [key for key, p in parameters(type(self)).items() if p.grid and key not in shared]
         cure = f"change {' or '.join(own)}, or the number of clusters"
-        return Stage("labels", _cut, ("affinity",), {**cut, "cure": cure}, imposes_k=True)
+        return Stage("labels", _cut, ("affinity",), {**cut, "cure": cure})
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -92,7 +92,7 @@ class SelfExpressiveClusterer(GraphClusterer):
 def affinity_stage(function: Callable[..., Matrix], source: str, **settings: Any) -> Stage:
     """The stage "affinity", made from the output of the stage `source`."""
     fitted = kept_as("affinity_matrix_")
-    return Stage("affinity", function, (source,), settings, gives_affinity=True, fitted=fitted)
+    return Stage("affinity", function, (source,), settings, fitted=fitted)
 
 
 def _cut(affinity: Matrix, cure: str, **settings: Any) -> Ints:

@@ -51,22 +51,30 @@ class SetClusterer(Clusterer):
         return 12 * n_samples * (self.p or LARGEST_DEFAULT_P) * sample_size + 200_000_000
 
     def _as_samples(self, X: Any, reset: bool = True) -> Samples:
-        sets = list(X)
-        if self.input == "bases":
-            for i, basis in enumerate(sets):
-                if np.ndim(basis) != 2 or np.shape(basis) != np.shape(sets[0]):
-                    raise InputError(
-                        f"set {i} has shape {np.shape(basis)}, but should be (d, p); "
-                        "bring all bases to one size"
-                    )
-        return Samples(as_sets(sets), self.input, row_numbers(len(sets)))
+        return as_set_samples(X, self.input)
+
+    def _point_stages(self) -> list[Stage]:
+        return basis_stages(self.p)
+
+
+def as_set_samples(X: Any, kind: Kind) -> Samples:
+    """What a caller gave as sets or bases, checked."""
+    sets = list(X)
+    if kind == "bases":
+        for i, basis in enumerate(sets):
+            if np.ndim(basis) != 2 or np.shape(basis) != np.shape(sets[0]):
+                raise InputError(
+                    f"set {i} has shape {np.shape(basis)}, but should be (d, p); "
+                    "bring all bases to one size"
+                )
+    return Samples(as_sets(sets), kind, row_numbers(len(sets)))
 
 
 def basis_stages(p: int | None) -> list[Stage]:
     """From "samples" to "bases" of p columns, which is by default `default_p`."""
     return [
-        Stage("pixels", _used_pixels, ("samples",), fitted=kept_as("pixel_mask_")),
-        Stage("bases", _bases, ("samples", "pixels"), {"p": p}, tiled=True, fitted=_keep_bases),
+        Stage("pixels", used_pixels, ("samples",), fitted=kept_as("pixel_mask_")),
+        Stage("bases", bases_of, ("samples", "pixels"), {"p": p}, tiled=True, fitted=_keep_bases),
     ]
 
 
@@ -100,7 +108,7 @@ def _frames_of(samples: Samples) -> list[Array]:
     return [one.T if samples.kind == "bases" else one for one in samples.data]
 
 
-def _used_pixels(samples: Samples) -> Array:
+def used_pixels(samples: Samples) -> Array:
     """A mask of the pixels that are not always zero. The others affect no angle."""
     return np.any([frames.any(axis=0) for frames in _frames_of(samples)], axis=0)
 
@@ -109,7 +117,7 @@ def _keep_bases(bases: Floats) -> dict[str, Any]:
     return {"reference_": bases, "p_": bases.shape[2]}
 
 
-def _bases(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Floats:
+def bases_of(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Floats:
     sets, pixels = _frames_of(samples), np.flatnonzero(pixel_mask)
     if samples.kind == "bases":
         if p not in (None, len(sets[0])):

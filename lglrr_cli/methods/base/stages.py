@@ -25,10 +25,6 @@ class Stage:
     """`function` also takes `map`."""
     nested: str | None = None
     """A parameter for which the output of a larger value also serves every smaller one."""
-    imposes_k: bool = False
-    """The output mirrors the number of clusters that it was given, so is no guide to it."""
-    gives_affinity: bool = False
-    """The output is a graph, whose eigengap can suggest that number."""
     costly: bool = False
     """The output is worth keeping, as a solver's is."""
     fitted: Callable[[Any], Mapping[str, Any]] | None = None

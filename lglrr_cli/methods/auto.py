@@ -1,0 +1,146 @@
+"""The method that chooses for itself."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar, get_args
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags
+
+from lglrr_cli.arrays import Array, Ints, Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
+from lglrr_cli.methods.base.distinct import Selection
+from lglrr_cli.methods.base.sets import as_set_samples, bases_of, used_pixels
+from lglrr_cli.methods.base.stages import Stage, StageCache
+from lglrr_cli.parameters import allowed, documented
+from lglrr_cli.samples import Kind, Samples, row_numbers
+from lglrr_cli.selection.assignment import as_points
+from lglrr_cli.selection.choice import Choice, choose
+from lglrr_cli.selection.links import BY_ANGLE
+from lglrr_cli.selection.reference import Reference
+from lglrr_cli.selection.survey import Survey, survey
+from lglrr_cli.selection.views import View
+from lglrr_cli.tiles import Map
+
+# Each costs a neighbour search, which takes quadratic time.
+_MOST_REFERENCES, _SAMPLES_FOR_SEVERAL_REFERENCES = 3, 8000
+
+
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class AutoCluster(Clusterer):
+    """Tries several scalings and graphs, and takes the consensus of those that most excel noise.
+
+    It needs no labels and no tuning, and says whether there are clusters at all.
+    """
+
+    accepts: ClassVar[tuple[Kind, ...]] = get_args(Kind)
+    finds_k_itself = True
+
+    n_clusters: ClusterCount = field(default="auto", kw_only=False)
+    """The number of clusters; auto finds it, and may answer 1."""
+    p: Annotated[int | None, allowed(ge=1, grid=(2, 4, 6, 8, 10))] = None
+    """For sets, the dimension of each one's subspace; by default read from their spectra."""
+    input: Kind | None = None
+    """What `fit` is given. By default a table is vectors, and anything deeper is sets, or bases if
+    its slices are orthonormal; so for (n, height, width) say images."""
+
+    p_: int = field(init=False)
+    """For sets, the dimension that was used."""
+    pixel_mask_: Array = field(init=False)
+    """For sets, where some frame is not zero."""
+
+    def stages(self) -> list[Stage]:
+        settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
+        return [
+            Stage("points", _points, ("samples",), {"p": self.p}, tiled=True, fitted=_keep_points),
+            Stage("survey", _survey, ("points",), settings, tiled=True),
+            Stage(
+                "choice", choose, ("survey",), settings, tiled=True, costly=True, fitted=_explain
+            ),
+            Stage("labels", _labels, ("choice",)),
+        ]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return 8 * n_samples * (8 * sample_size + 4000) + 300_000_000
+
+    def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
+        return 1 + n_bytes // (8 * n_samples)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        return tags
+
+    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
+        kind = (self.input or _kind_of(X)) if reset else self.predictor_.kind
+        if kind == "vectors":
+            return super()._as_samples(X, reset)
+        if kind == "images":
+            return Samples(np.asarray(X), kind, row_numbers(len(X)))
+        return as_set_samples(X, kind)
+
+    def _references(self, outputs: dict[str, Any]) -> tuple[Reference, ...]:
+        """The scalings that had most votes, each with the kind of nearness that it had them for."""
+        points, labels = self.reference_, self.reference_labels_
+        if points.ndim == 3:
+            return super()._references(outputs)
+        if sparse.issparse(points):
+            return (Reference(View(unit=True)(points), labels, "angle", View(unit=True)),)
+        votes = Counter((one.scaling, one.way in BY_ANGLE) for one in outputs["choice"].voters)
+        count = _MOST_REFERENCES if len(points) <= _SAMPLES_FOR_SEVERAL_REFERENCES else 1
+        references = []
+        for (scaling, is_by_angle), _ in votes.most_common(count):
+            view = outputs["survey"].tables[scaling.zscore].view(scaling)
+            references.append(
+                Reference(view(points), labels, "angle" if is_by_angle else "distance", view)
+            )
+        return tuple(references) or (Reference(points, labels, "distance"),)
+
+    def _keep_predictor(
+        self, cache: StageCache, outputs: dict[str, Any], selection: Selection
+    ) -> None:
+        super()._keep_predictor(cache, outputs, selection)
+        agreement = outputs["choice"].agreement[selection.position]
+        self.predictor_ = replace(
+            self.predictor_, confidence=np.where(self.labels_ < 0, 0, agreement)
+        )
+
+
+def _kind_of(X: Any) -> Kind:
+    is_table = sparse.issparse(X) or hasattr(X, "columns")
+    first = np.asarray(X[0]) if not is_table and hasattr(X, "__getitem__") and len(X) else None
+    if first is None or first.ndim < 2:
+        return "vectors"
+    is_basis = first.ndim == 2 and np.allclose(first.T @ first, np.eye(first.shape[1]), atol=2e-3)
+    return "bases" if is_basis and len(first) > first.shape[1] else "sets"
+
+
+def _points(samples: Samples, p: int | None, map: Map) -> tuple[Matrix, Array | None]:
+    """Rows, or else bases and the mask of their pixels."""
+    if samples.kind in ("sets", "bases"):
+        mask = used_pixels(samples)
+        return bases_of(samples, mask, p, map), mask
+    if p:
+        raise InputError(f"p has no effect, as the samples are {samples.kind}; leave it out")
+    return as_points(samples), None
+
+
+def _keep_points(made: tuple[Matrix, Array | None]) -> dict[str, Any]:
+    points, mask = made
+    of_sets = {} if mask is None else {"pixel_mask_": mask, "p_": points.shape[2]}
+    return {"reference_": points, **of_sets}
+
+
+def _survey(made: tuple[Matrix, Array | None], **settings: Any) -> Survey:
+    return survey(made[0], **settings)
+
+
+def _explain(choice: Choice) -> dict[str, Any]:
+    return {"structure_": choice.structure, "explanation_": choice.explanation}
+
+
+def _labels(choice: Choice) -> Ints:
+    return choice.labels
