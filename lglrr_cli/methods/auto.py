@@ -1,6 +1,7 @@
 """The method that chooses for itself."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, get_args
 
@@ -14,6 +15,7 @@ from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.distinct import Selection
 from lglrr_cli.methods.base.sets import as_set_samples, bases_of, used_pixels
 from lglrr_cli.methods.base.stages import Stage, StageCache
+from lglrr_cli.methods.lglrr import LGLRR
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.samples import Kind, Samples, row_numbers
 from lglrr_cli.selection.assignment import as_points
@@ -57,8 +59,7 @@ class AutoCluster(Clusterer):
         return [
             Stage("points", _points, ("samples",), {"p": self.p}, tiled=True, fitted=_keep_points),
             Stage("survey", _survey, ("points",), settings, tiled=True),
-            Stage(
-                "choice", choose, ("survey",), settings, tiled=True, costly=True, fitted=_explain
+            Stage("choice", _choose, ("survey", "points"), settings, tiled=True, costly=True, fitted=_explain
             ),
             Stage("labels", _labels, ("choice",)),
         ]
@@ -136,6 +137,19 @@ def _keep_points(made: tuple[Matrix, Array | None]) -> dict[str, Any]:
 
 def _survey(made: tuple[Matrix, Array | None], **settings: Any) -> Survey:
     return survey(made[0], **settings)
+
+
+def _choose(
+    found: Survey, made: tuple[Matrix, Array | None], n_clusters: Any, seed: int, map: Map
+) -> Choice:
+    """Among graphs that hardly excel noise a choice follows luck, so sets then go to LGLRR."""
+    points, standard = made[0], None
+    k = found.evidence.n_clusters if n_clusters == "auto" else n_clusters
+    if points.ndim == 3 and found.evidence.is_faint and 1 < k < len(points):
+        with suppress(InputError):
+            method = LGLRR(k, input="bases", merge_duplicates=False, random_state=seed)
+            standard = "lglrr", method.fit_predict(points)
+    return choose(found, n_clusters, seed, map, standard)
 
 
 def _explain(choice: Choice) -> dict[str, Any]:

@@ -14,10 +14,10 @@ from lglrr_cli.selection.survey import Candidate, Survey, progress
 from lglrr_cli.selection.verdict import Structure
 from lglrr_cli.tiles import Map
 
-_FINALISTS, _LINK_COUNTS, _VOTING_SHARE = 10, (4, 7, 12), 2 / 3
+_FINALISTS, _LINK_COUNTS = 10, (4, 7, 12)
 # Linking takes quadratic time, so past this many samples there are fewer finalists, down to 2.
 _SAMPLES_FOR_ALL_FINALISTS = 8000
-_SPARE_EIGENVECTORS = 2
+_SPARE_EIGENVECTORS = 3
 
 
 class _Vote(NamedTuple):
@@ -37,28 +37,33 @@ class Choice:
     explanation: list[tuple[str, str]]
 
 
-def choose(survey: Survey, n_clusters: int | Literal["auto"], seed: int, map: Map) -> Choice:
+def choose(
+    survey: Survey,
+    n_clusters: int | Literal["auto"],
+    seed: int,
+    map: Map,
+    standard: tuple[str, Ints] | None = None,
+) -> Choice:
+    """A `standard` method's name and labels, if given, take the place of the consensus."""
     n, evidence = survey.n_samples, survey.evidence
-    k = evidence.count if n_clusters == "auto" else n_clusters
-    if k in (1, n):
-        labels, shares, voters = np.arange(n) % k, np.ones(n), []
-    else:
+    k = evidence.n_clusters if n_clusters == "auto" else n_clusters
+    labels, shares, voters, chosen = np.arange(n) % k, np.ones(n), [], []
+    if 1 < k < n:
         votes = _best_votes(survey, k, seed, map)
         labelings, voters = [vote.cut.labels for vote in votes], [vote.candidate for vote in votes]
-        labels = consensus(labelings, k)
+        labels = standard[1] if standard else consensus(labelings, k)
         shares = agreement(labels, labelings, k)
+        graphs = f"{len(voters)} graphs agree {shares.mean():.0%}"
+        if standard:
+            chosen = [("chose", f"{standard[0]}, as the evidence is too faint to choose by; {graphs}")]
+        else:
+            chosen = [
+                ("chose", f"a consensus; {graphs}: {_commonest([one.way for one in voters])}"),
+                ("scaled", _commonest([one.scaling.words for one in voters])),
+            ]
     structure = evidence.structure(shares.mean())
-    lines = evidence.explain(structure, is_k_stated=n_clusters != "auto")
-    if voters:
-        ways = _commonest([voter.way for voter in voters])
-        lines[1:1] = [
-            (
-                "chose",
-                f"a consensus of {len(voters)} graphs, which agree {shares.mean():.0%}: {ways}",
-            ),
-            ("scaled", _commonest([voter.scaling.words for voter in voters])),
-        ]
-    return Choice(labels, shares, voters, structure, lines)
+    figures, *advice = evidence.explain(structure, is_k_stated=n_clusters != "auto")
+    return Choice(labels, shares, voters, structure, [figures, *chosen, *advice])
 
 
 def _commonest(words: list[str]) -> str:
@@ -66,7 +71,7 @@ def _commonest(words: list[str]) -> str:
 
 
 def _best_votes(survey: Survey, k: int, seed: int, map: Map) -> list[_Vote]:
-    """Each finalist cuts a few graphs of all samples, and the better two thirds have a vote."""
+    """Each finalist cuts a few graphs of all samples, and the better half has a vote."""
     n = survey.n_samples
     count = int(np.clip(_FINALISTS * _SAMPLES_FOR_ALL_FINALISTS // n, 2, _FINALISTS))
     finalists = survey.candidates[: min(count, len(survey.candidates) // 3)]
@@ -81,14 +86,11 @@ def _best_votes(survey: Survey, k: int, seed: int, map: Map) -> list[_Vote]:
         votes += map(partial(_vote, k, seed), work)
 
     votes.sort(key=lambda vote: -vote.merit)
-    votes = votes[: round(_VOTING_SHARE * len(votes))]
-    if votes[0].cut.leak < 1e-9:  # The best graph falls apart by itself, and others would blur it.
-        votes = [vote for vote in votes if vote.cut.leak < 1e-9]
-    return votes
+    return votes[: (len(votes) + 1) // 2]
 
 
 def _vote(k: int, seed: int, work: tuple[Candidate, Links, int]) -> _Vote:
     candidate, links, count = work
     graph = links.graph(count)
-    cut = best_cut(graph, spectrum(graph, k + _SPARE_EIGENVECTORS, seed)[1], k)
+    cut = best_cut(graph, spectrum(graph, k + _SPARE_EIGENVECTORS, seed)[1], k, seed)
     return _Vote(candidate, cut, candidate.merit(graph, cut))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 from scipy.special import entr
+from sklearn.cluster import kmeans_plusplus
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.spectral.eigenvectors import rough_eigenpairs
@@ -40,14 +41,16 @@ def spectrum(graph: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
     return np.maximum(1 - values, 0), vectors
 
 
-def best_cut(graph: Matrix, vectors: Floats, k: int) -> Cut:
+def best_cut(graph: Matrix, vectors: Floats, k: int, seed: int | None = None) -> Cut:
     """The cheapest cut into k clusters, from the first k `vectors`, the first k + 1, and so on.
 
-    With just k, a class that falls in two would cost a whole cluster.
+    With just k, a class that falls in two would cost a whole cluster. With a `seed`, two random
+    starts are tried too.
     """
-    counts = range(k, vectors.shape[1] + 1)
-    cuts = [_measured(graph, _rounded(vectors[:, :count], k), k) for count in counts]
-    return min(cuts, key=lambda cut: cut.cost)
+    labelings = [_rounded(vectors[:, :count], k) for count in range(k, vectors.shape[1] + 1)]
+    if seed is not None:
+        labelings += [random_k_means(unit_rows(vectors[:, :count]), k, seed) for count in (k, k + 1)]
+    return min((_measured(graph, labels, k) for labels in labelings), key=lambda cut: cut.cost)
 
 
 def consensus(labelings: Sequence[Ints], k: int) -> Ints:
@@ -70,7 +73,12 @@ def agreement(labels: Ints, labelings: Sequence[Ints], k: int) -> Floats:
     return votes / len(labelings)
 
 
-def k_means(points: Floats, starts: Ints) -> Ints:
+def random_k_means(points: Floats, k: int, seed: int) -> Ints:
+    starts = kmeans_plusplus(points, k, random_state=seed)[1]
+    return _k_means(points, starts if len(set(starts)) == k else np.arange(k))
+
+
+def _k_means(points: Floats, starts: Ints) -> Ints:
     """Lloyd's rounds from the rows `starts`. scikit-learn's take longer to set up than to run."""
     k, labels = len(starts), np.full(len(points), -1)
     centres = points[starts]
@@ -91,7 +99,7 @@ def _rounded(vectors: Floats, k: int) -> Ints:
     count, points = vectors.shape[1], unit_rows(vectors)
     # A pivoted QR picks a row from each cluster (Damle, Minden and Ying, 2019).
     starts = linalg.qr(vectors.T, mode="r", pivoting=True, check_finite=False)[1][:count]
-    labels = k_means(points, starts)
+    labels = _k_means(points, starts)
     if count == k:
         return labels
     for left in range(count, k, -1):
@@ -101,7 +109,7 @@ def _rounded(vectors: Floats, k: int) -> Ints:
         kept, joining = np.unravel_index(losses.argmin(), losses.shape)
         labels = np.unique(np.where(labels == joining, kept, labels), return_inverse=True)[1]
     means = _means(points, labels, k)
-    polished = k_means(np.vstack([means, points]), np.arange(k))[k:]
+    polished = _k_means(np.vstack([means, points]), np.arange(k))[k:]
     return polished if len(np.unique(polished)) == k else labels
 
 
@@ -119,5 +127,5 @@ def _measured(graph: Matrix, labels: Ints, k: int) -> Cut:
     owners = np.repeat(labels, np.diff(graph.indptr))
     sizes = np.bincount(owners, graph.data, k)
     crossing = graph.data[owners != labels[graph.indices]].sum() / sizes.sum()
-    sizes /= sizes.sum()
+    sizes = sizes / sizes.sum()
     return Cut(labels, float(crossing / (1 - sizes @ sizes)), float(entr(sizes).sum() / np.log(k)))

@@ -13,7 +13,7 @@ from lglrr_cli.tiles import Map, slices
 
 # Those by distance suit blobs and curved sheets, and those by angle suit linear subspaces.
 BY_DISTANCE = ("neighbours", "kernel ridge 0.1", "kernel ridge 1")
-BY_ANGLE = ("ridge 0.1", "ridge 1", "sparse")
+BY_ANGLE = ("ridge", "sparse")
 _SHORTLIST = 40
 _NUMBERS_PER_TILE = 3_000_000
 _LOCAL_SCALE_RANK = 7
@@ -28,7 +28,7 @@ class Links(NamedTuple):
     weights: Floats
 
     def graph(self, count: int) -> Matrix:
-        """The symmetric graph of each sample's `count` strongest links, which share a weight of 1."""
+        """The graph of each sample's `count` strongest links, which weigh 1 together."""
         weights = self.weights[:, :count] + _TINY
         directed = on_neighbours(self.others[:, :count], weights / weights.sum(1, keepdims=True))
         return (directed + directed.T) / 2
@@ -39,15 +39,13 @@ def link(points: Floats, ways: Collection[str], map: Map, crowding: float = 1) -
 
     A ridge weighs less among more samples, so it is multiplied by `crowding`.
     """
-    found = {}
+    found: dict[str, Links] = {}
     if set(ways) & set(BY_DISTANCE):
         found |= _by_distance(points, map)
-    if "ridge 0.1" in ways or "sparse" in ways:
-        found["ridge 0.1"] = _by_ridge(points, 0.1 * crowding, map)
-    if "ridge 1" in ways:
-        found["ridge 1"] = _by_ridge(points, crowding, map)
+    if "ridge" in ways:
+        found["ridge"] = _by_ridge(points, crowding, map)
     if "sparse" in ways:
-        others = found["ridge 0.1"].others
+        others = _by_ridge(points, 0.1 * crowding, map).others
         weigh = partial(_sparse_weights, points.astype(np.float32), others)
         found["sparse"] = _sorted(others, _by_tiles(weigh, points, map))
     return found

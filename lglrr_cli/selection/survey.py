@@ -87,12 +87,14 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
             graphs.setdefault((scaling, way), []).append(graph)
 
     k = stated or likeliest_count([[graph.values for graph in own] for own in graphs.values()])
-    candidates, evidence = _judged(graphs, k, map)
-    if not evidence.is_significant:
-        counts = [stated] if stated else range(2, min(most, 10) + 1)
+    # At unit length a plane is a circle, whose chance gaps would pass for clusters.
+    witnesses = [one for one in scalings if not one.unit or len(tables[one.zscore].spreads) > 2]
+    candidates, evidence = _judged(graphs, witnesses, k, map)
+    if evidence.is_faint:
+        counts = [k] if stated or evidence.is_significant else range(2, min(most, 10) + 1)
         blobs = blob_evidence(list(draws[0].values()), counts, rng)
-        if blobs.is_significant:
-            candidates, evidence = _judged(graphs, blobs.k, map)[0], blobs
+        if blobs.is_significant and blobs.strength > evidence.strength:
+            candidates, evidence = _judged(graphs, witnesses, blobs.k, map)[0], blobs
     return Survey(tables, n, len(sample), candidates, evidence)
 
 
@@ -127,8 +129,9 @@ def _cuts(k: int, graphs: list[_Graph]) -> list[Cut]:
 
 
 def _judged(
-    graphs: dict[tuple[Scaling, str], list[_Graph]], k: int, map: Map
+    graphs: dict[tuple[Scaling, str], list[_Graph]], witnesses: list[Scaling], k: int, map: Map
 ) -> tuple[list[Candidate], Evidence]:
+    """The candidates, the best first, and the strongest evidence of the `witnesses`."""
     cuts = dict(zip(graphs, map(partial(_cuts, k), graphs.values()), strict=True))
     merits = {}
     for (scaling, way), (own, *noise) in cuts.items():
@@ -137,7 +140,7 @@ def _judged(
     # Related ways are pooled, as the best of so many single ones would often be luck.
     pooled = [
         Evidence.from_cuts([cuts[scaling, way] for way in ways], k)
-        for scaling in SCALINGS
+        for scaling in witnesses
         for ways in (BY_DISTANCE, BY_ANGLE)
         if (scaling, ways[0]) in cuts
     ]

@@ -6,16 +6,15 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.cluster import kmeans_plusplus
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.selection.cuts import LEAST_LEAK, Cut, k_means
+from lglrr_cli.selection.cuts import LEAST_LEAK, Cut, random_k_means
 from lglrr_cli.selection.scalings import Coordinates
 
 Structure = Literal["clear", "weak", "none"]
 
-_SIGNIFICANT = 2.7
-_CLEAR_RATIO, _CLEAR_AGREEMENT = 2.0, 0.85
+_SIGNIFICANT, _FIRM = 2.7, 5
+_CLEAR_RATIO, _CLEAR_AGREEMENT = 2.0, 0.92
 _BLOB_AXES, _BLOB_DRAWS = 10, 3
 _SHARP_GAP, _GAP_FLOOR = 0.8, 0.02
 
@@ -45,19 +44,23 @@ class Evidence(NamedTuple):
         return cls(k, "links cross between them", data, noise, float(strength))
 
     @property
-    def count(self) -> int:
+    def n_clusters(self) -> int:
         return self.k if self.is_significant else 1
 
     @property
     def is_significant(self) -> bool:
         return self.strength > _SIGNIFICANT
 
+    @property
+    def is_faint(self) -> bool:
+        return self.strength < _FIRM
+
     def structure(self, agreement: float = 1) -> Structure:
         """The verdict, for labels on which the candidates have this mean `agreement`."""
         if not self.is_significant:
             return "none"
         is_clear = self.noise > _CLEAR_RATIO * self.data and agreement > _CLEAR_AGREEMENT
-        return "clear" if is_clear else "weak"
+        return "clear" if is_clear and not self.is_faint else "weak"
 
     def explain(self, structure: Structure, is_k_stated: bool) -> list[tuple[str, str]]:
         """The evidence and what to try next, as topics and lines."""
@@ -90,7 +93,7 @@ def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generat
         for k in counts:
             data, *others = (_spread_within(draw.values, k, rng) for draw in draws)
             noise = float(np.mean(others))
-            strength = np.log(noise / data) * np.sqrt(len(table.values) / k) / 2
+            strength = np.log(noise / data) * np.sqrt(len(table.values) / k)
             found.append(Evidence(k, "variance stays within them", data, noise, float(strength)))
     return max(found, key=lambda evidence: evidence.strength)
 
@@ -118,8 +121,7 @@ def likeliest_count(spectra: Sequence[Sequence[Floats]]) -> int:
 
 def _spread_within(points: Floats, k: int, rng: Generator) -> float:
     """The share of the variance that k-means leaves within its clusters."""
-    starts = kmeans_plusplus(points, k, random_state=int(rng.integers(2**31)))[1]
-    labels = k_means(points, starts)
+    labels = random_k_means(points, k, int(rng.integers(2**31)))
     within = sum(
         np.var(points[labels == c], axis=0).sum() * np.mean(labels == c) for c in set(labels)
     )

@@ -120,7 +120,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
                 found = checked._survey(cache, features, map or threads)
                 self.structure_ = found.evidence.structure()
                 self.explanation_ = found.evidence.explain(self.structure_, is_k_stated=False)
-                checked = replace(checked, n_clusters=found.evidence.count)
+                checked = replace(checked, n_clusters=found.evidence.n_clusters)
             stages = checked.chain(features)
             outputs, self.seconds_ = cache.run(stages, map or threads)
         checked._refuse_arbitrary(outputs, checked.expected_clusters(len(selection.kept)))
