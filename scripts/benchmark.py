@@ -1,4 +1,4 @@
-"""Measures speed against baselines in the same run, and writes results/benchmarks/NAME.md.
+"""Measures against baselines in the same run, and writes results/benchmarks/NAME.md.
 
 Run it on an otherwise idle machine, with the `test` extra installed and `LGLRR_DATA` set.
 """
@@ -10,13 +10,12 @@ from importlib import import_module
 from pathlib import Path
 
 import click
-import pandas as pd
+from benchmarks.measuring import as_markdown
 
 from lglrr_cli.cli import options
 from lglrr_cli.experiment.results.results_file import provenance
-from lglrr_cli.report.tables.markup import markdown_table
 
-BENCHMARKS = ("grassmann", "dense", "sparse", "runner", "blocks", "scaling")
+BENCHMARKS = ("grassmann", "dense", "sparse", "runner", "blocks", "scaling", "auto", "new_samples")
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
 
 
@@ -27,11 +26,10 @@ def main(names: tuple[str, ...], data_dir: Path | None) -> None:
     OUT.mkdir(parents=True, exist_ok=True)
     for name in names or BENCHMARKS:
         benchmark = import_module(f"benchmarks.{name}")
-        table = pd.DataFrame(row.as_text() for row in benchmark.measure(data_dir))
         page = (
             f"# Benchmark: {name}\n\n{benchmark.__doc__}\n"
             f"Written by `python scripts/benchmark.py {name}` on {_machine()}.\n\n"
-            f"{markdown_table(table)}"
+            f"{as_markdown(benchmark.measure(data_dir))}"
         )
         (OUT / f"{name}.md").write_text(page, "utf-8")
         click.echo(page)
