@@ -41,7 +41,8 @@ def _methods(name: str | None) -> None:
     for method in METHODS:
         declared = MethodEntry.named(method, None, Path()).parameters
         own = [f"{key}={_default(p)}" for key, p in declared.items() if key not in common]
-        rows.append([method, find_method(method)[1].accepts[0], " ".join(own)])
+        kinds = [kind for kind in ("vectors", "sets") if kind in find_method(method)[1].accepts]
+        rows.append([method, ", ".join(kinds), " ".join(own)])
     print_table(["method", "clusters", "own parameters"], rows)
     return click.echo("`lglrr list methods NAME` explains all of a method's parameters.\n")
 

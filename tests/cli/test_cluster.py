@@ -45,7 +45,7 @@ def test_a_table_gets_labels_scores_and_an_account_of_its_columns(table):
     output = run(table, "-k", 3, "--truth", "kind")
     assert "columns used: x0 to x35 (36)" in output
     assert "accuracy 100.0%" in output
-    lines = r"sample,cluster,confidence,outlier\n'=1\+1,0,0\.\d+,False\n<b>,0,"
+    lines = r"sample,cluster,confidence,outlier\n'=1\+1,0,(0\.\d+|1\.0),False\n<b>,0,"
     assert re.match(lines, Path("labels.csv").read_text())
     assert written() == CLASSES.tolist()
 
@@ -53,14 +53,15 @@ def test_a_table_gets_labels_scores_and_an_account_of_its_columns(table):
 @pytest.mark.parametrize(
     ("options", "method"),
     [
-        ([], "lglrr"),
+        ([], "method   auto, p=3"),
         (["--method", "LGLRR", "--set", "p=3", "--set", "C=5", "--set", "tol=1e-4"], "p=3, C=5"),
         (["--method", "lsr", "--features", "mean, pca:9"], "lsr"),
         (["--crop", "0,6,0,5", "--size", "6x5", "--frames", ":5"], "5 frames, each of 6 x 5"),
         (["--set", "dataset.size=[6, 5]", "--set", "frames=1:"], "5 frames, each of 6 x 5"),
         (["--set", "size=5", "--set", "seed=3", "--set", "skip_bad=true"], "each of 5 x 5"),
-        (["--set", "features=[mean, {pca: 9}]"], "ensc"),
-        (["--features", "mean", "--size", "24"], "dssc"),
+        (["--set", "features=[mean, {pca: 9}]"], "method   auto"),
+        (["--set", "features=[mean, {pca: 9}]", "--set", "normalize=true"], "method   ensc"),
+        (["--features", "mean", "--size", "24", "--set", "normalize=true"], "method   dssc"),
         (["--set", "LGLRR.p=3", "--set", "lglrr.C=5"], "p=3, C=5"),
     ],
 )
@@ -88,7 +89,7 @@ def test_a_config_without_a_method_is_the_same_experiment(sets, lglrr, without_r
     assert lglrr("run", "own.yaml", "--out", "out", *settings).exit_code == 0
     ran, clustered = Results.load("out"), Results.load("labels.results.h5")
     pd.testing.assert_frame_equal(*(one.table.drop(columns="seconds") for one in (ran, clustered)))
-    assert ran.table[["method", "n_clusters_", "seed"]].to_numpy().tolist() == [["lglrr", 3, 2]]
+    assert ran.table[["method", "n_clusters_", "seed"]].to_numpy().tolist() == [["auto", 3, 2]]
     assert ran.cell(ran.table["cell"][0])["labels"].tolist() == written()
     assert written()[4] == -1
     assert clustered.provenance.keys() == ran.provenance.keys()
@@ -99,9 +100,10 @@ def test_columns_are_left_out_by_a_list_in_text(table, spelling):
     assert "columns used: x1 to x35 (35)" in run(table, "-k", 3, *spelling)
 
 
-def test_auto_prints_its_evidence(sets):
-    output = run("sets.npz", "-k", "auto", "--set", "p=3")
-    assert "eigenvalues: 0.000 0.000 0.000 |" in output
+@pytest.mark.parametrize("options", ["--method lglrr", "--method bdr --features mean"])
+def test_a_named_method_prints_the_evidence_for_k_auto(sets, options):
+    output = run("sets.npz", "-k", "auto", *options.split())
+    assert "verdict  clear structure\nevidence in 3 clusters, " in output
     assert written() == CLASSES.tolist()
 
 
@@ -147,9 +149,8 @@ def test_an_earlier_result_is_replaced(sets):
         ("set.npz -k 3", r"did you mean sets\.npz"),
         ("sets.npz -k 31", "n_clusters=31 is more than .*n_samples=30"),
         ("sets.npz -k 3 --method ssc", "--features mean or flatten"),
-        ("sets.npz -k 3 --set lamda=1", "did you mean 'lambda'"),
+        ("sets.npz -k 3 --set lamda=1", "not a setting of auto, .* lglrr: .*did you mean 'lambda'"),
         ("sets.npz -k 3 --set n_clusters=4", "decided by -k"),
-        ("sets.npz -k auto --method bdr", "builds on the number of clusters; give a number"),
         ("sets.npz -k 3 --truth gnd", r"nor among those in sets\.npz: y"),
         ("sets.npz -k 3 --set dataset.sise=4", "did you mean 'size'"),
         ("sets.npz -k 3 --set ssc.alpha=4", "unknown method entry 'ssc'; valid: lglrr"),

@@ -1,3 +1,5 @@
+import re
+
 from lglrr_cli.datasets import DATASETS
 from lglrr_cli.methods import METHODS
 
@@ -5,6 +7,10 @@ from lglrr_cli.methods import METHODS
 def test_everything_is_listed(lglrr):
     first_words = {line.partition(" ")[0] for line in lglrr("list").output.splitlines()}
     assert first_words >= {*METHODS, *DATASETS, "paper/traffic"}
+
+
+def test_a_method_is_listed_with_all_that_it_clusters(lglrr):
+    assert re.search("\nauto +vectors, sets +p=auto\nlglrr +sets ", lglrr("list", "methods").output)
 
 
 def test_parameters_are_explained_under_their_config_names(lglrr):

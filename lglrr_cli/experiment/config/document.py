@@ -90,7 +90,9 @@ class Config:
         entry = replace(self.methods[0], name=name, label=name)
         config = replace(self, methods=(entry,), awaiting_method=())
         for key, change in self.awaiting_method:
-            with errors_from(f"{key}, with the method {name}"):
+            # The user never named this method, so a message must say where it came from.
+            place = key if name == "auto" else f"{key} is not a setting of auto, so goes to {name}"
+            with errors_from(place):
                 config = config._changing(key, change)
         return config
 
