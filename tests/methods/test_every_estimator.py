@@ -20,13 +20,23 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 K, SIZE = 3, 16
 TRUTH = np.repeat(np.arange(K), SIZE)
-ON_SETS = [name for name in ESTIMATORS if "sets" in estimator_class(name).accepts]
-ON_VECTORS = [name for name in ESTIMATORS if name not in ON_SETS]
+ON_VECTORS = [name for name in ESTIMATORS if "vectors" in estimator_class(name).accepts]
+# An estimator that takes both kinds is tested under a second name for sets.
+ON_SETS = [
+    f"{name}-sets" if name in ON_VECTORS else name
+    for name in ESTIMATORS
+    if "sets" in estimator_class(name).accepts
+]
+NAMES = ON_VECTORS + ON_SETS
 BY_DISTANCE = ("KMeans", "KNN")
 
 
+def method(name):
+    return estimator_class(name.removesuffix("-sets"))
+
+
 def having(key):
-    return [name for name in ESTIMATORS if key in parameters(estimator_class(name))]
+    return [name for name in NAMES if key in parameters(method(name))]
 
 
 @cache
@@ -49,7 +59,7 @@ def data(name, noise=0.01):
 
 
 def fit(name, samples, n_clusters=K, **settings):
-    return estimator_class(name)(n_clusters, **settings).fit(samples)
+    return method(name)(n_clusters, **settings).fit(samples)
 
 
 @cache
@@ -64,7 +74,7 @@ def blurred(name):
     return samples, fit(name, samples).labels_
 
 
-every = pytest.mark.parametrize("name", ESTIMATORS)
+every = pytest.mark.parametrize("name", NAMES)
 
 
 @every
@@ -89,15 +99,16 @@ def test_near_copies_of_some_samples(name):
     assert len(model.reference_labels_) <= len(TRUTH)
 
 
-@pytest.mark.parametrize("name", ON_VECTORS)
+@pytest.mark.parametrize("name", having("normalize"))
 def test_scale_changes_nothing_without_normalize(name):
     warnings.simplefilter("ignore", ConvergenceWarning)
     small, large = (fit(name, s * blurred(name)[0], normalize=False) for s in (1e-4, 1e4))
     assert np.array_equal(small.labels_, large.labels_)
 
 
-@pytest.mark.parametrize("name", ON_VECTORS)
+@pytest.mark.parametrize("name", [name for name in ON_VECTORS if name != "AutoCluster"])
 def test_sparse_input_gives_the_labels_of_its_dense_copy(name):
+    """`auto` is left out: it z-scores only dense columns, so it chooses among other views."""
     rng = np.random.default_rng(0)
     wide = np.tile(data(name), 3)
     samples = np.vstack([wide * (rng.random(wide.shape) < 0.4), wide[:1], wide[:1]])
@@ -134,7 +145,7 @@ def test_the_choice_of_basis_changes_nothing(name):
 @every
 def test_the_number_of_workers_changes_nothing(name):
     # Enough samples for several tiles, where a method has them.
-    tiled = any(stage.tiled for stage in estimator_class(name)(K).chain())
+    tiled = any(stage.tiled for stage in method(name)(K).chain())
     samples = np.random.default_rng(3).normal(size=(300 if tiled else 40, *data(name).shape[1:]))
     labels = []
     for workers in (1, 3):
@@ -229,8 +240,10 @@ def test_reaching_the_iteration_cap_is_reported(name):
 
 def range_ends():
     """Each parameter at the ends of its range, where the range includes them."""
-    for name in ESTIMATORS:
-        for parameter in parameters(estimator_class(name)).values():
+    for name in NAMES:
+        for parameter in parameters(method(name)).values():
+            if parameter.key == "p" and name not in ON_SETS:
+                continue
             if parameter.key in ("n_clusters", "random_state", "max_iter"):
                 continue
             schema = TypeAdapter(parameter.annotation).json_schema()
@@ -256,23 +269,24 @@ def test_a_parameter_at_the_end_of_its_range(name, attribute, value):
 @pytest.mark.parametrize("factor", [3, -1])
 def test_multiples_join_their_cluster_or_are_refused(name, factor):
     samples = np.vstack([data(name), factor * data(name)])
-    if estimator_class(name).isolates_multiples:
+    if getattr(method(name), "isolates_multiples", False):
         with pytest.raises(InputError, match="96 of the 96 samples are multiples"):
             fit(name, samples)
     else:
         assert np.array_equal(fit(name, samples).labels_, np.tile(TRUTH, 2))
 
 
-@pytest.mark.parametrize("name", ON_VECTORS)
+@pytest.mark.parametrize("name", having("normalize"))
 def test_one_feature_is_refused_at_unit_length(name):
     with pytest.raises(InputError, match="n_features=1"):
         fit(name, np.arange(1.0, 20)[:, None], normalize=True)
 
 
-@pytest.mark.parametrize("name", BY_DISTANCE)
+@pytest.mark.parametrize("name", [*BY_DISTANCE, "AutoCluster"])
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_distances_neither_vanish_nor_overflow(name, scale):
-    assert np.array_equal(fit(name, scale * data(name), normalize=False).labels_, TRUTH)
+    settings = {"normalize": False} if name in BY_DISTANCE else {}
+    assert np.array_equal(fit(name, scale * data(name), **settings).labels_, TRUTH)
 
 
 EXEMPTIONS = {
@@ -287,6 +301,6 @@ EXEMPTIONS = {
 @pytest.mark.parametrize("name", ON_VECTORS)
 def test_scikit_learn_checks(name):
     warnings.simplefilter("ignore")
-    results = check_estimator(estimator_class(name)(3), on_fail=None)
+    results = check_estimator(method(name)(3), on_fail=None)
     failures = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert failures.keys() == EXEMPTIONS.get(name, {}).keys(), str(failures)

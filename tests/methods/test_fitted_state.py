@@ -19,7 +19,6 @@ from lglrr_cli.samples import Samples, row_numbers
 pytestmark = pytest.mark.filterwarnings("error")
 
 TRUTH = np.arange(60) % 3
-NEED_K = ["AffinityBDR", "BDR", "GLRRF", "KMeans", "SCC", "SparseAffinityBDR"]
 
 
 def make_sets():
@@ -33,29 +32,17 @@ def data_for(method):
     return make_sets() if "sets" in method.accepts else make_sets()[:, 0]
 
 
-@pytest.mark.filterwarnings("ignore:no eigengap stands out")
-@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name not in NEED_K])
+@pytest.mark.parametrize("name", ESTIMATORS)
 def test_auto_gives_the_labels_of_the_number_that_it_finds(name):
     method = estimator_class(name)
     model = method("auto").fit(data_for(method))
-    assert (model.n_clusters, model.n_clusters_) == ("auto", model.eigengap_.n_clusters)
-    assert_array_equal(model.labels_, method(model.n_clusters_).fit_predict(data_for(method)))
+    assert (model.n_clusters, model.n_clusters_, model.structure_) == ("auto", 3, "clear")
+    assert_array_equal(model.labels_, method(3).fit_predict(data_for(method)))
 
 
 @pytest.mark.parametrize("model", [EnSC("auto"), LGLRR("auto"), GLRRF("auto", lam=1)], ids=str)
 def test_auto_finds_clear_groups(model):
     assert_array_equal(model.fit_predict(data_for(model)), TRUTH)
-
-
-def test_auto_warns_of_noise():
-    with pytest.warns(UserWarning, match=r"no eigengap stands out; compare \d+, \d+, \d+ clusters"):
-        EnSC("auto").fit(np.random.default_rng(0).normal(size=(90, 8)))
-
-
-@pytest.mark.parametrize("name", NEED_K)
-def test_auto_is_refused_where_the_graph_mirrors_k(name):
-    with pytest.raises(InputError, match=f"{name} builds on the number of clusters; give a number"):
-        estimator_class(name)("auto").resolved()
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -69,7 +56,9 @@ def test_fit_sets_the_attributes_that_are_declared(name):
 
 def test_a_refit_leaves_nothing_stale():
     model = EnSC("auto").fit(make_sets()[:, 0])
-    assert model.set_params(n_clusters=2).fit(make_sets()[:, 0]).eigengap_ is None
+    assert model.structure_ and model.explanation_
+    model.set_params(n_clusters=2).fit(make_sets()[:, 0])
+    assert (model.structure_, model.explanation_) == (None, [])
     with pytest.raises(InputError, match="all coefficients are zero"):
         model.set_params(gamma=0.5).fit(make_sets()[:, 0])
     assert not hasattr(model, "labels_")

@@ -134,8 +134,9 @@ def test_a_sweep_shares_stages_and_is_still_charged_for_them(monkeypatch):
     cache = StageCache(Samples(make_sets(), "sets", list(map(str, range(45)))))
     fits = [LGLRR(3, C=C, lam=lam).fit_stages(cache) for C in (20, 8) for lam in (0.1, 1)]
     # Another lambda repeats itself, the solver, the affinity and the cut. A smaller C also repeats
-    # the neighbours, Gram matrices and rows, but not the search. Each reads the clock twice.
-    assert next(clock) == 2 * (len(fits[0].chain()) + 4 + 7 + 4)
+    # the neighbours, Gram matrices and rows, but not the search. The checksums for `predict` are
+    # made once. Each reads the clock twice.
+    assert next(clock) == 2 * (len(fits[0].chain()) + 1 + 4 + 7 + 4)
     assert {fit.seconds_ for fit in fits} == {len(fits[0].chain())}
     alone = LGLRR(3, C=8, lam=1).fit(make_sets())
     assert_array_equal(fits[-1].coef_.toarray(), alone.coef_.toarray())

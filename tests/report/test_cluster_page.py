@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from lglrr_cli import KMeans
 from lglrr_cli.experiment.results import Results
+from lglrr_cli.selection.verdict import Evidence
 
 
 def sections(path="labels.html"):
@@ -81,9 +81,9 @@ def test_only_an_earlier_page_is_replaced(lglrr, vectors):
 
 
 def test_a_verdict_leads_the_page_and_is_stored(lglrr, vectors, monkeypatch):
-    monkeypatch.setattr(KMeans, "structure_", "weak", raising=False)
-    monkeypatch.setattr(KMeans, "explanation_", [("next", "try <this>")], raising=False)
-    output = lglrr("cluster", *vectors).output
+    monkeypatch.setattr(Evidence, "structure", lambda *_: "weak")
+    monkeypatch.setattr(Evidence, "explain", lambda *_, **__: [("next", "try <this>")])
+    output = lglrr("cluster", *vectors, "-k", "auto").output
     assert "verdict  weak structure" in output and "next     try <this>" in output
     page = Path("labels.html").read_text("utf-8")
     assert page.index("weak structure") < page.index("try &lt;this&gt;") < page.index("60 vectors")

@@ -1,0 +1,261 @@
+"""`auto` as an estimator: what it gets right without labels, its verdict, and small inputs."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.datasets import make_circles
+
+from lglrr_cli import LGLRR, AutoCluster, EnSC, KMeans
+from lglrr_cli.errors import InputError
+from lglrr_cli.selection import choice, survey
+from lglrr_cli.spectral.scores import accuracy
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def classes(k, size):
+    return np.arange(k * size) % k
+
+
+def flats(rng, k=3, size=40, rank=4, width=24):
+    """Points near k random subspaces, and their classes."""
+    truth = classes(k, size)
+    spans = rng.normal(size=(k, rank, width))
+    points = np.einsum("ir,ird->id", rng.normal(size=(len(truth), rank)), spans[truth])
+    return points + 0.01 * rng.normal(size=points.shape), truth
+
+
+def blobs(rng, k=4, size=25, width=8):
+    truth = classes(k, size)
+    return 10 * np.eye(k, width)[truth] + rng.normal(size=(len(truth), width)), truth
+
+
+def image_sets(rng, k=3, size=12):
+    """Five frames of 5 x 6 pixels a set, which span three dimensions."""
+    truth = classes(k, size)
+    sets = rng.normal(size=(len(truth), 5, 3)) @ rng.normal(size=(k, 3, 30))[truth]
+    return (sets + 0.02 * rng.normal(size=sets.shape)).reshape(-1, 5, 5, 6), truth
+
+
+def magnitudes(rng):
+    truth = classes(3, 25)
+    return 4.0 ** truth[:, None] * rng.uniform(1, 3, 6) + rng.normal(0, 0.2, (75, 6)), truth
+
+
+def unlike_units(rng):
+    points, truth = blobs(rng, k=3, width=3)
+    return np.c_[points / 100, rng.uniform(2e4, 9e4, len(truth))], truth
+
+
+def offset(rng):
+    points, truth = flats(rng)
+    return points + rng.uniform(50, 100, points.shape[1]), truth
+
+
+def one_large_column(rng):
+    points, truth = flats(rng)
+    points[:, 5] *= 3e3
+    return points, truth
+
+
+def zero_padded(rng):
+    points, truth = flats(rng, k=4, size=60, rank=5, width=9)
+    return np.pad(points, ((0, 0), (200, 200))), truth
+
+
+def near_twins(rng):
+    points, truth = flats(rng)
+    return np.tile(points, (4, 1)) + rng.normal(0, 1e-3, (480, 24)), np.tile(truth, 4)
+
+
+def rings(rng):
+    return make_circles(240, noise=0.04, factor=0.4, random_state=rng.integers(2**31))
+
+
+def still_cameras(rng):
+    """Clips of three scenes, across each of which a dark spot moves."""
+    truth = classes(3, 7)
+    clips = rng.uniform(50, 200, (3, 1, 12, 16))[truth] + rng.normal(0, 2, (21, 14, 12, 16))
+    for clip in clips:
+        clip[range(14), rng.integers(12), range(14)] = 0
+    return clips, truth
+
+
+KINDS = [
+    magnitudes,
+    unlike_units,
+    offset,
+    one_large_column,
+    zero_padded,
+    near_twins,
+    rings,
+    still_cameras,
+]
+
+
+def made(make, **settings):
+    return make(np.random.default_rng(0), **settings)
+
+
+@cache
+def fitted(make):
+    """A model that found k in the first three quarters, then all the samples and classes."""
+    samples, truth = made(make)
+    return AutoCluster().fit(samples[: 3 * len(truth) // 4]), samples, truth
+
+
+@pytest.mark.parametrize("make", KINDS)
+def test_each_kind_of_data_finds_its_view(make):
+    samples, truth = made(make)
+    model = AutoCluster(truth.max() + 1).fit(samples)
+    assert accuracy(truth, model.labels_) >= 0.93
+    assert model.structure_ != "none"
+
+
+@pytest.mark.parametrize("make", [blobs, flats, image_sets])
+def test_clear_groups_are_counted_and_called_clear(make):
+    model, _, truth = fitted(make)
+    assert (model.structure_, model.n_clusters_) == ("clear", truth.max() + 1)
+    assert_array_equal(model.labels_, truth[: len(model.labels_)])
+    assert {"evidence", "chose", "scaled"} <= dict(model.explanation_).keys()
+
+
+@pytest.mark.parametrize("make", [blobs, flats, image_sets])
+def test_old_and_new_samples_are_predicted(make):
+    model, samples, truth = fitted(make)
+    assert_array_equal(model.predict(samples), truth)
+    assert_array_equal(model.assign(samples).confidence[: len(model.labels_)], model.confidence_)
+
+
+def test_a_foreign_sample_is_an_outlier():
+    model, samples, _ = fitted(flats)
+    foreign = samples.std() * np.random.default_rng(1).normal(size=(5, 24))
+    assert model.assign(foreign).outliers.all()
+    assert model.assign(samples[90:]).outliers.mean() < 0.1
+
+
+@pytest.mark.parametrize(("method", "make"), [(KMeans, blobs), (EnSC, flats), (LGLRR, image_sets)])
+def test_a_named_method_is_told_the_number_of_clusters(method, make):
+    samples, truth = made(make)
+    model = method("auto").fit(samples)
+    assert model.structure_ == "clear"
+    assert_array_equal(model.labels_, truth)
+
+
+@pytest.mark.parametrize("shape", [(120, 2), (80, 12), (50, 400), (40, 3, 20)], ids=str)
+def test_noise_has_no_structure(shape):
+    noise = np.random.default_rng(0).normal(size=shape)
+    found, stated = AutoCluster().fit(noise), AutoCluster(3).fit(noise)
+    assert (found.structure_, found.n_clusters_) == ("none", 1)
+    assert (stated.structure_, stated.n_clusters_) == ("none", 3)
+    assert "try" in dict(stated.explanation_)
+
+
+@pytest.mark.parametrize(
+    ("method", "shape"), [(EnSC, (80, 12)), (KMeans, (80, 12)), (LGLRR, (40, 3, 20))]
+)
+def test_a_named_method_finds_one_cluster_in_noise(method, shape):
+    model = method("auto").fit(np.random.default_rng(0).normal(size=shape))
+    assert (model.structure_, model.n_clusters_) == ("none", 1)
+
+
+def test_confidence_is_a_share_and_lower_where_labels_are_wrong():
+    rng = np.random.default_rng(0)
+    points, truth = blobs(rng, size=50)
+    points += rng.normal(0, 4, points.shape)
+    points[7] = 0
+    with pytest.warns(UserWarning, match="sample 7"):
+        model = AutoCluster(4).fit(points)
+    assert model.confidence_[7] == 0
+    assert model.confidence_.min() >= 0 and model.confidence_.max() <= 1
+    labels, truth, confidence = np.delete([model.labels_, truth, model.confidence_], 7, axis=1)
+    is_sure = confidence >= np.median(confidence)
+    assert accuracy(truth[is_sure], labels[is_sure]) > accuracy(truth[~is_sure], labels[~is_sure])
+
+
+def test_images_are_their_pixels():
+    rows, samples, truth = fitted(flats)
+    images = samples.reshape(-1, 4, 6)
+    model = AutoCluster(input="images").fit(images[:90])
+    assert_array_equal(model.labels_, rows.labels_)
+    assert_array_equal(model.predict(images), truth)
+
+
+def test_sets_may_differ_in_length():
+    sets, truth = made(image_sets)
+    model = AutoCluster(3).fit([one[: 4 + i % 2] for i, one in enumerate(sets)])
+    assert_array_equal(model.labels_, truth)
+    assert model.p_ == 3
+
+
+def test_bases_are_known_by_their_orthonormal_columns():
+    sets, truth = made(image_sets)
+    bases = np.linalg.qr(sets.reshape(-1, 5, 30)[:, :3].mT).Q
+    model = AutoCluster(3).fit(bases[:27])
+    assert (model.predictor_.kind, model.p_) == ("bases", 3)
+    assert_array_equal(model.predict(bases), truth)
+
+
+def test_word_counts_stay_sparse():
+    rng, truth = np.random.default_rng(0), classes(3, 30)
+    topics = rng.dirichlet(np.full(500, 0.05), 3)
+    counts = sparse.csr_array(rng.multinomial(40, topics[truth]))
+    model = AutoCluster().fit(counts[:75])
+    assert sparse.issparse(model.reference_)
+    assert_array_equal(model.predict(counts), truth)
+
+
+def test_p_is_refused_for_vectors():
+    with pytest.raises(InputError, match="p has no effect"):
+        AutoCluster(3, p=2).fit(made(blobs)[0])
+
+
+@pytest.mark.parametrize("make", [flats, image_sets])
+def test_more_samples_than_the_survey_takes(make, monkeypatch):
+    monkeypatch.setattr(survey, "_SAMPLE", 90)
+    monkeypatch.setattr(survey, "_SAMPLE_FOR_AXES", 120)
+    monkeypatch.setattr(choice, "_SAMPLES_FOR_ALL_FINALISTS", 60)
+    monkeypatch.setattr("lglrr_cli.methods.auto._SAMPLES_FOR_SEVERAL_REFERENCES", 60)
+    samples, truth = made(make, size=70)
+    model = AutoCluster().fit(samples[:180])
+    assert (model.structure_, len(model.predictor_.references)) == ("clear", 1)
+    assert_array_equal(model.predict(samples), truth)
+
+
+@pytest.mark.parametrize("n", range(1, 9))
+def test_a_few_samples(n):
+    points = np.random.default_rng(n).normal(size=(n, 5))
+    for k in dict.fromkeys(["auto", min(n, 2), n]):
+        model = AutoCluster(k).fit(points)
+        assert model.n_clusters_ == (1 if k == "auto" else k)
+        assert model.structure_ == "none"
+        assert np.all((model.confidence_ >= 0) & (model.confidence_ <= 1))
+        assert model.outliers_.shape == (n,)
+        assert_array_equal(model.predict(points * (1 + 1e-9)), model.labels_)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 5])
+def test_a_few_sets(n):
+    sets = np.random.default_rng(n).normal(size=(n, 3, 12))
+    assert AutoCluster().fit(sets).n_clusters_ == 1
+    assert_array_equal(AutoCluster(n).fit_predict(sets), range(n))
+
+
+@pytest.mark.parametrize("constants", [[], [0, 7, -1e6]], ids=["alone", "beside constant ones"])
+def test_one_column(constants):
+    truth = classes(3, 20)
+    column = np.random.default_rng(0).normal(10 + 12 * truth)
+    table = np.column_stack([column, *(np.full(60, value) for value in constants)])
+    model = AutoCluster(3).fit(table[:48])
+    assert model.structure_ != "none"
+    assert_array_equal(model.predict(table), truth)
+
+
+def test_equal_samples_are_one_cluster():
+    model = AutoCluster().fit(np.ones((12, 3)))
+    assert (model.structure_, model.n_clusters_) == ("none", 1)
+    with pytest.raises(InputError, match="n_clusters=2 is more than the number of distinct"):
+        AutoCluster(2).fit(np.ones((12, 3)))
