@@ -5,6 +5,7 @@ labels. All settings are the defaults, with seed 0, and accuracies are in percen
 shaped the design of `auto`, so expect less on others.
 """
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ from sklearn.cluster import KMeans, SpectralClustering
 
 from lglrr_cli import LGLRR, AutoCluster
 from lglrr_cli.arrays import Ints
+from lglrr_cli.datasets.traffic import VIDEOS
+from lglrr_cli.samples import Dataset
 from lglrr_cli.spectral.scores import accuracy
 
 # Dimensions and samples.
@@ -88,12 +91,22 @@ def _sets_table(data_dir: Path | None) -> Table:
     for title, dataset in (
         ("weizmann", load("weizmann-bases", data_dir)),
         ("ballet-6", load("ballet-bases", data_dir, p=6)),
-        ("traffic videos", load("traffic", data_dir)),
+        ("traffic, the data set", traffic := load("traffic", data_dir)),
+        ("traffic, the folder", _traffic_folder(data_dir, traffic)),
     ):
         sets.append((title, dataset.samples.kind, dataset.samples.data, dataset.labels))
-    *bases, traffic = in_two_processes(_on_sets, sets)
-    table = pd.concat([_with_mean(pd.DataFrame(bases)), pd.DataFrame([traffic])])
-    return Table("Bases and videos", "The mean is that of the bases, which stand above it.", table)
+    table = pd.DataFrame(in_two_processes(_on_sets, sets))
+    text = (
+        "The mean is that of the bases. The data set `traffic` crops each frame to the road; the "
+        "folder has the same videos, read whole as by `lglrr cluster`."
+    )
+    return Table("Bases and videos", text, pd.concat([_with_mean(table[:-2]), table[-2:]]))
+
+
+def _traffic_folder(data_dir: Path | None, official: Dataset) -> Dataset:
+    clips = load("files", None, path=VIDEOS.file(data_dir).parent)
+    classes = dict(zip(official.samples.names, official.labels, strict=True))
+    return replace(clips, labels=np.array([classes[Path(n).stem] for n in clips.samples.names]))
 
 
 def _on_sets(work: tuple[str, Any, Any, Ints]) -> dict[str, Any]:
