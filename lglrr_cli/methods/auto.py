@@ -59,7 +59,14 @@ class AutoCluster(Clusterer):
         return [
             Stage("points", _points, ("samples",), {"p": self.p}, tiled=True, fitted=_keep_points),
             Stage("survey", _survey, ("points",), settings, tiled=True),
-            Stage("choice", _choose, ("survey", "points"), settings, tiled=True, costly=True, fitted=_explain
+            Stage(
+                "choice",
+                _choose,
+                ("survey", "points"),
+                settings,
+                tiled=True,
+                costly=True,
+                fitted=_explain,
             ),
             Stage("labels", _labels, ("choice",)),
         ]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.selection.cuts import Cut, agreement, best_cut, consensus, spectrum
+from lglrr_cli.selection.cuts import Cut, Spectrum, agreement, best_cut, consensus
 from lglrr_cli.selection.links import Links, link
 from lglrr_cli.selection.survey import Candidate, Survey, progress
 from lglrr_cli.selection.verdict import Structure
@@ -55,7 +55,9 @@ def choose(
         shares = agreement(labels, labelings, k)
         graphs = f"{len(voters)} graphs agree {shares.mean():.0%}"
         if standard:
-            chosen = [("chose", f"{standard[0]}, as the evidence is too faint to choose by; {graphs}")]
+            chosen = [
+                ("chose", f"{standard[0]}, as the evidence is too faint to choose by; {graphs}")
+            ]
         else:
             chosen = [
                 ("chose", f"a consensus; {graphs}: {_commonest([one.way for one in voters])}"),
@@ -63,6 +65,8 @@ def choose(
             ]
     structure = evidence.structure(shares.mean())
     figures, *advice = evidence.explain(structure, is_k_stated=n_clusters != "auto")
+    if n_clusters == 1 and evidence.is_significant:
+        advice = [("try", f"-k {evidence.k}, as one cluster hides this structure")]
     return Choice(labels, shares, voters, structure, [figures, *chosen, *advice])
 
 
@@ -92,5 +96,5 @@ def _best_votes(survey: Survey, k: int, seed: int, map: Map) -> list[_Vote]:
 def _vote(k: int, seed: int, work: tuple[Candidate, Links, int]) -> _Vote:
     candidate, links, count = work
     graph = links.graph(count)
-    cut = best_cut(graph, spectrum(graph, k + _SPARE_EIGENVECTORS, seed)[1], k, seed)
+    cut = best_cut(Spectrum.of(graph, k + _SPARE_EIGENVECTORS, seed), k, _SPARE_EIGENVECTORS, seed)
     return _Vote(candidate, cut, candidate.merit(graph, cut))

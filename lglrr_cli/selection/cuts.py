@@ -1,7 +1,7 @@
 """Quick cuts of a graph, how clean they are, and the consensus of several."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import linalg, sparse
@@ -15,7 +15,7 @@ from lglrr_cli.spectral.rounding import unit_rows
 # Added to a leak, so that a few links more or less are no large ratio.
 LEAST_LEAK = 0.005
 # Without a price on unequal sizes, the cleanest cut splits off a few stray samples.
-_BALANCE_POWER = 4
+BALANCE_POWER = 4
 _MOST_ROUNDS = 25
 
 
@@ -31,25 +31,35 @@ class Cut(NamedTuple):
 
     @property
     def cost(self) -> float:
-        return float(np.log((self.leak + LEAST_LEAK) / self.balance**_BALANCE_POWER))
+        return float(np.log((self.leak + LEAST_LEAK) / self.balance**BALANCE_POWER))
 
 
-def spectrum(graph: Matrix, count: int, seed: int) -> tuple[Floats, Floats]:
-    """The normalised Laplacian's smallest eigenvalues, and their eigenvectors."""
-    scale = sparse.diags_array(1 / np.sqrt(graph.sum(axis=1)))
-    values, vectors = rough_eigenpairs(scale @ graph @ scale, min(count, graph.shape[0]), seed)
-    return np.maximum(1 - values, 0), vectors
+class Spectrum(NamedTuple):
+    """A graph with its normalised Laplacian's smallest eigenvalues, and their eigenvectors."""
+
+    graph: Matrix
+    values: Floats
+    vectors: Floats
+
+    @classmethod
+    def of(cls, graph: Matrix, count: int, seed: int) -> Self:
+        scale = sparse.diags_array(1 / np.sqrt(graph.sum(axis=1)))
+        values, vectors = rough_eigenpairs(scale @ graph @ scale, min(count, graph.shape[0]), seed)
+        return cls(graph, np.maximum(1 - values, 0), vectors)
 
 
-def best_cut(graph: Matrix, vectors: Floats, k: int, seed: int | None = None) -> Cut:
-    """The cheapest cut into k clusters, from the first k `vectors`, the first k + 1, and so on.
+def best_cut(spectrum: Spectrum, k: int, spare: int, seed: int | None = None) -> Cut:
+    """The cheapest cut into k clusters, from k eigenvectors, k + 1, and so on up to k + `spare`.
 
     With just k, a class that falls in two would cost a whole cluster. With a `seed`, two random
     starts are tried too.
     """
+    graph, vectors = spectrum.graph, spectrum.vectors[:, : k + spare]
     labelings = [_rounded(vectors[:, :count], k) for count in range(k, vectors.shape[1] + 1)]
     if seed is not None:
-        labelings += [random_k_means(unit_rows(vectors[:, :count]), k, seed) for count in (k, k + 1)]
+        labelings += [
+            random_k_means(unit_rows(vectors[:, :count]), k, seed) for count in (k, k + 1)
+        ]
     return min((_measured(graph, labels, k) for labels in labelings), key=lambda cut: cut.cost)
 
 

@@ -10,13 +10,14 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import component_numbers
-from lglrr_cli.selection.cuts import Cut, best_cut, spectrum
+from lglrr_cli.selection.counting import likeliest_count
+from lglrr_cli.selection.cuts import Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import BY_ANGLE, BY_DISTANCE, link
 from lglrr_cli.selection.scalings import SCALINGS, Coordinates, Scaling, as_table
-from lglrr_cli.selection.verdict import Evidence, blob_evidence, likeliest_count
+from lglrr_cli.selection.verdict import Evidence, blob_evidence
 from lglrr_cli.tiles import Map
 
 MOST_CLUSTERS = 50
@@ -55,14 +56,6 @@ class Survey:
     evidence: Evidence
 
 
-class _Graph(NamedTuple):
-    """That of the sample or of a draw of noise, with its eigenvalues and eigenvectors."""
-
-    weights: Matrix
-    values: Floats
-    vectors: Floats
-
-
 def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Map) -> Survey:
     """For dense or sparse rows, or bases. For one cluster or "auto", k is the likeliest from 2."""
     n, rng = points.shape[0], np.random.default_rng(seed)
@@ -81,14 +74,14 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
     most = stated or int(np.clip(len(sample) // 3, 2, MOST_CLUSTERS))
     work = [(scaling, draw[scaling.zscore]) for scaling in scalings for draw in draws]
     made = progress(map(partial(_graphs, count, most + 1, seed), work), len(work), "trying views")
-    graphs: dict[tuple[Scaling, str], list[_Graph]] = {}  # The sample's, then those of noise.
+    graphs: dict[tuple[Scaling, str], list[Spectrum]] = {}  # The sample's, then those of noise.
     for (scaling, _), by_way in zip(work, made, strict=True):
         for way, graph in by_way.items():
             graphs.setdefault((scaling, way), []).append(graph)
 
-    k = stated or likeliest_count([[graph.values for graph in own] for own in graphs.values()])
     # At unit length a plane is a circle, whose chance gaps would pass for clusters.
     witnesses = [one for one in scalings if not one.unit or len(tables[one.zscore].spreads) > 2]
+    k = stated or likeliest_count([own for key, own in graphs.items() if key[0] in witnesses], map)
     candidates, evidence = _judged(graphs, witnesses, k, map)
     if evidence.is_faint:
         counts = [k] if stated or evidence.is_significant else range(2, min(most, 10) + 1)
@@ -117,26 +110,26 @@ def _tables(points: Matrix, sample: Ints, map: Map) -> dict[bool, Coordinates]:
 
 def _graphs(
     links: int, eigenvalues: int, seed: int, work: tuple[Scaling, Coordinates]
-) -> dict[str, _Graph]:
+) -> dict[str, Spectrum]:
     scaling, table = work
     ways = BY_DISTANCE + BY_ANGLE if scaling.unit else BY_DISTANCE
     graphs = {way: own.graph(links) for way, own in link(table.points(scaling), ways, map).items()}
-    return {way: _Graph(one, *spectrum(one, eigenvalues, seed)) for way, one in graphs.items()}
+    return {way: Spectrum.of(one, eigenvalues, seed) for way, one in graphs.items()}
 
 
-def _cuts(k: int, graphs: list[_Graph]) -> list[Cut]:
-    return [best_cut(graph.weights, graph.vectors[:, : k + 1], k) for graph in graphs]
+def _cuts(k: int, graphs: list[Spectrum]) -> list[Cut]:
+    return [best_cut(graph, k, spare=1) for graph in graphs]
 
 
 def _judged(
-    graphs: dict[tuple[Scaling, str], list[_Graph]], witnesses: list[Scaling], k: int, map: Map
+    graphs: dict[tuple[Scaling, str], list[Spectrum]], witnesses: list[Scaling], k: int, map: Map
 ) -> tuple[list[Candidate], Evidence]:
     """The candidates, the best first, and the strongest evidence of the `witnesses`."""
     cuts = dict(zip(graphs, map(partial(_cuts, k), graphs.values()), strict=True))
     merits = {}
     for (scaling, way), (own, *noise) in cuts.items():
         candidate = Candidate(scaling, way, float(np.mean([cut.cost for cut in noise])))
-        merits[candidate] = candidate.merit(graphs[scaling, way][0].weights, own)
+        merits[candidate] = candidate.merit(graphs[scaling, way][0].graph, own)
     # Related ways are pooled, as the best of so many single ones would often be luck.
     pooled = [
         Evidence.from_cuts([cuts[scaling, way] for way in ways], k)

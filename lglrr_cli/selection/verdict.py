@@ -1,4 +1,4 @@
-"""Whether there are clusters, and how many, by comparison with noise of the same covariance."""
+"""Whether there are clusters, by comparison with noise of the same covariance."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -16,7 +16,6 @@ Structure = Literal["clear", "weak", "none"]
 _SIGNIFICANT, _FIRM = 2.7, 5
 _CLEAR_RATIO, _CLEAR_AGREEMENT = 2.0, 0.92
 _BLOB_AXES, _BLOB_DRAWS = 10, 3
-_SHARP_GAP, _GAP_FLOOR = 0.8, 0.02
 
 
 class Evidence(NamedTuple):
@@ -96,27 +95,6 @@ def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generat
             strength = np.log(noise / data) * np.sqrt(len(table.values) / k)
             found.append(Evidence(k, "variance stays within them", data, noise, float(strength)))
     return max(found, key=lambda evidence: evidence.strength)
-
-
-def likeliest_count(spectra: Sequence[Sequence[Floats]]) -> int:
-    """From each graph's Laplacian eigenvalues: those of the data, then those of draws of noise.
-
-    A graph of k separate clusters has k eigenvalues near zero, and then a gap. Without a sharp
-    one, gaps count by how far the eigenvalues before them lie below those of noise.
-    """
-    data = np.array([own[0] for own in spectra])
-    noise = np.array([np.mean(own[1:], axis=0) for own in spectra])
-    counts = np.arange(2, data.shape[1])
-    gaps = np.diff(np.log(data + _GAP_FLOOR))[:, 1:]
-    sharpest = np.sort(gaps, axis=0)[-4:].mean(axis=0)
-    if sharpest.max() > _SHARP_GAP:
-        return int(counts[sharpest.argmax()])
-    means = [values.cumsum(axis=1)[:, 1:-1] / (counts - 1) + LEAST_LEAK for values in (noise, data)]
-    gains = np.log(means[0] / means[1])
-    best = np.argsort(-gains, axis=0)[:8]
-    gap, gain = (np.take_along_axis(one, best, axis=0).mean(axis=0) for one in (gaps, gains))
-    # Gaps in any graph shrink as 1 / k.
-    return int(counts[np.argmax(gap * np.maximum(gain, 0) * counts)])
 
 
 def _spread_within(points: Floats, k: int, rng: Generator) -> float:
