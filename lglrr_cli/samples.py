@@ -14,6 +14,7 @@ from lglrr_cli.memory import require_memory
 from lglrr_cli.words import counted, dimensions, listing
 
 Kind = Literal["vectors", "images", "sets", "bases"]
+_SINGULAR = {"vectors": "vector", "images": "image", "bases": "basis"}
 Shape = tuple[int, ...]
 
 
@@ -125,7 +126,8 @@ class Samples:
         if self.kind != "bases":
             size += " pixels" if len(shape) > 1 else " numbers"
         if self.kind != "sets":
-            return f"{len(self):,} {'sparse ' if self.is_sparse else ''}{self.kind} of {size}"
+            noun = self.kind if len(self) != 1 else _SINGULAR[self.kind]
+            return f"{len(self):,} {'sparse ' if self.is_sparse else ''}{noun} of {size}"
         lengths = [len(self.data[i]) for i in self.usable]
         frames = " to ".join(map(str, sorted({min(lengths), max(lengths)})))
         return f"{counted(len(self), 'set')} of {frames} frames, each of {size}"

@@ -1,5 +1,6 @@
 """Where `cluster` and `assign` write: labels, the stored result, a model and sorted copies."""
 
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -85,10 +86,14 @@ class Destination:
         table["outlier"] = outliers if model else None
 
         self.check()  # Again, as the fit may have taken hours.
-        with OutputFolder(self.labels.parent).replacing() as staging:
+        # Labels for other samples are no newer version of those that they replace.
+        is_other = "model" in results.provenance and self.labels.exists()
+        with OutputFolder(self.labels.parent).replacing(archive_unchanged=is_other) as staging:
             staged = replace(results, path=staging / self.results.name)
             staged.save(cell=lambda key: cell, data=lambda digest: data)
             write_csv(table, staging / self.labels.name)
+        if is_other:
+            warnings.warn(f"the earlier {self.labels.name} is kept in history/", stacklevel=2)
         if self.model and model:
             with OutputFolder(self.model.parent).replacing() as staging:
                 model.save(staging / self.model.name)

@@ -1,9 +1,10 @@
 """The method that chooses for itself."""
 
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, NamedTuple, get_args
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,7 @@ from lglrr_cli.methods.lglrr import LGLRR
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.samples import Kind, Samples, row_numbers
 from lglrr_cli.selection.assignment import as_points
-from lglrr_cli.selection.choice import Choice, choose
+from lglrr_cli.selection.choice import Choice, Fallback, choose
 from lglrr_cli.selection.links import BY_ANGLE
 from lglrr_cli.selection.reference import Reference
 from lglrr_cli.selection.survey import Survey, survey
@@ -87,6 +88,8 @@ class AutoCluster(Clusterer):
         if kind == "vectors":
             return super()._as_samples(X, reset)
         if kind == "images":
+            if len({np.shape(image) for image in X}) > 1:
+                raise InputError("the images differ in size; bring them to one size first")
             return Samples(np.asarray(X), kind, row_numbers(len(X)))
         return as_set_samples(X, kind)
 
@@ -117,46 +120,51 @@ class AutoCluster(Clusterer):
         )
 
 
+class _Points(NamedTuple):
+    """Rows, or else bases and the mask of their pixels."""
+
+    values: Matrix
+    pixel_mask: Array | None = None
+
+
 def _kind_of(X: Any) -> Kind:
     is_table = sparse.issparse(X) or hasattr(X, "columns")
-    first = np.asarray(X[0]) if not is_table and hasattr(X, "__getitem__") and len(X) else None
-    if first is None or first.ndim < 2:
+    first = np.asarray(next(iter(X), 0) if not is_table and isinstance(X, Collection) else 0)
+    if first.ndim < 2:
         return "vectors"
     is_basis = first.ndim == 2 and np.allclose(first.T @ first, np.eye(first.shape[1]), atol=2e-3)
     return "bases" if is_basis and len(first) > first.shape[1] else "sets"
 
 
-def _points(samples: Samples, p: int | None, map: Map) -> tuple[Matrix, Array | None]:
-    """Rows, or else bases and the mask of their pixels."""
+def _points(samples: Samples, p: int | None, map: Map) -> _Points:
     if samples.kind in ("sets", "bases"):
         mask = used_pixels(samples)
-        return bases_of(samples, mask, p, map), mask
+        return _Points(bases_of(samples, mask, p, map), mask)
     if p:
         raise InputError(f"p has no effect, as the samples are {samples.kind}; leave it out")
-    return as_points(samples), None
+    return _Points(as_points(samples))
 
 
-def _keep_points(made: tuple[Matrix, Array | None]) -> dict[str, Any]:
-    points, mask = made
-    of_sets = {} if mask is None else {"pixel_mask_": mask, "p_": points.shape[2]}
-    return {"reference_": points, **of_sets}
+def _keep_points(points: _Points) -> dict[str, Any]:
+    values, mask = points
+    of_sets = {} if mask is None else {"pixel_mask_": mask, "p_": values.shape[2]}
+    return {"reference_": values, **of_sets}
 
 
-def _survey(made: tuple[Matrix, Array | None], **settings: Any) -> Survey:
-    return survey(made[0], **settings)
+def _survey(points: _Points, **settings: Any) -> Survey:
+    return survey(points.values, **settings)
 
 
-def _choose(
-    found: Survey, made: tuple[Matrix, Array | None], n_clusters: Any, seed: int, map: Map
-) -> Choice:
+def _choose(found: Survey, points: _Points, n_clusters: Any, seed: int, map: Map) -> Choice:
     """Among graphs that hardly excel noise a choice follows luck, so sets then go to LGLRR."""
-    points, standard = made[0], None
+    fallback = None
     k = found.evidence.n_clusters if n_clusters == "auto" else n_clusters
-    if points.ndim == 3 and found.evidence.is_faint and 1 < k < len(points):
+    if points.values.ndim == 3 and found.evidence.is_faint and 1 < k < found.n_samples:
+        # Where LGLRR refuses, the consensus stands, and is explained as usual.
         with suppress(InputError):
             method = LGLRR(k, input="bases", merge_duplicates=False, random_state=seed)
-            standard = "lglrr", method.fit_predict(points)
-    return choose(found, n_clusters, seed, map, standard)
+            fallback = Fallback("lglrr", method.fit_predict(points.values))
+    return choose(found, n_clusters, seed, map, fallback)
 
 
 def _explain(choice: Choice) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import Feature
 from lglrr_cli.geometry.bases import leading_bases
 from lglrr_cli.samples import Kind, Samples, Shape, frame_shape
-from lglrr_cli.selection.reference import Evidence
 from lglrr_cli.selection.reference import Reference as Reference
+from lglrr_cli.selection.reference import Support
 from lglrr_cli.words import dimensions
 
 # The misfit, in robust standard deviations, from which a sample is an outlier.
@@ -67,24 +67,24 @@ class Predictor:
         """The fit's samples, each judged by all the others."""
         if self.confidence is not None and self.misfits is not None:
             return Assignment(self.labels, self.confidence, self.misfits, {})
-        evidence = [reference.own for reference in self.references]
-        confidence, misfits = self._weigh(evidence, self.references[0].labels)
+        support = [reference.own for reference in self.references]
+        confidence, misfits = self._weigh(support, self.references[0].labels)
         confidence = self._spread(confidence, 0) if self.confidence is None else self.confidence
         return Assignment(self.labels, confidence, self._spread(misfits, 0), {})
 
     def predict(self, samples: Samples) -> Ints:
         """As `assign(samples).labels`, without the work of judging the fit's own samples."""
-        twins, new, evidence, _ = self._examine(samples)
-        return self._labels(twins, new, evidence)
+        twins, new, support, _ = self._examine(samples)
+        return self._labels(twins, new, support)
 
     def assign(self, samples: Samples) -> Assignment:
         """A sample that was part of the fit gets what it got there."""
-        twins, new, evidence, skipped = self._examine(samples)
-        labels = self._labels(twins, new, evidence)
+        twins, new, support, skipped = self._examine(samples)
+        labels = self._labels(twins, new, support)
         confidence = np.where(twins < 0, 0, self.fitted.confidence[twins])
         misfits = np.where(twins < 0, 0, self.fitted.misfits[twins])
-        if evidence:
-            confidence[new], misfits[new] = self._weigh(evidence, labels[new])
+        if support:
+            confidence[new], misfits[new] = self._weigh(support, labels[new])
         return Assignment(labels, confidence, misfits, dict(sorted(skipped.items())))
 
     def points(self, samples: Samples) -> Matrix:
@@ -99,8 +99,8 @@ class Predictor:
         bases[ranks < p] = 0
         return bases[:, self.pixel_mask.ravel()]
 
-    def _examine(self, samples: Samples) -> tuple[Ints, Ints, list[Evidence], dict[int, str]]:
-        """Each sample's twin in the fit or -1; the other usable ones; the evidence on those; and
+    def _examine(self, samples: Samples) -> tuple[Ints, Ints, list[Support], dict[int, str]]:
+        """Each sample's twin in the fit or -1; the other usable ones; the support for those; and
         why the rest are skipped."""
         self._require_same_shape(samples)
         known = {int(self.checksums[i]): i for i in np.flatnonzero(self.position >= 0)[::-1]}
@@ -118,8 +118,8 @@ class Predictor:
             cause = "too few different frames, or none like the fit's"
             skipped |= dict.fromkeys(new[is_empty].tolist(), cause)
             new, points = new[~is_empty], points[~is_empty]
-        evidence = [reference.judge(points) for reference in self.references] if len(new) else []
-        return twins, new, evidence, skipped
+        support = [reference.judge(points) for reference in self.references] if len(new) else []
+        return twins, new, support, skipped
 
     def _require_same_shape(self, samples: Samples) -> None:
         given = frame_shape(samples.shape, samples.kind)
@@ -130,16 +130,16 @@ class Predictor:
                 f"gets {samples.kind} of {dimensions(given)}; give it the same"
             )
 
-    def _labels(self, twins: Ints, new: Ints, evidence: list[Evidence]) -> Ints:
+    def _labels(self, twins: Ints, new: Ints, support: list[Support]) -> Ints:
         labels = np.where(twins < 0, -1, self.labels[twins])
-        if evidence:
-            labels[new] = np.mean([one.shares for one in evidence], axis=0).argmax(axis=1)
+        if support:
+            labels[new] = np.mean([one.shares for one in support], axis=0).argmax(axis=1)
         return labels
 
-    def _weigh(self, evidence: list[Evidence], labels: Ints) -> tuple[Floats, Floats]:
+    def _weigh(self, support: list[Support], labels: Ints) -> tuple[Floats, Floats]:
         """The share of the clusters `labels` and the misfit, each averaged over the references."""
-        shares = [one.shares[np.arange(len(labels)), labels] for one in evidence]
-        pairs = zip(self.references, evidence, strict=True)
+        shares = [one.shares[np.arange(len(labels)), labels] for one in support]
+        pairs = zip(self.references, support, strict=True)
         misfits = [reference.standardised(one.misfits, labels) for reference, one in pairs]
         return np.mean(shares, axis=0), np.mean(misfits, axis=0)
 

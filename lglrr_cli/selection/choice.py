@@ -14,7 +14,7 @@ from lglrr_cli.selection.survey import Candidate, Survey, progress
 from lglrr_cli.selection.verdict import Structure
 from lglrr_cli.tiles import Map
 
-_FINALISTS, _LINK_COUNTS = 10, (4, 7, 12)
+_FINALISTS, _LINK_COUNTS = 8, (4, 7, 12)
 # Linking takes quadratic time, so past this many samples there are fewer finalists, down to 2.
 _SAMPLES_FOR_ALL_FINALISTS = 8000
 _SPARE_EIGENVECTORS = 3
@@ -24,6 +24,13 @@ class _Vote(NamedTuple):
     candidate: Candidate
     cut: Cut
     merit: float
+
+
+class Fallback(NamedTuple):
+    """A named method's labels, which take the place of the consensus."""
+
+    method: str
+    labels: Ints
 
 
 @dataclass(frozen=True)
@@ -42,32 +49,37 @@ def choose(
     n_clusters: int | Literal["auto"],
     seed: int,
     map: Map,
-    standard: tuple[str, Ints] | None = None,
+    fallback: Fallback | None = None,
 ) -> Choice:
-    """A `standard` method's name and labels, if given, take the place of the consensus."""
     n, evidence = survey.n_samples, survey.evidence
     k = evidence.n_clusters if n_clusters == "auto" else n_clusters
-    labels, shares, voters, chosen = np.arange(n) % k, np.ones(n), [], []
     if 1 < k < n:
         votes = _best_votes(survey, k, seed, map)
         labelings, voters = [vote.cut.labels for vote in votes], [vote.candidate for vote in votes]
-        labels = standard[1] if standard else consensus(labelings, k)
+        labels = fallback.labels if fallback else consensus(labelings, k)
         shares = agreement(labels, labelings, k)
-        graphs = f"{len(voters)} graphs agree {shares.mean():.0%}"
-        if standard:
-            chosen = [
-                ("chose", f"{standard[0]}, as the evidence is too faint to choose by; {graphs}")
-            ]
-        else:
-            chosen = [
-                ("chose", f"a consensus; {graphs}: {_commonest([one.way for one in voters])}"),
-                ("scaled", _commonest([one.scaling.words for one in voters])),
-            ]
+        chosen = _describe(voters, shares.mean(), fallback)
+    else:
+        labels = np.zeros(n, np.int64) if k == 1 else np.arange(n)
+        shares, voters, chosen = np.ones(n), [], []
     structure = evidence.structure(shares.mean())
     figures, *advice = evidence.explain(structure, is_k_stated=n_clusters != "auto")
     if n_clusters == 1 and evidence.is_significant:
         advice = [("try", f"-k {evidence.k}, as one cluster hides this structure")]
     return Choice(labels, shares, voters, structure, [figures, *chosen, *advice])
+
+
+def _describe(
+    voters: list[Candidate], share: float, fallback: Fallback | None
+) -> list[tuple[str, str]]:
+    graphs = f"{len(voters)} graphs agree {share:.0%}"
+    if fallback:
+        why = "as the evidence is too faint to choose by"
+        return [("chose", f"{fallback.method}, {why}; {graphs}")]
+    return [
+        ("chose", f"a consensus; {graphs}: {_commonest([one.way for one in voters])}"),
+        ("scaled", _commonest([one.scaling.words for one in voters])),
+    ]
 
 
 def _commonest(words: list[str]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.selection.cuts import (
     BALANCE_POWER,
     LEAST_LEAK,
@@ -42,7 +43,18 @@ def likeliest_count(spectra: Sequence[Sequence[Spectrum]], map: Map) -> int:
     widths = np.take_along_axis(gaps, witnesses, axis=0).mean(axis=0) * np.sqrt(counts)
     tried = np.sort(np.argsort(-widths, kind="stable")[:_TRIED])
     work = [(int(counts[i]), [spectra[j][0] for j in witnesses[:, i]]) for i in tried]
-    return int(counts[tried[np.argmax(widths[tried] * np.array(list(map(_trust, work))))]])
+    scores = widths[tried] * np.array(list(map(_trust, work)))
+    return int(counts[tried[scores.argmax()]])
+
+
+def separate_parts(spectra: Sequence[Sequence[Spectrum]], most: int) -> int | None:
+    """The number of parts into which the data's graphs fall, if those of noise stay whole.
+
+    A long, thin part has many eigenvalues near zero itself, so no gap follows its own.
+    """
+    parts = np.array([[component_numbers(one.graph).max() + 1 for one in own] for own in spectra])
+    fewest = int(parts[:, 0].min())
+    return fewest if 1 < fewest <= most and np.median(parts[:, 1:]) == 1 else None
 
 
 def _trust(work: tuple[int, list[Spectrum]]) -> float:

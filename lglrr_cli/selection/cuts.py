@@ -16,6 +16,8 @@ from lglrr_cli.spectral.rounding import unit_rows
 LEAST_LEAK = 0.005
 # Without a price on unequal sizes, the cleanest cut splits off a few stray samples.
 BALANCE_POWER = 4
+# A small cluster that no link leaves is no stray, so that price is far lower.
+_PARTED_POWER = 1
 _MOST_ROUNDS = 25
 
 
@@ -31,7 +33,8 @@ class Cut(NamedTuple):
 
     @property
     def cost(self) -> float:
-        return float(np.log((self.leak + LEAST_LEAK) / self.balance**BALANCE_POWER))
+        least = LEAST_LEAK / self.balance**_PARTED_POWER
+        return float(np.log(self.leak / self.balance**BALANCE_POWER + least))
 
 
 class Spectrum(NamedTuple):

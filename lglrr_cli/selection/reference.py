@@ -26,14 +26,14 @@ _RIDGE = 0.3
 _NUMBERS_PER_TILE = 4_000_000
 _TINY = 1e-12
 # Misfits that differ by less than this in their logarithm are never far apart.
-_LEAST_SPREAD = 0.1
+_LEAST_SPREAD, _DENSITY_SPREAD = 0.1, 3.0
 # A cluster's usual misfit counts this many samples of the overall one, to steady small clusters.
 _PRIOR_SAMPLES = 5
 # Outliers often take a cluster of their own. One below this share cannot excuse its own misfit.
 _SMALL_CLUSTER = 0.05
 
 
-class Evidence(NamedTuple):
+class Support(NamedTuple):
     """`shares` is (n, clusters), with rows that sum to 1. `misfits` is on a log scale."""
 
     shares: Floats
@@ -57,14 +57,14 @@ class Reference:
     own_misfits: Floats | None = None
     """Those of `own`, if they are known already, as in a saved model."""
 
-    def judge(self, samples: Matrix) -> Evidence:
-        """The evidence on new rows or bases, which have not been through the view."""
-        return self._evidence(self._prepared(self.view(samples)), are_own=False)
+    def judge(self, samples: Matrix) -> Support:
+        """The support for new rows or bases, which have not been through the view."""
+        return self._support(self._prepared(self.view(samples)), are_own=False)
 
     @cached_property
-    def own(self) -> Evidence:
-        """The evidence on each of the points from all the others."""
-        return self._evidence(self._points, are_own=True)
+    def own(self) -> Support:
+        """The support for each of the points from all the others."""
+        return self._support(self._points, are_own=True)
 
     def standardised(self, misfits: Floats, labels: Ints) -> Floats:
         """By how many robust standard deviations `misfits` exceed those of the clusters."""
@@ -80,7 +80,11 @@ class Reference:
         usual = np.array([np.median(np.r_[own, prior]) for own in members])
         is_small = self._sizes < _SMALL_CLUSTER * len(misfits)
         usual[is_small] = np.minimum(usual[is_small], overall + _spread(misfits - overall))
-        return usual, _spread(misfits - usual[self.labels])
+        spread = _spread(misfits - usual[self.labels])
+        if self.geometry == "distance":
+            # In few dimensions the distance to a neighbour varies far more with the density.
+            spread = max(spread, _DENSITY_SPREAD / self.points.shape[1])
+        return usual, spread
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -112,10 +116,10 @@ class Reference:
         points = sparse.csr_array(points) if sparse.issparse(self.points) else _dense(points)
         return unit_rows(points) if self.geometry == "angle" else self._near_origin(points)
 
-    def _evidence(self, samples: Matrix, are_own: bool) -> Evidence:
+    def _support(self, samples: Matrix, are_own: bool) -> Support:
         n, count = len(self.labels), samples.shape[0]
         if n == 1 and are_own:
-            return Evidence(np.ones((1, len(self._sizes))), np.zeros(1))
+            return Support(np.ones((1, len(self._sizes))), np.zeros(1))
         if self.geometry == "centroid":
             work, width = partial(self._by_centroids, samples, are_own), len(self._sizes)
         else:
@@ -124,9 +128,9 @@ class Reference:
         with thread_map() as map:
             parts = list(map(work, slices(count, min(_NUMBERS_PER_TILE // width, 512))))
         shares, misfits = zip(*parts, strict=True)
-        return Evidence(np.concatenate(shares), np.concatenate(misfits))
+        return Support(np.concatenate(shares), np.concatenate(misfits))
 
-    def _by_centroids(self, samples: Matrix, are_own: bool, tile: slice) -> Evidence:
+    def _by_centroids(self, samples: Matrix, are_own: bool, tile: slice) -> Support:
         rows, centroids = samples[tile], self._centroids
         squares = squared_lengths(rows)[:, None] + squared_lengths(centroids)
         squares = np.maximum(squares - 2 * (rows @ centroids.T), _TINY)
@@ -138,9 +142,9 @@ class Reference:
             squares[np.arange(len(own)), own] *= factors**2
         least = squares.min(axis=1, keepdims=True)
         weights = (least / squares) ** 2
-        return Evidence(weights / weights.sum(axis=1, keepdims=True), np.log(least[:, 0]))
+        return Support(weights / weights.sum(axis=1, keepdims=True), np.log(least[:, 0]))
 
-    def _by_neighbours(self, samples: Matrix, are_own: bool, tile: slice) -> Evidence:
+    def _by_neighbours(self, samples: Matrix, are_own: bool, tile: slice) -> Support:
         rows = samples[tile]
         products = self._products(rows, self._points)
         if self.geometry == "distance":
@@ -161,7 +165,7 @@ class Reference:
             parts = _explained(among, np.take_along_axis(products, nearest, axis=1))
             explained = np.clip(parts.sum(axis=1), _TINY, 1 - _TINY)
             misfits = np.log((1 - explained) / explained)
-        return Evidence(self._shares(parts, self.labels[nearest]), misfits)
+        return Support(self._shares(parts, self.labels[nearest]), misfits)
 
     def _products(self, left: Matrix, right: Matrix) -> Floats:
         """Inner products; for bases, of the projection matrices at unit length."""

@@ -4,20 +4,21 @@ import multiprocessing
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from lglrr_cli.arrays import Ints, Matrix
+from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import component_numbers
-from lglrr_cli.selection.counting import likeliest_count
+from lglrr_cli.selection.counting import likeliest_count, separate_parts
 from lglrr_cli.selection.cuts import Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import BY_ANGLE, BY_DISTANCE, link
 from lglrr_cli.selection.scalings import SCALINGS, Coordinates, Scaling, as_table
-from lglrr_cli.selection.verdict import Evidence, blob_evidence
+from lglrr_cli.selection.verdict import Evidence, TooFewSamples, blob_evidence
 from lglrr_cli.tiles import Map
 
 MOST_CLUSTERS = 50
@@ -25,6 +26,7 @@ _SAMPLE, _SAMPLE_A_CLUSTER, _SAMPLE_FOR_AXES = 1200, 25, 2500
 _LINKS, _LINKS_FOR_COUNTING = 7, 5
 # Noise is drawn again, up to 3 times, until it has this many samples: few leak by luck.
 _NOISE_SAMPLES = 1000
+_STRAY_DISTANCE, _FEW_AXES = 10, 3
 
 
 class Candidate(NamedTuple):
@@ -61,10 +63,12 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
     n, rng = points.shape[0], np.random.default_rng(seed)
     stated = None if n_clusters in ("auto", 1) else int(n_clusters)
     order = rng.permutation(n)
-    if n < 3:
-        return Survey({}, n, n, [], Evidence(n, "", 1, 1, 0))
+    if n < 3 or n == stated:
+        return Survey({}, n, n, [], TooFewSamples.of(n))
     tables = _tables(points, np.sort(order[:_SAMPLE_FOR_AXES]), map)
     sample = np.sort(order[: max(_SAMPLE, _SAMPLE_A_CLUSTER * (stated or 0))])
+    if len(sample) > 2 * (stated or 2):
+        sample = sample[~_are_strays(tables[False].values[sample])]
     draws = [{zscore: table.take(sample) for zscore, table in tables.items()}]
     for _ in range(np.clip(_NOISE_SAMPLES // len(sample), 1, 3)):
         draws.append({zscore: table.without_clusters(rng) for zscore, table in draws[0].items()})
@@ -80,14 +84,17 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
             graphs.setdefault((scaling, way), []).append(graph)
 
     # At unit length a plane is a circle, whose chance gaps would pass for clusters.
-    witnesses = [one for one in scalings if not one.unit or len(tables[one.zscore].spreads) > 2]
-    k = stated or likeliest_count([own for key, own in graphs.items() if key[0] in witnesses], map)
-    candidates, evidence = _judged(graphs, witnesses, k, map)
+    trusted = [one for one in scalings if not one.unit or len(tables[one.zscore].spreads) > 2]
+    k = stated
+    if not k and len(tables[False].spreads) <= _FEW_AXES:
+        k = separate_parts([own for (scaling, _), own in graphs.items() if not scaling.unit], most)
+    k = k or likeliest_count([own for key, own in graphs.items() if key[0] in trusted], map)
+    candidates, evidence = _judged(graphs, trusted, k, map)
     if evidence.is_faint:
         counts = [k] if stated or evidence.is_significant else range(2, min(most, 10) + 1)
         blobs = blob_evidence(list(draws[0].values()), counts, rng)
         if blobs.is_significant and blobs.strength > evidence.strength:
-            candidates, evidence = _judged(graphs, witnesses, blobs.k, map)[0], blobs
+            candidates, evidence = _judged(graphs, trusted, blobs.k, map)[0], blobs
     return Survey(tables, n, len(sample), candidates, evidence)
 
 
@@ -108,6 +115,13 @@ def _tables(points: Matrix, sample: Ints, map: Map) -> dict[bool, Coordinates]:
     return tables
 
 
+def _are_strays(rows: Floats) -> Array:
+    """Which of the farthest 1% are so far out, as by a typing slip, that noise would mimic them."""
+    distances = np.linalg.norm(rows - np.median(rows, axis=0), axis=1)
+    others = np.sort(distances)[: len(rows) - ceil(len(rows) / 100)]
+    return distances > max(_STRAY_DISTANCE * np.median(distances), others[-1])
+
+
 def _graphs(
     links: int, eigenvalues: int, seed: int, work: tuple[Scaling, Coordinates]
 ) -> dict[str, Spectrum]:
@@ -122,9 +136,9 @@ def _cuts(k: int, graphs: list[Spectrum]) -> list[Cut]:
 
 
 def _judged(
-    graphs: dict[tuple[Scaling, str], list[Spectrum]], witnesses: list[Scaling], k: int, map: Map
+    graphs: dict[tuple[Scaling, str], list[Spectrum]], trusted: list[Scaling], k: int, map: Map
 ) -> tuple[list[Candidate], Evidence]:
-    """The candidates, the best first, and the strongest evidence of the `witnesses`."""
+    """The candidates, the best first, and the strongest evidence of the `trusted`."""
     cuts = dict(zip(graphs, map(partial(_cuts, k), graphs.values()), strict=True))
     merits = {}
     for (scaling, way), (own, *noise) in cuts.items():
@@ -133,7 +147,7 @@ def _judged(
     # Related ways are pooled, as the best of so many single ones would often be luck.
     pooled = [
         Evidence.from_cuts([cuts[scaling, way] for way in ways], k)
-        for scaling in witnesses
+        for scaling in trusted
         for ways in (BY_DISTANCE, BY_ANGLE)
         if (scaling, ways[0]) in cuts
     ]

@@ -19,13 +19,14 @@ _BLOB_AXES, _BLOB_DRAWS = 10, 3
 
 
 class Evidence(NamedTuple):
-    """A `measure` of k clusters that is small for good ones, in the data and in noise.
+    """A measure of k clusters that is small for good ones, in the `data` and in `noise`.
 
-    `strength` is the logarithm of their ratio, in units of how far luck moves that.
+    `strength` is the logarithm of their ratio, in units of how far luck moves that. `words` tells
+    of the data's figure.
     """
 
     k: int
-    measure: str
+    words: str
     data: float
     noise: float
     strength: float
@@ -40,7 +41,8 @@ class Evidence(NamedTuple):
         # Luck acts on the number of samples at the clusters' borders.
         at_borders = len(cuts[0][0].labels) * (noise + LEAST_LEAK)
         strength = gain * np.sqrt(at_borders / (1 + 1 / (len(cuts[0]) - 1)))
-        return cls(k, "links cross between them", data, noise, float(strength))
+        words = f"links cross between them {data:.0%} as often as by chance"
+        return cls(k, words, data, noise, float(strength))
 
     @property
     def n_clusters(self) -> int:
@@ -63,13 +65,11 @@ class Evidence(NamedTuple):
 
     def explain(self, structure: Structure, is_k_stated: bool) -> list[tuple[str, str]]:
         """The evidence and what to try next, as topics and lines."""
-        figures = (
-            f"in {self.k} clusters, {self.data:.0%} of the {self.measure}, against "
-            f"{self.noise:.0%} in noise of the same covariance"
-        )
+        figures = f"{self.words}, against {self.noise:.0%} in Gaussian noise of the same covariance"
         if not self.is_significant and self.data < self.noise:
             figures += ", which may be luck"
-        lines = [("evidence", figures if self.measure else "there are too few samples to tell")]
+        is_best_try = not is_k_stated and not self.is_significant
+        lines = [("evidence", f"{'at best, ' * is_best_try}in {self.k} clusters, {figures}")]
         if structure != "clear":
             other_k = "-k auto or another k" if is_k_stated else "a k that you expect"
             lines.append(("try", f"{other_k}, more samples, or features nearer to what matters"))
@@ -78,6 +78,17 @@ class Evidence(NamedTuple):
                 ("try", f"a k near {self.k} too: clusters often have parts, or form groups")
             )
         return lines
+
+
+class TooFewSamples(Evidence):
+    """No evidence: each distinct sample would be a cluster of its own."""
+
+    @classmethod
+    def of(cls, n_samples: int) -> Self:
+        return cls(n_samples, "", data=1, noise=1, strength=0)
+
+    def explain(self, structure: Structure, is_k_stated: bool) -> list[tuple[str, str]]:
+        return [("evidence", "there are too few distinct samples to tell"), ("try", "more samples")]
 
 
 def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generator) -> Evidence:
@@ -93,7 +104,8 @@ def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generat
             data, *others = (_spread_within(draw.values, k, rng) for draw in draws)
             noise = float(np.mean(others))
             strength = np.log(noise / data) * np.sqrt(len(table.values) / k)
-            found.append(Evidence(k, "variance stays within them", data, noise, float(strength)))
+            words = f"k-means leaves {data:.0%} of the variance within them"
+            found.append(Evidence(k, words, data, noise, float(strength)))
     return max(found, key=lambda evidence: evidence.strength)
 
 

@@ -36,9 +36,9 @@ def new_samples_table(
     return Table(
         "New samples and outliers",
         f"Means in percent over {len(files)} sets. The method is fitted to a random 80% of a set, "
-        "and a fresh process labels the rest from the saved model. Then about 3% foreign samples "
-        "are planted, in the fit or among the new samples of a clean fit. Precision leaves out "
-        "the sets in which nothing is flagged.",
+        "and a fresh process labels the rest from the saved model; each fifth is held out in turn. "
+        "Then, for one split, about 3% foreign samples are planted, in the fit or among the new "
+        "samples of a clean fit. Precision leaves out the sets in which nothing is flagged.",
         pd.DataFrame(means).rename_axis("figure").reset_index(),
     )
 
@@ -48,7 +48,12 @@ def _figures(method: str, plantings: Sequence[str], path: Path) -> dict[str, flo
     order = rng.permutation(len(rows))
     rows, truth, k = rows[order], truth[order], truth.max() + 1
     predictor = _fit(method, k, rows[~_is_new(rows)])
-    figures = dict(_on_clean_samples(predictor, rows, truth))
+    folds = [dict(_on_clean_samples(predictor, rows, truth))]
+    for shift in range(1, 5):  # One fifth of a small set is too few samples to judge by.
+        others, classes = np.roll(rows, shift, axis=0), np.roll(truth, shift)
+        other_fit = _fit(method, k, others[~_is_new(others)])
+        folds.append(dict(_on_clean_samples(other_fit, others, classes)))
+    figures = pd.DataFrame(folds).mean().to_dict()
 
     count, is_last = max(5, round(0.03 * len(rows))), truth == k - 1
     strays = (

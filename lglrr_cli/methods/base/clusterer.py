@@ -99,6 +99,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the samples along the first axis of `X`. `y` is ignored."""
         checked = self.resolved()
+        for name in ("n_features_in_", "feature_names_in_"):  # Only a table sets them anew.
+            vars(self).pop(name, None)
         samples = self._as_samples(X)
         checked.check_sample_count(len(samples))
         size = dimension(samples.shape, samples.kind)
@@ -143,6 +145,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     @property
     def confidence_(self) -> Floats:
         """How surely each sample belongs to its cluster, from 0 to 1; 0 if it was skipped."""
+        check_is_fitted(self, "predictor_")
         stated = self.predictor_.confidence
         return self.predictor_.fitted.confidence if stated is None else stated
 
@@ -153,16 +156,19 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     @property
     def outliers_(self) -> Array:
         """Whether each sample fits far worse than the other members of its cluster."""
+        check_is_fitted(self, "predictor_")
         return self.predictor_.fitted.outliers
 
     @property
     def typical_(self) -> list[Ints]:
         """For each cluster, the positions of its members, the most typical first."""
+        check_is_fitted(self, "predictor_")
         return by_typicality(self.predictor_.fitted, self.n_clusters_)
 
     @property
     def subspaces_(self) -> list[Floats]:
         """For each cluster, orthonormal columns that span most of its part of `reference_`."""
+        check_is_fitted(self, "predictor_")
         members = (np.flatnonzero(self.reference_labels_ == c) for c in range(self.n_clusters_))
         return [subspace(self.reference_[rows], self.predictor_.pixel_mask) for rows in members]
 
