@@ -6,7 +6,10 @@ A graph of k separate clusters has k Laplacian eigenvalues near zero, and then a
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
+from sklearn.neighbors import kneighbors_graph
 
+from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.selection.cuts import (
     BALANCE_POWER,
@@ -23,18 +26,24 @@ _FLOOR = 0.02
 _SHARP, _AS_WIDE = 1.3, 0.8
 _WITNESSES, _TRIED = 8, 16
 _AGREEMENT_POWER = 20
+_FEW_AXES, _LINKS_FOR_PARTS = 3, 8
 
 
-def likeliest_count(spectra: Sequence[Sequence[Spectrum]], map: Map) -> int:
-    """At least 2. For each graph, `spectra` has that of the data, then those of draws of noise."""
+def likeliest_count(rows: Floats, spectra: Sequence[Sequence[Spectrum]], map: Map) -> int:
+    """At least 2. For each graph of `rows`, `spectra` has theirs, then those of draws of noise."""
     data = np.array([own[0].values for own in spectra])
     noise = np.array([np.mean([draw.values for draw in own[1:]], axis=0) for own in spectra])
     counts = np.arange(2, data.shape[1])
     gaps, noise_gaps = (np.diff(np.log(one + _FLOOR))[:, 1:] for one in (data, noise))
     sharpest = np.sort(gaps - noise_gaps, axis=0)[-2:].mean(axis=0)
-    if sharpest.max() > _SHARP:
+    # On a line, a graph of few links breaks at chance gaps.
+    if sharpest.max() > _SHARP and rows.shape[1] > 1:
         # Three lines are also six rays, so of gaps that are about as wide the first counts.
         return int(counts[np.argmax(sharpest > _AS_WIDE * sharpest.max())])
+
+    # A long, thin part has many eigenvalues near zero itself, so no gap follows its own.
+    if rows.shape[1] <= _FEW_AXES and (parts := _separate_parts(rows)) in counts:
+        return parts
 
     # The mean of the eigenvalues up to the gap is the least that k clusters can leak.
     leaks = [one.cumsum(axis=1)[:, 1:-1] / (counts - 1) + LEAST_LEAK for one in (data, noise)]
@@ -47,14 +56,9 @@ def likeliest_count(spectra: Sequence[Sequence[Spectrum]], map: Map) -> int:
     return int(counts[tried[scores.argmax()]])
 
 
-def separate_parts(spectra: Sequence[Sequence[Spectrum]], most: int) -> int | None:
-    """The number of parts into which the data's graphs fall, if those of noise stay whole.
-
-    A long, thin part has many eigenvalues near zero itself, so no gap follows its own.
-    """
-    parts = np.array([[component_numbers(one.graph).max() + 1 for one in own] for own in spectra])
-    fewest = int(parts[:, 0].min())
-    return fewest if 1 < fewest <= most and np.median(parts[:, 1:]) == 1 else None
+def _separate_parts(rows: Floats) -> int:
+    links = kneighbors_graph(rows, min(_LINKS_FOR_PARTS, len(rows) - 1))
+    return int(component_numbers(sparse.csr_array(links + links.T)).max()) + 1
 
 
 def _trust(work: tuple[int, list[Spectrum]]) -> float:

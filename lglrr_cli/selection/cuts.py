@@ -16,8 +16,6 @@ from lglrr_cli.spectral.rounding import unit_rows
 LEAST_LEAK = 0.005
 # Without a price on unequal sizes, the cleanest cut splits off a few stray samples.
 BALANCE_POWER = 4
-# A small cluster that no link leaves is no stray, so that price is far lower.
-_PARTED_POWER = 1
 _MOST_ROUNDS = 25
 
 
@@ -33,8 +31,8 @@ class Cut(NamedTuple):
 
     @property
     def cost(self) -> float:
-        least = LEAST_LEAK / self.balance**_PARTED_POWER
-        return float(np.log(self.leak / self.balance**BALANCE_POWER + least))
+        # A small cluster that no link leaves is no stray, so it pays far less for its size.
+        return float(np.log(self.leak / self.balance**BALANCE_POWER + LEAST_LEAK / self.balance))
 
 
 class Spectrum(NamedTuple):

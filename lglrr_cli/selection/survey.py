@@ -4,7 +4,6 @@ import multiprocessing
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from math import ceil
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from tqdm import tqdm
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import component_numbers
-from lglrr_cli.selection.counting import likeliest_count, separate_parts
+from lglrr_cli.selection.counting import likeliest_count
 from lglrr_cli.selection.cuts import Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import BY_ANGLE, BY_DISTANCE, link
 from lglrr_cli.selection.scalings import SCALINGS, Coordinates, Scaling, as_table
@@ -26,7 +25,7 @@ _SAMPLE, _SAMPLE_A_CLUSTER, _SAMPLE_FOR_AXES = 1200, 25, 2500
 _LINKS, _LINKS_FOR_COUNTING = 7, 5
 # Noise is drawn again, up to 3 times, until it has this many samples: few leak by luck.
 _NOISE_SAMPLES = 1000
-_STRAY_DISTANCE, _FEW_AXES = 10, 3
+_STRAY_DISTANCE, _MOST_STRAYS = 10, 4
 
 
 class Candidate(NamedTuple):
@@ -67,7 +66,7 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
         return Survey({}, n, n, [], TooFewSamples.of(n))
     tables = _tables(points, np.sort(order[:_SAMPLE_FOR_AXES]), map)
     sample = np.sort(order[: max(_SAMPLE, _SAMPLE_A_CLUSTER * (stated or 0))])
-    if len(sample) > 2 * (stated or 2):
+    if len(sample) > 2 * (stated or 0):
         sample = sample[~_are_strays(tables[False].values[sample])]
     draws = [{zscore: table.take(sample) for zscore, table in tables.items()}]
     for _ in range(np.clip(_NOISE_SAMPLES // len(sample), 1, 3)):
@@ -85,10 +84,8 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
 
     # At unit length a plane is a circle, whose chance gaps would pass for clusters.
     trusted = [one for one in scalings if not one.unit or len(tables[one.zscore].spreads) > 2]
-    k = stated
-    if not k and len(tables[False].spreads) <= _FEW_AXES:
-        k = separate_parts([own for (scaling, _), own in graphs.items() if not scaling.unit], most)
-    k = k or likeliest_count([own for key, own in graphs.items() if key[0] in trusted], map)
+    spectra = [own for (scaling, _), own in graphs.items() if scaling in trusted]
+    k = stated or likeliest_count(draws[0][False].values, spectra, map)
     candidates, evidence = _judged(graphs, trusted, k, map)
     if evidence.is_faint:
         counts = [k] if stated or evidence.is_significant else range(2, min(most, 10) + 1)
@@ -116,10 +113,10 @@ def _tables(points: Matrix, sample: Ints, map: Map) -> dict[bool, Coordinates]:
 
 
 def _are_strays(rows: Floats) -> Array:
-    """Which of the farthest 1% are so far out, as by a typing slip, that noise would mimic them."""
+    """Far samples too few for a cluster, as from typing slips, which would distort the noise."""
     distances = np.linalg.norm(rows - np.median(rows, axis=0), axis=1)
-    others = np.sort(distances)[: len(rows) - ceil(len(rows) / 100)]
-    return distances > max(_STRAY_DISTANCE * np.median(distances), others[-1])
+    is_far = distances > _STRAY_DISTANCE * np.median(distances)
+    return is_far & (is_far.sum() <= min(_MOST_STRAYS, len(rows) // 20))
 
 
 def _graphs(

@@ -195,3 +195,11 @@ def test_sorting_never_costs_a_file(photos, run, refused):
     assert "cluster-1/0.png" in refused(*photos, *sort, "sorted")
     run("assign", "model.h5", "photos/b/1.png", "--sort-into", "new")
     assert Path("new/cluster-1/1.png").exists()
+
+
+def test_the_labels_of_the_fit_are_kept(table, run):
+    first = Path("labels.csv").read_bytes()
+    table[30:].to_csv("new.csv", index=False)
+    assert "kept in history/" in run("assign", "model.h5", "new.csv")
+    [kept] = Path("history").glob("*/labels.csv")
+    assert kept.read_bytes() == first and kept.with_suffix(".results.h5").exists()

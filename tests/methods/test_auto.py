@@ -259,3 +259,34 @@ def test_equal_samples_are_one_cluster():
     assert (model.structure_, model.n_clusters_) == ("none", 1)
     with pytest.raises(InputError, match="n_clusters=2 is more than the number of distinct"):
         AutoCluster(2).fit(np.ones((12, 3)))
+
+
+@pytest.mark.parametrize("width", [2, 5])
+@pytest.mark.parametrize("sizes", [(200, 10), (300, 30, 10)], ids=str)
+def test_a_small_far_cluster_is_found(sizes, width):
+    truth = np.repeat(range(len(sizes)), sizes)
+    points = 20 * truth[:, None] + np.random.default_rng(0).normal(size=(len(truth), width))
+    assert_array_equal(AutoCluster(len(sizes)).fit_predict(points), truth)
+
+
+def test_a_typing_slip_is_an_outlier_and_no_structure():
+    noise = np.random.default_rng(0).normal(size=(200, 5))
+    noise[0, 0] = 100
+    model = AutoCluster().fit(noise)
+    assert (model.structure_, model.n_clusters_, model.outliers_[0]) == ("none", 1, True)
+
+
+def test_rings_are_counted():
+    assert AutoCluster().fit(made(rings)[0]).n_clusters_ == 2
+
+
+def test_groups_on_a_line_are_counted_and_have_no_outliers():
+    points = 20 * classes(3, 50)[:, None] + np.random.default_rng(0).normal(size=(150, 1))
+    model = AutoCluster().fit(points)
+    assert (model.n_clusters_, model.outliers_.sum()) == (3, 0)
+
+
+def test_as_many_clusters_as_distinct_samples_cannot_be_judged():
+    model = AutoCluster(3).fit(np.eye(3)[classes(3, 10)])
+    assert_array_equal(model.labels_, classes(3, 10))
+    assert "too few distinct samples" in dict(model.explanation_)["evidence"]
