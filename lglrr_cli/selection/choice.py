@@ -18,6 +18,7 @@ _FINALISTS, _LINK_COUNTS = 8, (4, 7, 12)
 # Linking takes quadratic time, so past this many samples there are fewer finalists, down to 2.
 _SAMPLES_FOR_ALL_FINALISTS = 8000
 _SPARE_EIGENVECTORS = 3
+_NO_LEAK = 0.001
 
 
 class _Vote(NamedTuple):
@@ -102,7 +103,11 @@ def _best_votes(survey: Survey, k: int, seed: int, map: Map) -> list[_Vote]:
         votes += map(partial(_vote, k, seed), work)
 
     votes.sort(key=lambda vote: -vote.merit)
-    return votes[: (len(votes) + 1) // 2]
+    better = votes[: (len(votes) + 1) // 2]
+    # Cuts that leak can share a mistake, and must not outvote a best one that does not.
+    if better[0].cut.leak < _NO_LEAK:
+        return [vote for vote in better if vote.cut.leak < _NO_LEAK]
+    return better
 
 
 def _vote(k: int, seed: int, work: tuple[Candidate, Links, int]) -> _Vote:

@@ -276,6 +276,14 @@ def test_a_typing_slip_is_an_outlier_and_no_structure():
     assert (model.structure_, model.n_clusters_, model.outliers_[0]) == ("none", 1, True)
 
 
+@pytest.mark.parametrize("seed", [6, 28])
+def test_leaky_cuts_do_not_outvote_a_clean_one(seed):
+    rng, truth = np.random.default_rng(seed), classes(2, 200)
+    angles = rng.uniform(0, np.pi, 400) + np.pi * truth
+    moons = np.c_[np.cos(angles), np.sin(angles)] + truth[:, None] * [1, 0.5]
+    assert_array_equal(AutoCluster(2).fit_predict(moons + rng.normal(0, 0.05, (400, 2))), truth)
+
+
 def test_rings_are_counted():
     assert AutoCluster().fit(made(rings)[0]).n_clusters_ == 2
 

@@ -100,7 +100,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         """Cluster the samples along the first axis of `X`. `y` is ignored."""
         checked = self.resolved()
         for name in ("n_features_in_", "feature_names_in_"):  # Only a table sets them anew.
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         samples = self._as_samples(X)
         checked.check_sample_count(len(samples))
         size = dimension(samples.shape, samples.kind)
