@@ -9,6 +9,7 @@ from itertools import count
 from types import FrameType
 
 _postponements = count()
+_interrupted = threading.Event()
 
 
 def main() -> None:
@@ -20,7 +21,10 @@ def main() -> None:
         from lglrr_cli.cli.main import main as command
 
         command(prog_name="lglrr")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Exception) as error:
+        # Compiled code, such as pydantic's, may turn the interrupt into an error of its own.
+        if isinstance(error, Exception) and not _interrupted.is_set():
+            raise
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
 
@@ -30,6 +34,7 @@ def _interrupt(_signal: int, frame: FrameType | None) -> None:
     while frame and "importlib._bootstrap" not in frame.f_code.co_filename:
         frame = frame.f_back
     if frame is None or next(_postponements) >= 100:
+        _interrupted.set()
         raise KeyboardInterrupt
     threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
 

@@ -15,16 +15,6 @@ SAVE = ("-k", 3, "--save-model", "model.h5")
 
 
 @pytest.fixture
-def run(lglrr):
-    def run(*arguments):
-        result = lglrr(*arguments)
-        assert result.exit_code == 0, result.output
-        return result.output
-
-    return run
-
-
-@pytest.fixture
 def refused(lglrr):
     """The message of a command that is refused and changes no file."""
 

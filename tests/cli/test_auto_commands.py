@@ -12,16 +12,6 @@ import pytest
 TRUTH = np.arange(60) % 3
 
 
-@pytest.fixture
-def run(lglrr):
-    def run(*arguments):
-        result = lglrr(*arguments)
-        assert result.exit_code == 0, result.output
-        return result.output
-
-    return run
-
-
 @pytest.fixture(autouse=True)
 def files(isolated):
     rng = np.random.default_rng(0)
