@@ -9,7 +9,8 @@ from itertools import count
 from types import FrameType
 
 _postponements = count()
-_interrupted = threading.Event()
+# An import may turn an interrupt into any error, and pydantic's compiled core into a panic.
+_FRAGILE = ("importlib._bootstrap", "pydantic")
 
 
 def main() -> None:
@@ -21,20 +22,16 @@ def main() -> None:
         from lglrr_cli.cli.main import main as command
 
         command(prog_name="lglrr")
-    except (KeyboardInterrupt, Exception) as error:
-        # Compiled code, such as pydantic's, may turn the interrupt into an error of its own.
-        if isinstance(error, Exception) and not _interrupted.is_set():
-            raise
+    except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
 
 
 def _interrupt(_signal: int, frame: FrameType | None) -> None:
-    """Raise `KeyboardInterrupt`, but give an import 5 s to end: it may turn that into any error."""
-    while frame and "importlib._bootstrap" not in frame.f_code.co_filename:
+    """Raise `KeyboardInterrupt`, but give fragile code 5 s to end."""
+    while frame and not any(name in frame.f_code.co_filename for name in _FRAGILE):
         frame = frame.f_back
     if frame is None or next(_postponements) >= 100:
-        _interrupted.set()
         raise KeyboardInterrupt
     threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
 
