@@ -104,8 +104,9 @@ def _best_votes(survey: Survey, k: int, seed: int, map: Map) -> list[_Vote]:
 
     votes.sort(key=lambda vote: -vote.merit)
     better = votes[: (len(votes) + 1) // 2]
-    # Cuts that leak can share a mistake, and must not outvote a best one that does not.
-    if better[0].cut.leak < _NO_LEAK:
+    # Cuts that leak can share a mistake, and must not outvote the best if those do not. One or two
+    # may be clean by luck, as a thin graph breaks at chance gaps.
+    if all(vote.cut.leak < _NO_LEAK for vote in better[:3]):
         return [vote for vote in better if vote.cut.leak < _NO_LEAK]
     return better
 
