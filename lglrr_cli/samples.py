@@ -150,7 +150,8 @@ class Dataset:
     sequence of Hopkins 155, has its name in `part`, and in `group` the subset that it belongs to.
 
     `columns` has the title, or else the number, of each column that was used of a table. `files`
-    has those of each sample of a folder, by their path below it.
+    has those of each sample of a folder, by their path below it. `grid` is the height and width
+    of the picture whose pixels the samples are, row by row.
     """
 
     samples: Samples
@@ -161,6 +162,7 @@ class Dataset:
     sources: tuple[Path, ...] = ()
     columns: tuple[str | int, ...] = ()
     files: tuple[Mapping[Path, Path], ...] = ()
+    grid: tuple[int, int] | None = None
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
