@@ -22,20 +22,38 @@ MAX_PIXELS = 150_000_000
 _BATCH_BYTES = 500_000
 
 
-def read_pictures(path: Path, frames: slice = EVERY_FRAME, luma: bool = False) -> Iterator[Array]:
+def read_pictures(
+    path: Path, frames: slice = EVERY_FRAME, luma: bool = False, at_least: int | None = None
+) -> Iterator[Array]:
     """Batches of `(n, height, width, 3)`, without the last axis where the file is grey.
 
     Pixels are uint8 from an 8-bit file, and unrounded float32 from a deeper one. `frames` counts
-    from the start. `luma` says that grey will do, which spares the decoder the colours.
+    from the start. `luma` says that grey will do, which spares the decoder the colours. With
+    `at_least`, pictures may come smaller where that is cheaper, with no side below that length.
     """
-    if not path.is_file():
-        raise UnreadableError(path, "a broken link, or no regular file")
+    _require_file(path)
     read = video_frames if is_video(path) else _pages
-    pictures = map(_on_byte_scale, read(path, frames, luma))
+    pictures = map(_on_byte_scale, read(path, frames, luma, at_least))
     for _, alike in groupby(pictures, lambda picture: picture.shape):
         for first in alike:
             more = list(islice(alike, _BATCH_BYTES // first.nbytes))  # noqa: B031
             yield np.stack([first, *more]) if more else first[None]
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """The upright height and width, from an image's header or a video's first frame."""
+    from PIL import ExifTags, Image
+
+    _require_file(path)
+    if is_video(path):
+        for frame in video_frames(path, slice(1), luma=True):
+            return frame.shape[0], frame.shape[1]
+        raise UnreadableError(path, "it has no picture")
+    with _image_errors(path), Image.open(path) as image:
+        # Not the PNG's own method, which decodes the pixels. A TIFF's size is upright already.
+        turn = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        is_on_side = turn in (5, 6, 7, 8) and image.format != "TIFF"
+        return image.size if is_on_side else (image.height, image.width)
 
 
 def is_video(path: Path) -> bool:
@@ -53,7 +71,12 @@ def is_clip(path: Path) -> bool:
     return is_video(path)
 
 
-def _pages(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
+def _require_file(path: Path) -> None:
+    if not path.is_file():
+        raise UnreadableError(path, "a broken link, or no regular file")
+
+
+def _pages(path: Path, frames: slice, luma: bool, at_least: int | None) -> Iterator[Array]:
     from PIL import Image
 
     with _image_errors(path):
@@ -61,6 +84,8 @@ def _pages(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
     with image:
         with _image_errors(path):
             count = getattr(image, "n_frames", 1) if is_clip(path) else 1
+            if at_least:
+                image.draft("L" if luma else None, (at_least, at_least))
         for number in range(count)[frames]:
             with _image_errors(path):
                 if number:

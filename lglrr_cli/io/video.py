@@ -11,7 +11,9 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.errors import UnreadableError
 
 
-def video_frames(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
+def video_frames(
+    path: Path, frames: slice, luma: bool, at_least: int | None = None
+) -> Iterator[Array]:
     """The upright frames in 8 or 16 bits: RGB, or with `luma` the brightness that is stored."""
     import av
 
@@ -23,11 +25,21 @@ def video_frames(path: Path, frames: slice, luma: bool) -> Iterator[Array]:
         with av.open(str(path.absolute()), "r") as container:
             for frame in islice(_decode(container, path), frames.start, frames.stop, frames.step):
                 layout = deep if frame.format.components[0].bits > 8 else shallow
-                pixels = scaler.reformat(frame, format=layout).to_ndarray()
+                pixels = scaler.reformat(
+                    frame, format=layout, **_shrunk(frame, at_least)
+                ).to_ndarray()
                 # Phones store portrait video on its side, with the turn in a tag.
                 yield np.rot90(pixels, round(frame.rotation / 90))
     except (av.FFmpegError, OSError) as error:
         raise UnreadableError(path, error) from None
+
+
+def _shrunk(frame: Any, at_least: int | None) -> dict[str, Any]:
+    """The scaler's options for a frame that is at least twice as large as needed."""
+    if not at_least or (factor := min(frame.width, frame.height) / at_least) < 2:
+        return {}
+    width, height = round(frame.width / factor), round(frame.height / factor)
+    return {"width": width, "height": height, "interpolation": "AREA"}
 
 
 def _decode(container: Any, source: object) -> Iterator[Any]:

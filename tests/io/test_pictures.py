@@ -9,7 +9,7 @@ from lglrr_cli.datasets.storage import decoding
 from lglrr_cli.datasets.storage.decoding import Reduction
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.pictures import Grey, Resize
-from lglrr_cli.io.pictures import read_pictures
+from lglrr_cli.io.pictures import picture_size, read_pictures
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (5, 12, 16, 3), np.uint8)
 RAMP = (np.arange(48).reshape(6, 8) * 5).astype(np.uint8)
@@ -169,6 +169,31 @@ def test_a_long_video_comes_in_batches(write_video, pixels):
     assert len(batches) > 1
     assert np.concatenate(batches).shape == (80, 48, 64, 3)
     assert batches[0][2].mean() == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize("luma", [False, True])
+def test_pictures_may_come_smaller_in_the_same_proportions(write_video, luma):
+    Image.fromarray(RAMP.repeat(8, 0).repeat(8, 1)).convert("RGB").save("a.jpg", quality=95)
+    for path in Path("a.jpg"), write_video("a.avi", 1):
+        (whole,) = read_pictures(path, luma=luma)
+        (small,) = read_pictures(path, luma=luma, at_least=12)
+        assert small.shape == (1, 12, 16, *whole.shape[3:])
+        assert np.allclose(
+            small.ravel(), whole.reshape(12, 4, 16, 4, -1).mean((1, 3)).ravel(), atol=2
+        )
+        assert np.array_equal(next(read_pictures(path, luma=luma, at_least=25)), whole)
+
+
+def test_the_size_is_that_of_the_upright_picture(write_video):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for name in "a.jpg", "a.png", "a.tif", "a.webp", "a.avif":
+        Image.fromarray(COLOURS[0]).save(name, exif=exif.tobytes())
+        assert picture_size(Path(name)) == (16, 12) == next(read_pictures(Path(name))).shape[1:3]
+    assert picture_size(write_video("a.avi")) == (48, 64)
+    Path("b.png").touch()
+    with pytest.raises(InputError, match="not an image"):
+        picture_size(Path("b.png"))
 
 
 def test_the_features_give_what_reading_in_grey_gives(read):
