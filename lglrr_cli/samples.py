@@ -1,6 +1,6 @@
 """The samples that files and data sets give, features change and methods cluster."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
@@ -11,6 +11,7 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Array, Ints, Matrix
 from lglrr_cli.memory import require_memory
+from lglrr_cli.originals import Original
 from lglrr_cli.words import counted, dimensions, listing
 
 Kind = Literal["vectors", "images", "sets", "bases"]
@@ -64,12 +65,16 @@ class Samples:
 
     `unusable` gives the cause for each sample that cannot be clustered, by position. Such a sample
     keeps its place and its name, and its data is never looked at.
+
+    `originals` has each sample's real pictures, one a frame, where `data` is a reduction of them.
+    Whatever changes `data` in another way drops them.
     """
 
     data: Array | list[Any]
     kind: Kind
     names: list[str]
     unusable: Mapping[int, str] = field(default_factory=dict)
+    originals: Sequence[Sequence[Original]] | None = None
 
     def __len__(self) -> int:
         return len(self.data) if isinstance(self.data, list) else self.data.shape[0]
@@ -102,6 +107,7 @@ class Samples:
             data=[self.data[i] for i in index] if as_list else self.data[index],
             names=[self.names[i] for i in index],
             unusable={new: self.unusable[i] for new, i in enumerate(index) if i in self.unusable},
+            originals=self.originals and [self.originals[i] for i in index],
         )
 
     def arrays(self) -> list[Array]:
@@ -152,6 +158,8 @@ class Dataset:
     `columns` has the title, or else the number, of each column that was used of a table. `files`
     has those of each sample of a folder, by their path below it. `grid` is the height and width
     of the picture whose pixels the samples are, row by row.
+
+    `aspect` is the width over the height of what was kept of each picture, before it was resized.
     """
 
     samples: Samples
@@ -162,6 +170,7 @@ class Dataset:
     sources: tuple[Path, ...] = ()
     columns: tuple[str | int, ...] = ()
     files: tuple[Mapping[Path, Path], ...] = ()
+    aspect: float | None = None
     grid: tuple[int, int] | None = None
 
     def noting(self, *notes: str) -> Self:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from math import prod
 from pathlib import Path
 from statistics import median
 from typing import Annotated, Any
@@ -13,20 +12,19 @@ from pydantic import BeforeValidator, PositiveInt
 from scipy import sparse
 
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
-from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction, decode
+from lglrr_cli.datasets.picture_files import decoded_files, reduced_arrays
+from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction
 from lglrr_cli.datasets.windows import cut_windows
 from lglrr_cli.errors import InputError, UnreadableError
-from lglrr_cli.features.pictures import height_width, luma
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES
 from lglrr_cli.io.array_variables import read_arrays
 from lglrr_cli.io.folders import Folder, scan_folder
 from lglrr_cli.io.pictures import PICTURE_SUFFIXES
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables import TABLE_SUFFIXES, read_table
-from lglrr_cli.memory import require_memory
+from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Dataset, Kind, Samples
 
-DEFAULT_SIZE = (32, 32)
 _CURES = {
     "unpack it and name the folder": (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"),
     "save the sheet as CSV": (".xlsx", ".xls", ".xlsm", ".ods", ".numbers"),
@@ -67,12 +65,16 @@ class Files(Settings, Loader):
     """Pixels a side, or [height, width]; by default 32 for image and video files."""
     crop: Annotated[tuple[int, int, int, int] | None, _CROP] = None
     """[top, bottom, left, right] in pixels, cut out before resizing."""
+    aspect: Annotated[float | None, allowed(ge=0.01, le=100)] = None
+    """Keep the middle of each picture with this width over height; by default only if they vary."""
     frames: Annotated[str | None, BeforeValidator(_slice_text)] = None
     """The frames of each set, as start:stop:step from 0."""
     features: Any = None
     """Features for all methods, before each method's own."""
 
     def __post_init__(self) -> None:
+        if self.crop:
+            self.refuse("aspect", because="crop says what is kept")
         if self.frames and not re.fullmatch(r"(-?\d+)?:(-?\d+)?(:([1-9]\d*)?)?", self.frames):
             raise InputError(
                 f"frames is '{self.frames}', but should be start:stop:step, such as 1: or 0:100:2"
@@ -102,7 +104,7 @@ class Files(Settings, Loader):
         samples = dataset.samples
         if self.as_ == "vectors" and samples.kind == "images":
             rows = np.reshape(samples.data, (len(samples), -1))
-            samples = replace(samples, data=rows, kind="vectors")
+            samples = replace(samples, data=rows, kind="vectors", originals=None)
         samples = samples.excluding(_unusable(samples))
         if not len(samples.usable):
             raise InputError(f"no sample in {self.path} is usable: {samples.describe_unusable(5)}")
@@ -127,7 +129,8 @@ class Files(Settings, Loader):
             folder = scan_folder(path)
             if self.model_shape and self.as_ == "sets" and not (folder.sets or self.window):
                 folder = scan_folder(path.resolve()).as_one_set() if path.is_dir() else folder
-            return self._decoded(folder.dataset(self._folder_kind(folder, purpose), self))
+            dataset = folder.dataset(self._folder_kind(folder, purpose), self)
+            return decoded_files(dataset, self._reduction)
         if not path.is_file():
             raise UnreadableError(path, "no regular file")
         if suffix in ARRAY_SUFFIXES:
@@ -162,38 +165,19 @@ class Files(Settings, Loader):
         readings: dict[Kind, str] = {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}
         return purpose.choose(readings, str(self.path))
 
-    def _decoded(self, dataset: Dataset) -> Dataset:
-        """`dataset` with pixels in place of its files."""
-        size, is_sets = height_width(self.size) or DEFAULT_SIZE, dataset.samples.kind == "sets"
-        n_files = len(dataset.sources)
-        require_memory(f"{n_files:,} files at size {list(size)}", 8 * n_files * prod(size))
-        # `frames` picks within a clip, and among the images of a folder.
-        members = [m[self.frame_slice] if isinstance(m, list) else m for m in dataset.samples.data]
-        clips, causes = decode(members, Reduction(size, self.crop, self.frame_slice).read)
-        filler = np.zeros((1, *size), np.uint8)  # Only keeps an unusable sample's place.
-        data = [clips.get(i, filler) for i in range(len(members))]
-        return dataset.with_samples(data=data if is_sets else np.concatenate(data), unusable=causes)
-
     def _reduced(self, dataset: Dataset) -> Dataset:
         """`dataset` with its arrays treated as decoded files are: frames, grey, crop, size."""
         data, kind = dataset.samples.data, dataset.samples.kind
         if kind == "sets" and self.frames:
-            data = [frames[self.frame_slice] for frames in data]
-        if kind != "images" and not (kind == "sets" and data[0].ndim > 2):
-            self.refuse("size", "crop", because=f"these {kind} have no height and width")
-            return dataset.with_samples(data=data)
-        if kind == "sets":
-            batches = list(data)
-        else:
-            batches = [image[None] for image in data] if isinstance(data, list) else [data]
-        is_colour = batches[0].ndim == 4
-        if not (self.size or self.crop or is_colour or isinstance(data, list)):
-            return dataset
-        differ = not self.crop and len({batch.shape[1:3] for batch in batches}) > 1
-        if size := height_width(self.size) or (DEFAULT_SIZE if differ else None):
-            require_memory("the resized samples", 8 * sum(map(len, batches)) * prod(size))
-        batches = [Reduction(size, self.crop).apply(luma(batch), self.path) for batch in batches]
-        return dataset.with_samples(data=batches if kind == "sets" else np.concatenate(batches))
+            dataset = dataset.with_samples(data=[frames[self.frame_slice] for frames in data])
+        if kind == "images" or (kind == "sets" and data[0].ndim > 2):
+            return reduced_arrays(dataset, self._reduction, self.path)
+        self.refuse("size", "crop", "aspect", because=f"these {kind} have no height and width")
+        return dataset
+
+    @property
+    def _reduction(self) -> Reduction:
+        return Reduction(self.size, self.crop, self.frame_slice, self.aspect)
 
 
 def _unusable(samples: Samples) -> dict[int, str]:

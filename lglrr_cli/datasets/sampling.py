@@ -79,7 +79,9 @@ def negated(dataset: Dataset, share: float, rng: Generator) -> Dataset:
     signs = np.where(flipped, -1, 1).astype(np.int8)  # Widens unsigned pixels just enough.
     signed = [sample * sign for sample, sign in zip(samples.data, signs, strict=True)]
     data = signed if isinstance(samples.data, list) else np.stack(signed)
-    return dataset.with_samples(data=data).noting(f"{flipped.sum()} samples multiplied by -1")
+    return dataset.with_samples(data=data, originals=None).noting(
+        f"{flipped.sum()} samples multiplied by -1"
+    )
 
 
 def _members(labels: Array, classes: Array, setting: str, least: int) -> list[Ints]:

@@ -26,22 +26,24 @@ def _cut_clips(dataset: Dataset, length: int, frames: slice) -> tuple[Dataset, i
     """Windows named `name#start:stop`, by the numbers that frames had before `frames` chose."""
     clips, first, step = dataset.samples, max(frames.start or 0, 0), frames.step or 1
     windows: list[tuple[int, str, Array]] = []
-    unusable, left_over = {}, 0
+    unusable, left_over, originals = {}, 0, []
     for i, (name, clip) in enumerate(zip(clips.names, clips.data, strict=True)):
+        pictures = clips.originals[i] if clips.originals else []
         if i in clips.unusable or len(clip) < length:
             short = f"{len(clip)} frames, fewer than the window of {length}"
             unusable[len(windows)] = clips.unusable.get(i, short)
             windows.append((i, name, clip))
+            originals.append(pictures)
             continue
         left_over += len(clip) % length
         for at in range(0, len(clip) - length + 1, length):
             span = f"{first + at * step}:{first + (at + length) * step}"
             windows.append((i, f"{name}#{span}", clip[at : at + length]))
+            originals.append(pictures[at : at + length])
     owners, names, data = map(list, zip(*windows, strict=True))
     labels = None if dataset.labels is None else dataset.labels[owners]
-    return replace(
-        dataset, samples=Samples(data, "sets", names, unusable), labels=labels
-    ), left_over
+    samples = Samples(data, "sets", names, unusable, clips.originals and originals)
+    return replace(dataset, samples=samples, labels=labels), left_over
 
 
 def _cut_sequence(dataset: Dataset, length: int, frames: slice) -> tuple[Dataset, int]:
@@ -57,6 +59,9 @@ def _cut_sequence(dataset: Dataset, length: int, frames: slice) -> tuple[Dataset
         for (i, _), frame in np.ndenumerate(windows)
         if frame in sequence.unusable
     }
-    samples = Samples(np.asarray(sequence.dense().data)[windows], "sets", names, unusable)
+    each = sequence.originals
+    originals = each and [[one for frame in window for one in each[frame]] for window in windows]
+    data = np.asarray(sequence.dense().data)[windows]
+    samples = Samples(data, "sets", names, unusable, originals)
     labels = None if classes is None else np.array([mode(classes[window]) for window in windows])
     return replace(dataset, samples=samples, labels=labels), len(chosen) % length

@@ -24,7 +24,7 @@ from lglrr_cli.samples import Dataset, frame_shape
 from lglrr_cli.spectral.scores import scores
 from lglrr_cli.words import dimensions
 
-_OF_SAMPLES = ("as", "size", "crop", "frames", "window")
+_OF_SAMPLES = ("as", "size", "crop", "aspect", "frames", "window")
 _OF_TABLES = ("truth", "ignore", "transpose", "header", "decimal", "encoding")
 _OF_ARRAYS = ("truth", "ignore", "transpose", "key")
 
@@ -37,7 +37,7 @@ def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> dict[str, Any
     if not kept["window"]:  # With one, the files may hold another kind than the samples are.
         kept["as"] = samples.kind
     if samples.kind != "bases" and len(shape) == 2:
-        kept["size"] = shape
+        kept["size"], kept["aspect"] = shape, dataset.aspect
     if any(source.name == Path(str(kept["truth"])).name for source in dataset.sources):
         kept["truth"] = None  # That file has the classes of these samples only.
     return {key: value for key, value in kept.items() if value not in (None, ())}

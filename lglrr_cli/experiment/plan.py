@@ -279,5 +279,7 @@ def content_digest(dataset: Dataset) -> str:
     for sample in samples.arrays():
         digest.update(f"{sample.dtype.str}{sample.shape}".encode())
         digest.update(np.ascontiguousarray(sample).data)
+    for pictures in samples.originals or ():  # Colours and detail, which the values lack.
+        digest.update(ascii([(source.digest, frame) for source, frame in pictures]).encode())
     digest.update(ascii(None if dataset.labels is None else dataset.labels.tolist()).encode())
     return digest.hexdigest()[:24]

@@ -90,7 +90,8 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
                 f"{type(self).__name__} was fitted to {self.kind_in_} with the shape {seen}, but "
                 f"gets {kind} with {given}; give it the same, or fit it again"
             )
-        return replace(samples, data=self.apply(samples.dense()), kind=self.kind_after(kind))
+        data = self.apply(samples.dense())
+        return replace(samples, data=data, kind=self.kind_after(kind), originals=None)
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn from the samples along the first axis of `X`. `y` is ignored."""

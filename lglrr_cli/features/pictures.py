@@ -40,6 +40,16 @@ def resized(pictures: Array, size: int | tuple[int, int] | None) -> Array:
     return result
 
 
+def middle(pictures: Array, aspect: float | None) -> Array:
+    """The largest part around the centre whose width over height is `aspect`."""
+    if aspect is None:
+        return pictures
+    height, width = pictures.shape[1:3]
+    rows, columns = np.clip([round(width / aspect), round(height * aspect)], 1, [height, width])
+    top, left = (height - rows) // 2, (width - columns) // 2
+    return pictures[:, top : top + rows, left : left + columns]
+
+
 def height_width(size: int | tuple[int, int] | None) -> tuple[int, int] | None:
     return (size, size) if isinstance(size, int) else size
 

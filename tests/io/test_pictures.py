@@ -22,7 +22,7 @@ def test_every_mode_and_depth_gives_the_same_grey(read):
     for name in "deep.png", "deep.pgm", "deep.tif":
         Image.fromarray(RAMP.astype(np.uint16) * 257).save(name)
     Image.fromarray(RAMP.astype(np.float32) / 255).save("float.tif")
-    grey.resize((16, 18), Image.Resampling.NEAREST).save("large.BMP")
+    grey.resize((24, 18), Image.Resampling.NEAREST).save("large.BMP")
     data = read(".", size=[6, 8]).samples.data
     assert len(data) == 10
     assert np.allclose(data, RAMP, atol=1e-3)

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.storage.cache import cached_array, trim_cache
 from lglrr_cli.errors import InputError, UnreadableError
-from lglrr_cli.features.pictures import height_width, resized
+from lglrr_cli.features.pictures import height_width, middle, resized
 from lglrr_cli.io.folders import files_of
 from lglrr_cli.io.pictures import EVERY_FRAME, is_clip, is_video, read_pictures
 from lglrr_cli.memory import process_memory, require_memory
@@ -23,29 +23,33 @@ NO_FRAMES = "it has none of the frames asked for"
 
 @dataclass(frozen=True)
 class Reduction:
-    """What is kept of a file: its grey, cut to `crop` and resized, and of a clip these `frames`."""
+    """What is kept of a file: its grey, cut to `crop` and resized, and of a clip these `frames`.
+
+    With `aspect`, the widest middle part with that width over height is what is resized.
+    """
 
     size: int | tuple[int, int] | None = None
     crop: tuple[int, int, int, int] | None = None
     frames: slice | None = None
+    aspect: float | None = None
 
     def read(self, path: Path) -> Array:
         """`(frames, height, width)`. A video, which is slow to decode, is cached."""
         if is_video(path) and path.is_file():
-            key = [height_width(self.size), self.crop, self.frames]
+            key = [height_width(self.size), self.crop, self.frames, self.aspect]
             return cached_array([path], key, lambda: self._decode(path), trim=False)
         return self._decode(path)
 
     def apply(self, pictures: Array, source: Path) -> Array:
-        """A batch of grey pictures, cropped and resized."""
-        height, width = pictures.shape[1:]
+        """A batch of pictures, cropped and resized."""
+        height, width = pictures.shape[1:3]
         top, bottom, left, right = self.crop or (0, height, 0, width)
         if not (0 <= top < bottom <= height and 0 <= left < right <= width):
             raise InputError(
                 f"crop {[top, bottom, left, right]} does not lie within {source}, which is "
                 f"{height} high and {width} wide; give top, bottom, left, right in pixels"
             )
-        return resized(pictures[:, top:bottom, left:right], self.size)
+        return resized(middle(pictures[:, top:bottom, left:right], self.aspect), self.size)
 
     def _decode(self, path: Path) -> Array:
         frames = self.frames if self.frames and is_clip(path) else EVERY_FRAME
