@@ -15,7 +15,17 @@ from benchmarks.measuring import as_markdown
 from lglrr_cli.cli import options
 from lglrr_cli.experiment.results.results_file import provenance
 
-BENCHMARKS = ("grassmann", "dense", "sparse", "runner", "blocks", "scaling", "auto", "new_samples")
+BENCHMARKS = (
+    "grassmann",
+    "dense",
+    "sparse",
+    "runner",
+    "blocks",
+    "scaling",
+    "auto",
+    "new_samples",
+    "scattering",
+)
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
 
 

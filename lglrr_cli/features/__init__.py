@@ -10,5 +10,6 @@ from lglrr_cli.features.lbp import LBP as LBP
 from lglrr_cli.features.pca import PCA as PCA
 from lglrr_cli.features.pictures import Grey as Grey
 from lglrr_cli.features.pictures import Resize as Resize
+from lglrr_cli.features.scattering import Scattering as Scattering
 from lglrr_cli.features.sets import Flatten as Flatten
 from lglrr_cli.features.sets import Mean as Mean

@@ -11,6 +11,7 @@ from lglrr_cli.features.frames import Ones, Standardize, Unit
 from lglrr_cli.features.lbp import LBP
 from lglrr_cli.features.pca import PCA
 from lglrr_cli.features.pictures import Grey, Resize
+from lglrr_cli.features.scattering import Scattering
 from lglrr_cli.features.sets import Flatten, Mean
 from lglrr_cli.parameters import build, parameters, settings_of
 from lglrr_cli.samples import Kind, Samples, Shape, dimension
@@ -24,6 +25,7 @@ FEATURES: dict[str, type[Feature]] = {
     "standardize": Standardize,
     "zscore": ZScore,
     "lbp": LBP,
+    "scattering": Scattering,
     "grey": Grey,
     "resize": Resize,
 }
