@@ -92,6 +92,9 @@ def as_vectors(samples: Samples, normalize: bool, keep_sparse: bool = False) -> 
         )
     if sparse.issparse(vectors):
         return _unit_sparse_rows(vectors)
+    # Missing entries, which a plug-in may take, stay so, and the others get unit length.
+    missing = np.isnan(vectors).nonzero()
+    vectors[missing] = 0
     peaks = np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
     if zeros := [samples.names[i] for i in np.flatnonzero(peaks == 0)]:
         raise InputError(
@@ -100,6 +103,7 @@ def as_vectors(samples: Samples, normalize: bool, keep_sparse: bool = False) -> 
         )
     vectors /= peaks[:, None]  # Squares of very large or small numbers would overflow.
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    vectors[missing] = np.nan
     return vectors
 
 
