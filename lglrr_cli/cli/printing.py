@@ -31,9 +31,10 @@ def print_plan(plan: "Plan", stored: Container[str]) -> None:
 
     config, limit, rows = plan.config, process_memory(), []
     swept = {method.label: method.sweep for method in config.methods}
+    swept_data = {data.label: data.sweep for data in config.datasets}
     for cell in plan.cells:
         draw, method = cell.draw, cell.method
-        settings = [f"dataset.{key}={draw.settings[key]}" for key in config.dataset.sweep]
+        settings = [f"dataset.{key}={draw.settings[key]}" for key in swept_data[draw.entry.label]]
         settings += [f"{key}={method.settings[key]}" for key in swept[method.label]]
         state = "too large" if cell.memory > limit else "to run"
         data = [draw.row["part"] or draw.row["dataset"], str(draw.n_samples), str(draw.seed)]

@@ -3,18 +3,20 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
+from shlex import quote
 from typing import Any, get_args
 
 import numpy as np
 
 from lglrr_cli.datasets.loader import Purpose
-from lglrr_cli.errors import InputError, errors_from
+from lglrr_cli.errors import InputError, MissingDataError, errors_from
 from lglrr_cli.experiment.config.document import Config, Options
-from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, MethodEntry
+from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, DataEntry, MethodEntry
 from lglrr_cli.experiment.config.plugins import plugin_module
 from lglrr_cli.experiment.config.yaml_text import MOST_CELLS
 from lglrr_cli.experiment.execution.fitting import Job
@@ -23,18 +25,23 @@ from lglrr_cli.experiment.results.results_file import Results, provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
 from lglrr_cli.features import Features
 from lglrr_cli.fingerprints import library_digest
-from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import Dataset, Kind, Shape
 
 # DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
 _MOST_DIMENSIONS_FOR_ENSC = 500
+_TOO_FEW_TO_TUNE_ON = (
+    "tune: other-datasets needs two data sets with labels; list more under datasets, or tune by "
+    "labels or no-labels"
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DataDraw:
     """One draw of the data. `load` makes it again, so that only the draws in use fill memory."""
 
+    entry: DataEntry
     load: Callable[[], Dataset]
     digest: str
     settings: dict[str, Any]
@@ -44,12 +51,13 @@ class DataDraw:
     kind: Kind
     n_samples: int
     sample_shape: Shape  # Of the shortest set, to which `flatten` cuts them all.
-    n_classes: int | None
+    has_labels: bool
+    n_clusters: ClusterCount | None  # As the data set states it, or else the number of classes.
     n_bytes: int
     is_sparse: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cell:
     """One draw, one method and one setting. Cells whose jobs have one `key` have one result."""
 
@@ -95,11 +103,17 @@ class Plan:
     config: Config
     cells: list[Cell]
 
-    def results(self, facts: Mapping[str, dict[str, Any]], path: Path) -> Results:
+    def results(
+        self,
+        facts: Mapping[str, dict[str, Any]],
+        path: Path,
+        judged: Mapping[Cell, dict[str, Any]] | None = None,
+    ) -> Results:
         """The results of the cells whose keys have `facts`, ready to be saved as `path`."""
-        rows = [cell.row | facts[cell.job.key] for cell in self.cells if cell.job.key in facts]
-        config, table = self.config, cell_table(rows)
-        document, table = without_paths(config.as_document(), table, config.dataset.folder)
+        done, judged = [cell for cell in self.cells if cell.job.key in facts], judged or {}
+        table = cell_table([cell.row | facts[cell.job.key] | judged.get(cell, {}) for cell in done])
+        config = self.config
+        document, table = without_paths(config.as_document(), table, config.datasets[0].folder)
         return Results(path, config.name, document, provenance(), len(self.cells), table)
 
 
@@ -108,6 +122,8 @@ def make_plan(
 ) -> Plan:
     """Read the data and check every cell. `tell` hears each note on how the data was read."""
     _require_few_cells(config.cell_count)
+    if config.options.tune == "other-datasets" and len(config.datasets) < 2:
+        raise InputError(_TOO_FEW_TO_TUNE_ON)
     if not config.needs_method:
         _check_settings(config)
     draws = _draws(config, data_dir, tell)
@@ -122,13 +138,42 @@ def make_plan(
     cells: dict[tuple[Any, ...], Cell] = {}
     for draw in chain([first], draws):
         for method in methods:
-            with errors_from(method.label):
+            with _errors_from_data(config, draw.entry), errors_from(method.label):
                 cell = _cell(
                     draw, method, config.options, code[method.name], libraries[method.name]
                 )
             # Points that differ only in a setting without effect are one cell.
-            cells[cell.job.key, method.label, draw.row["part"], repr(draw.settings)] = cell
-    return Plan(config, list(cells.values()))
+            data = draw.entry.label, draw.row["part"], repr(draw.settings)
+            cells[cell.job.key, method.label, data] = cell
+    labelled = {cell.draw.entry.label for cell in cells.values() if cell.draw.has_labels}
+    return Plan(_with_tuning(config, len(labelled)), list(cells.values()))
+
+
+def _with_tuning(config: Config, n_labelled: int) -> Config:
+    """With `tune` stated, and possible with so many data sets that have labels."""
+    tune = config.options.tune or ("labels" if n_labelled else "no-labels")
+    if tune == "other-datasets" and n_labelled < 2:
+        raise InputError(_TOO_FEW_TO_TUNE_ON)
+    if tune == "labels" and not n_labelled:
+        raise InputError(
+            "tune: labels needs true labels; give the data's truth, or tune: no-labels"
+        )
+    return config.with_setting("tune", tune)
+
+
+@contextmanager
+def _errors_from_data(config: Config, entry: DataEntry) -> Iterator[None]:
+    """Among several data sets, say which one an error is about."""
+    if not (others := [one.label for one in config.datasets if one.label != entry.label]):
+        yield
+        return
+    try:
+        with errors_from(entry.label):
+            yield
+    except MissingDataError as error:
+        # A comparison that quietly lacked a data set would have other ranks.
+        choice = quote(f"datasets={','.join(others)}")
+        raise MissingDataError(f"{error}\nTo run without it, give --set {choice}") from None
 
 
 def _check_settings(config: Config) -> None:
@@ -155,52 +200,67 @@ def _draws(
     config: Config, data_dir: Path | None, tell: Callable[[str], object]
 ) -> Iterator[DataDraw]:
     told: set[str] = set()
-    for entry in config.dataset.points():
-        loader = entry.loader()
-        # One function from a seed to the data, or for a suite one for each member.
-        members = loader.open(data_dir, _purpose(config, entry.features))
-        _require_few_cells(config.cell_count * len(members))
-        settings = settings_of(loader)
-        for member in members:
-            for repeat, seed in config.repeats:
-                dataset = member(seed)
+    for entry in (point for listed in config.datasets for point in listed.points()):
+        settings = entry.resolved_settings()
+        with _errors_from_data(config, entry):
+            # One function from a seed to the data, or for a suite one for each member.
+            members = entry.loader().open(data_dir, _purpose(config, entry))
+            _require_few_cells(config.cell_count * len(members))
+            for member, (repeat, seed) in product(members, config.repeats):
+                load = partial(member, seed)
+                dataset = load()
                 for note in dataset.notes:
+                    note = f"{entry.label}: {note}" if len(config.datasets) > 1 else note
                     if note not in told:
                         told.add(note)
                         tell(note)
-                samples, digest = dataset.samples, content_digest(dataset)
-                row = {
-                    "dataset": entry.name,
-                    "repeat": repeat,
-                    "seed": seed,
-                    "n_samples": len(samples),
-                    **{f"dataset.{key}": value for key, value in settings.items()},
-                    "part": dataset.part or None,
-                    "group": dataset.group or None,
-                    "data": digest,
-                }
-                yield DataDraw(
-                    load=partial(member, seed),
-                    digest=digest,
-                    settings=settings,
-                    features=entry.features,
-                    row=row,
-                    seed=seed,
-                    kind=samples.kind,
-                    n_samples=len(samples),
-                    sample_shape=samples.shape,
-                    n_classes=None if dataset.labels is None else len(np.unique(dataset.labels)),
-                    n_bytes=samples.nbytes,
-                    is_sparse=samples.is_sparse,
-                )
+                yield _described(dataset, load, entry, settings, repeat, seed)
 
 
-def _purpose(config: Config, shared: Features) -> Purpose:
+def _described(
+    dataset: Dataset,
+    load: Callable[[], Dataset],
+    entry: DataEntry,
+    settings: dict[str, Any],
+    repeat: int,
+    seed: int,
+) -> DataDraw:
+    samples, digest = dataset.samples, content_digest(dataset)
+    n_classes = None if dataset.labels is None else len(np.unique(dataset.labels))
+    row = {
+        "dataset": entry.label,
+        "repeat": repeat,
+        "seed": seed,
+        "n_samples": len(samples),
+        **{f"dataset.{key}": value for key, value in settings.items()},
+        "part": dataset.part or None,
+        "group": dataset.group or None,
+        "data": digest,
+    }
+    return DataDraw(
+        entry=entry,
+        load=load,
+        digest=digest,
+        settings=settings,
+        features=entry.features,
+        row=row,
+        seed=seed,
+        kind=samples.kind,
+        n_samples=len(samples),
+        sample_shape=samples.shape,
+        has_labels=dataset.labels is not None,
+        n_clusters=entry.n_clusters or n_classes,
+        n_bytes=samples.nbytes,
+        is_sparse=samples.is_sparse,
+    )
+
+
+def _purpose(config: Config, data: DataEntry) -> Purpose:
     """The kinds of samples that suit every method, and the most clusters that any asks for."""
     methods = [point for entry in config.methods for point in entry.points()]
-    chains = {(shared + method.features, method.accepts) for method in methods}
+    chains = {(data.features + method.features, method.accepts) for method in methods}
     kinds = [kind for kind in get_args(Kind) if all(_suits(kind, *one) for one in chains)]
-    counts = [method.settings.get("n_clusters") for method in methods]
+    counts = [method.settings.get("n_clusters", data.n_clusters) for method in methods]
     most = max((count for count in counts if isinstance(count, int)), default=None)
     return Purpose(tuple(kinds or get_args(Kind)), most)
 
@@ -229,7 +289,7 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
     features = draw.features + method.features
     _require_suitable_kind(draw, features.kind_after(draw.kind), method.accepts)
     features.dimension_after(draw.sample_shape, draw.kind)  # Refuses features that do not fit.
-    estimator = method.estimator(draw.n_classes, draw.seed)
+    estimator = method.estimator(draw.n_clusters, draw.seed)
     estimator.check_sample_count(draw.n_samples)
     skip_bad = draw.settings.get("skip_bad") is True
     identity = {
@@ -246,7 +306,7 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
         key=key.hexdigest()[:24],
         data=draw.digest,
         method=method,
-        n_classes=draw.n_classes,
+        n_classes=draw.n_clusters,
         seed=draw.seed,
         features=features,
         skip_bad=skip_bad,

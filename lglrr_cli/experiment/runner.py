@@ -11,6 +11,7 @@ from tqdm import tqdm
 from lglrr_cli.errors import ClusterLostError, InputError
 from lglrr_cli.experiment.execution.scheduling import execute
 from lglrr_cli.experiment.execution.workers import LocalWorkers, Workers
+from lglrr_cli.experiment.judging import judge
 from lglrr_cli.experiment.plan import Cell, Plan
 from lglrr_cli.experiment.results.cells import CellStore
 from lglrr_cli.experiment.results.outputs import REPORT_FILES, TABLE_FILES, OutputFolder
@@ -62,13 +63,26 @@ def run_plan(plan: Plan, folder: Path, options: RunOptions = RunOptions()) -> Ru
                         break
         except (KeyboardInterrupt, ClusterLostError) as error:
             interruption = error
-    results = _write_tables(plan, facts, store, output) if facts else None
+    judged = {}
+    if not interruption:
+        try:
+            judged = judge(_to_judge(plan, facts), store)
+        except KeyboardInterrupt as error:
+            interruption = error
+    results = _write_tables(plan, facts, judged, store, output) if facts else None
     return Run(results, len(facts) - reused, reused, interruption)
 
 
 def stored_facts(plan: Plan, folder: Path) -> dict[str, dict[str, Any]]:
     store = CellStore(folder)
     return {cell.job.key: facts for cell in plan.cells if (facts := store.facts(cell.job.key))}
+
+
+def _to_judge(plan: Plan, facts: Facts) -> list[Cell]:
+    """The criterion takes about as long as `auto` does, so only cells that need it get it."""
+    finished = [cell for cell in plan.cells if facts.get(cell.job.key, {}).get("status") == "ok"]
+    is_blind = plan.config.options.tune == "no-labels"
+    return [cell for cell in finished if is_blind or not cell.draw.has_labels]
 
 
 def _workers(options: RunOptions, cells: list[Cell]) -> Workers:
@@ -87,9 +101,15 @@ def _workers(options: RunOptions, cells: list[Cell]) -> Workers:
     return workers
 
 
-def _write_tables(plan: Plan, facts: Facts, store: CellStore, output: OutputFolder) -> Results:
+def _write_tables(
+    plan: Plan,
+    facts: Facts,
+    judged: Mapping[Cell, dict[str, Any]],
+    store: CellStore,
+    output: OutputFolder,
+) -> Results:
     """Replace the tables and retire their report, unless the folder has these very results."""
-    results = plan.results(facts, output.path / "results.h5")
+    results = plan.results(facts, output.path / "results.h5", judged)
     draws = {cell.draw.digest: cell.draw for cell in plan.cells}
     with output.locked():
         if all(map(output.is_unchanged, TABLE_FILES)):

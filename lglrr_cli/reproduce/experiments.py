@@ -122,4 +122,4 @@ def _at_recorded_settings(config: Config, reference: pd.DataFrame) -> Iterator[t
         )
         if not methods:
             raise InputError(f"{config.name} no longer has its recorded settings; run --update")
-        yield data, replace(config, dataset=dataset, methods=methods)
+        yield data, replace(config, datasets=(dataset,), methods=methods)

@@ -153,7 +153,7 @@ def test_an_earlier_result_is_replaced(sets):
         ("sets.npz -k 3 --set n_clusters=4", "decided by -k"),
         ("sets.npz -k 3 --truth gnd", r"nor among those in sets\.npz: y"),
         ("sets.npz -k 3 --set dataset.sise=4", "did you mean 'size'"),
-        ("sets.npz -k 3 --set ssc.alpha=4", "unknown method entry 'ssc'; valid: lglrr"),
+        ("sets.npz -k 3 --set ssc.alpha=4", "unknown entry 'ssc'; valid: lglrr"),
         ("sets.npz -k 3 --set repeats=2", "makes one fit"),
         ("sets.npz -k 3 --out folder/", "should end in .csv"),
         ("sets.npz -k 3 --size 3x4x5", "a height and a width such as 24x32"),

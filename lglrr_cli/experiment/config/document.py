@@ -3,12 +3,13 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from os.path import normpath
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator
 
-from lglrr_cli.errors import InputError, errors_from, unknown
+from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.bundled import find_config
 from lglrr_cli.experiment.config.entries import DEFAULT_METHOD, DataEntry, Entry, MethodEntry
 from lglrr_cli.experiment.config.yaml_text import parse_assignment, parse_values, read_yaml
@@ -22,7 +23,9 @@ _METHOD_SPECIFIC = ("lambda", "gamma", "alpha")
 _SHARED = ("n_clusters", "merge_duplicates")
 # One seed serves the draw and the method.
 _SYNONYMS = {"dataset": "dataset.name", "dataset.seed": "seed"}
-_SECTIONS = ("dataset", "methods", "sweep", "paper", *_SHARED)
+# Columns of the comparison, whose others are named by the data sets' labels.
+_NO_DATA_LABELS = ("method", "mean_rank")
+_SECTIONS = ("dataset", "datasets", "methods", "sweep", "paper", *_SHARED)
 _ONE_OR_MORE = BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
 # From an entry and the name of one of its keys to the changed entry.
 _Change = Callable[[Any, str], Any]
@@ -40,17 +43,25 @@ class Options:
     """The most seconds that a cell may take."""
     save: Annotated[tuple[Literal["coef", "affinity"], ...], _ONE_OR_MORE] = ()
     """The full matrices to keep."""
+    tune: Literal["labels", "other-datasets", "no-labels"] | None = None
+    """How a method's setting is chosen; by default by labels, if there are any."""
 
 
 @dataclass(frozen=True)
 class Config:
     name: str
-    dataset: DataEntry
+    datasets: tuple[DataEntry, ...]
     methods: tuple[MethodEntry, ...]
     options: Options = Options()
     swept_seeds: tuple[int, ...] = ()
     paper: Any = None  # What `lglrr reproduce` expects; it reads and checks this itself.
     awaiting_method: tuple[tuple[str, _Change], ...] = ()
+
+    @property
+    def dataset(self) -> DataEntry:
+        """The data set of a config that has just one."""
+        [only] = self.datasets
+        return only
 
     def with_assignments(self, assignments: Iterable[str]) -> Self:
         """With each `KEY=VALUE` of `--set`."""
@@ -67,9 +78,10 @@ class Config:
             options = build(Options, settings_of(self.options) | {key: value})
             swept_seeds = () if key == "seed" else self.swept_seeds
             return replace(self, options=options, swept_seeds=swept_seeds)
+        if key == "datasets":
+            return self._keeping(value)
         if key == "dataset.name":
-            renamed = DataEntry.named(str(value), self.dataset.folder)
-            return self if renamed.name == self.dataset.name else replace(self, dataset=renamed)
+            return self._renamed(str(value))
         return self._changing(key, lambda entry, name: entry.with_setting(name, value))
 
     def with_sweep(self, key: str, values: object = None) -> Self:
@@ -77,7 +89,7 @@ class Config:
         if key == "seed":
             seeds = map(parameters(Options)["seed"].check, parse_values(values))
             return replace(self, swept_seeds=tuple(dict.fromkeys(seeds)))
-        if key in (*parameters(Options), "dataset.name"):
+        if key in (*parameters(Options), "dataset.name", "datasets"):
             raise InputError(f"{key} cannot be swept; run the config once for each value")
         return self._changing(key, lambda entry, name: entry.with_sweep(name, values))
 
@@ -107,31 +119,63 @@ class Config:
     def cell_count(self) -> int:
         """The number of cells, for a suite that of each member."""
         repeats = self.options.repeats * max(len(self.swept_seeds), 1)
-        return repeats * self.dataset.point_count * sum(m.point_count for m in self.methods)
+        data_points = sum(entry.point_count for entry in self.datasets)
+        return repeats * data_points * sum(entry.point_count for entry in self.methods)
 
     def as_document(self) -> dict[str, Any]:
         """This config in plain values, which read back as the same config."""
 
         def keys_of(entry: Entry) -> dict[str, Any]:
-            return {"name": entry.name, **entry.settings, "sweep": entry.sweep}
+            return {
+                "label": entry.label,
+                "name": entry.name,
+                **entry.settings,
+                "sweep": entry.sweep,
+            }
 
         def plain(value: object) -> object:
             return value.specs if isinstance(value, Features) else str(value)
 
+        datasets = [keys_of(entry) for entry in self.datasets]
         document = {
-            "dataset": keys_of(self.dataset),
-            "methods": [{"label": method.label, **keys_of(method)} for method in self.methods],
+            **({"datasets": datasets} if len(datasets) > 1 else {"dataset": datasets[0]}),
+            "methods": [keys_of(method) for method in self.methods],
             "sweep": {"seed": self.swept_seeds} if self.swept_seeds else {},
             **settings_of(self.options),
         }
         return json.loads(json.dumps(document, default=plain))
 
+    def _keeping(self, labels: Any) -> Self:
+        """With only the data sets of these labels."""
+        known = [entry.label for entry in self.datasets]
+        listed = parse_values(labels if isinstance(labels, list) else str(labels))
+        kept = {find_name("data set label", str(label), known) for label in listed}
+        return replace(self, datasets=tuple(d for d in self.datasets if d.label in kept))
+
+    def _renamed(self, name: str) -> Self:
+        if len(self.datasets) > 1:
+            raise InputError("this config has several data sets; choose some with datasets=a,b")
+        renamed = DataEntry.named(name, None, self.dataset.folder)
+        return self if renamed.name == self.dataset.name else replace(self, datasets=(renamed,))
+
+    def _data_labels_for(self, owner: str, name: str) -> list[str]:
+        """The data sets that a key reaches. A method with that label or key goes first."""
+        having = [entry.label for entry in self.datasets if name in entry.keys]
+        if owner in ("dataset", "datasets"):
+            return having or [self.datasets[0].label]  # Which then refuses the key.
+        if not owner:
+            return [] if any(name in method.keys for method in self.methods) else having
+        if any(method.label.lower() == owner.lower() for method in self.methods):
+            return []
+        return [entry.label for entry in self.datasets if entry.label.lower() == owner.lower()]
+
     def _changing(self, key: str, change: _Change) -> Self:
         owner, _, name = key.rpartition(".")
         name = name.replace("-", "_")
+        if labels := self._data_labels_for(owner, name):
+            datasets = (change(d, name) if d.label in labels else d for d in self.datasets)
+            return replace(self, datasets=tuple(datasets))
         is_of_method = any(name in method.keys for method in self.methods)
-        if owner == "dataset" or (not owner and not is_of_method and name in self.dataset.keys):
-            return replace(self, dataset=change(self.dataset, name))
         if self.needs_method and (owner or not is_of_method):
             return replace(self, awaiting_method=(*self.awaiting_method, (key, change)))
         labels = self._labels_for(owner, name)
@@ -142,12 +186,14 @@ class Config:
         labels = [method.label for method in self.methods]
         if owner:
             if not (matching := [label for label in labels if label.lower() == owner.lower()]):
-                raise unknown("method entry", owner, [*labels, "dataset"])
+                raise unknown(
+                    "entry", owner, [*labels, "dataset", *(d.label for d in self.datasets)]
+                )
             return matching
         having = [method.label for method in self.methods if name in method.keys]
         if not having:
-            keys = [key for method in self.methods for key in method.keys]
-            keys += [*parameters(Options), *self.dataset.keys]
+            keys = [key for entry in (*self.methods, *self.datasets) for key in entry.keys]
+            keys += parameters(Options)
             raise unknown("key", name, keys)
         if name in _METHOD_SPECIFIC and len(having) > 1:
             raise InputError(
@@ -169,36 +215,82 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
     for key in document:
         if key not in (*_SECTIONS, *parameters(Options)):
             raise unknown("key", key, [*_SECTIONS, *parameters(Options)])
-    if not document.get("dataset"):
-        raise InputError("the key 'dataset' is required")
-    dataset = _named(document["dataset"], "dataset")
-    if "seed" in dataset:
-        if "seed" in document:
-            raise InputError("the seed is given at the top level and in dataset; keep one")
-        document["seed"] = dataset.pop("seed")
+    datasets = _data_entries(document, folder)
     shared = {key: document[key] for key in _SHARED if key in document}
+    if "n_clusters" in shared and any(entry.n_clusters for entry in datasets):
+        # A method's own number wins over a data set's, and that over the top level's.
+        count = shared.pop("n_clusters")
+        datasets = tuple(d.with_setting("n_clusters", d.n_clusters or count) for d in datasets)
     methods = _method_entries(document.get("methods") or DEFAULT_METHOD, folder, shared)
+    if "datasets" in document:
+        _require_distinct_labels(datasets, methods)
     config = Config(
         name,
-        _filled(DataEntry.named(dataset.pop("name"), folder), dataset),
+        datasets,
         methods,
         build(Options, {key: document[key] for key in parameters(Options) if key in document}),
         paper=document.get("paper"),
     )
     for key, values in _mapping(document.get("sweep") or {}, "sweep").items():
         config = config.with_sweep(key, values)
-    # An entry's own sweep is the more specific, so it wins.
-    swept = zip(config.methods, methods, strict=True)
     return replace(
-        config, methods=tuple(replace(new, sweep=new.sweep | own.sweep) for new, own in swept)
+        config,
+        datasets=_with_own_sweeps(config.datasets, datasets),
+        methods=_with_own_sweeps(config.methods, methods),
     )
+
+
+def _with_own_sweeps(swept: Iterable[Entry], originals: Iterable[Entry]) -> tuple[Any, ...]:
+    """An entry's own sweep is the more specific, so it wins over the top level's."""
+    pairs = zip(swept, originals, strict=True)
+    return tuple(replace(new, sweep=new.sweep | own.sweep) for new, own in pairs)
+
+
+def _data_entries(document: dict[str, Any], folder: Path) -> tuple[DataEntry, ...]:
+    """Those of `dataset` or `datasets`. A lone data set's seed moves to the top level."""
+    if "dataset" in document and "datasets" in document:
+        raise InputError("it has both dataset and datasets; list them all under datasets")
+    if not (listed := document.get("dataset") or document.get("datasets")):
+        raise InputError("the key 'dataset' is required, or 'datasets' for a list")
+    if isinstance(document.get("dataset"), list):
+        raise InputError("dataset takes one data set; for a list, write datasets")
+    listed = listed if isinstance(listed, list) else [listed]
+    entries = []
+    for item in listed:
+        given = _named(item, "a data set")
+        if "seed" in given:
+            if "seed" in document or len(listed) > 1:
+                raise InputError("one seed serves the whole run; give it at the top level only")
+            document["seed"] = given.pop("seed")
+        label = _label(given)
+        entry = _filled(DataEntry.named(given.pop("name"), label, folder), given)
+        path = entry.settings.get("path")
+        if not label and "datasets" in document and entry.name == "files" and path:
+            entry = replace(entry, label=Path(normpath(path.absolute())).stem or entry.name)
+        entries.append(entry)
+    return tuple(entries)
+
+
+def _require_distinct_labels(datasets: Iterable[Entry], methods: Iterable[Entry]) -> None:
+    taken = {*_NO_DATA_LABELS, *(method.label.lower() for method in methods)}
+    for entry in datasets:
+        if entry.label.lower() in taken:
+            raise InputError(
+                f"the label '{entry.label}' is taken; give the data set its own `label`"
+            )
+        taken.add(entry.label.lower())
+
+
+def _label(given: dict[str, Any]) -> str:
+    label = given.pop("label", None)
+    return "" if label is None else str(label)
 
 
 def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[MethodEntry, ...]:
     entries: dict[str, MethodEntry] = {}
     for item in listed if isinstance(listed, list) else [listed]:
         given = _named(item, "a method")
-        label = str(given.pop("label", None) or "")
+        label = _label(given)
         entry = MethodEntry.named(given.pop("name"), label, folder)
         if entry.label.lower() in (*entries, "dataset"):
             raise InputError(f"the label '{entry.label}' is taken; give the entry its own `label`")

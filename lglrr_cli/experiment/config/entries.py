@@ -1,4 +1,4 @@
-"""The data set and the methods of a config, each with its settings and its sweep."""
+"""The data sets and the methods of a config, each with its settings and its sweep."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -17,8 +17,8 @@ from lglrr_cli.experiment.config.yaml_text import parse_steps, parse_values
 from lglrr_cli.features import Features
 from lglrr_cli.fingerprints import source_digest
 from lglrr_cli.methods import METHODS, estimator_class
-from lglrr_cli.methods.base.clusterer import Clusterer
-from lglrr_cli.parameters import Parameter, build, parameters
+from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
+from lglrr_cli.parameters import Parameter, build, parameters, settings_of
 from lglrr_cli.samples import Kind
 
 # The runner knows these from the data and from the repeat.
@@ -128,7 +128,7 @@ class MethodEntry(Entry):
         find_method(self.name, self.folder)  # Its import may show where the rest lies.
         return source_digest(plugin_module(self.name))
 
-    def estimator(self, n_classes: int | None, seed: int) -> Clusterer:
+    def estimator(self, n_classes: ClusterCount | None, seed: int) -> Clusterer:
         _, estimator, fixed = find_method(self.name, self.folder)
         if n_classes is None and "n_clusters" not in self.settings:
             raise InputError("the data has no labels, so n_clusters is required: a number, or auto")
@@ -138,18 +138,31 @@ class MethodEntry(Entry):
 
 
 @dataclass(frozen=True)
+class _AnyData:
+    """What every data set takes, besides the settings of its loader."""
+
+    features: Any = None
+    n_clusters: ClusterCount | None = None
+
+
+@dataclass(frozen=True)
 class DataEntry(Entry):
     @classmethod
-    def named(cls, name: str, folder: Path) -> Self:
+    def named(cls, name: str, label: str | None, folder: Path) -> Self:
         name = name if plugin_module(name) else find_name("data set", name, DATASETS)
-        return cls(name, "dataset", folder)
+        return cls(name, label or name, folder)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        return parameters(self._loader_class())
+        return parameters(_AnyData) | self._of_loader
+
+    @property
+    def n_clusters(self) -> ClusterCount | None:
+        """A plug-in loader's argument of this name is its own, as is one named features."""
+        return None if "n_clusters" in self._of_loader else self.settings.get("n_clusters")
 
     def check(self, key: str, value: Any) -> Any:
-        if key == "features" and not plugin_module(self.name) and key in self.parameters:
+        if key == "features" and not (plugin_module(self.name) and key in self._of_loader):
             return _features(value)
         checked = super().check(key, value)
         # A truth is a column, a key or a file, so it is a path only if that file exists.
@@ -163,7 +176,16 @@ class DataEntry(Entry):
 
     def loader(self) -> Loader:
         with errors_from(self.label):
-            return build(self._loader_class(), self.settings)
+            own = {key: value for key, value in self.settings.items() if key in self._of_loader}
+            return build(self._loader_class(), own)
+
+    def resolved_settings(self) -> dict[str, Any]:
+        """The settings, with the loader's defaults."""
+        return self.settings | settings_of(self.loader())
+
+    @property
+    def _of_loader(self) -> dict[str, Parameter]:
+        return parameters(self._loader_class())
 
     def _loader_class(self) -> Any:
         if plugin_module(self.name):

@@ -13,7 +13,7 @@ from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.experiment.results.previews import affinity_preview
 from lglrr_cli.features import Features
 from lglrr_cli.geometry.graphs import component_numbers
-from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.sets import LowRankError
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.spectral.scores import scores
@@ -30,7 +30,7 @@ class Job:
     key: str
     data: str
     method: MethodEntry
-    n_classes: int | None
+    n_classes: ClusterCount | None
     seed: int
     features: Features
     skip_bad: bool

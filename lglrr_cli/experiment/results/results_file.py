@@ -70,12 +70,18 @@ class Results:
     def summary(self) -> pd.DataFrame:
         return summarise(self.table)
 
+    @property
+    def datasets(self) -> list[dict[str, Any]]:
+        """The config's data sets. Each one's `label` is its value in the column `dataset`."""
+        entries = self.config.get("datasets") or [self.config["dataset"]]
+        return [{"label": entry["name"], **entry} for entry in entries]
+
     def swept(self, method: str) -> list[str]:
         """The columns of the settings that were swept for this method, the data's included."""
         [entry] = [entry for entry in self.config["methods"] if entry["label"] == method]
         keys = [column_name(key) for key in entry["sweep"]]
-        keys += [f"dataset.{key}" for key in self.config["dataset"]["sweep"]]
-        return [key for key in keys if key in self.table]
+        keys += [f"dataset.{key}" for data in self.datasets for key in data["sweep"]]
+        return [key for key in dict.fromkeys(keys) if key in self.table]
 
     def cell(self, key: str) -> dict[str, Any]:
         """A cell's arrays, such as `labels` and `history`. docs/results.md lists them."""

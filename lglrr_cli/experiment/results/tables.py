@@ -15,7 +15,10 @@ from lglrr_cli.atomic import write_text
 SCORES = ("accuracy", "nmi", "ari")
 _LEADING = ("dataset", "method", "repeat", "seed", "n_samples", "status")
 _MEASURES = (*SCORES, "seconds", "converged")
+# Scores that need no true labels. A run has them only where it needs them.
+LABEL_FREE = ("criterion", "agreement")
 _DETAILS = (
+    *LABEL_FREE,
     "part",
     "group",
     "n_clusters_",
@@ -84,7 +87,7 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
     )
     statistics = {
         f"{measure}_{statistic}": (measure, statistic)
-        for measure in (*SCORES, "seconds")
+        for measure in (*SCORES, "seconds", *(key for key in LABEL_FREE if key in table))
         for statistic in ("mean", "std")
     }
     summary = table.groupby(keys, sort=False, dropna=False).agg(
