@@ -23,8 +23,8 @@ Transform = Callable[[np.ndarray], np.ndarray]
 
 
 def measure(data_dir: Path | None) -> list[Row]:
-    digits = np.concatenate(load("mnist", data_dir, split="test").samples.data)[:1024]
-    pictures = np.pad(digits.reshape(-1, 28, 28), ((0, 0), (2, 2), (2, 2))).astype(np.float32)
+    digits = load("mnist", data_dir, split="test").samples.data[:1024]
+    pictures = np.pad(digits, ((0, 0), (2, 2), (2, 2))).astype(np.float32)
     ours = Scattering(normalize=False).transform
     rows = []
     for name, theirs in _frontends().items():
