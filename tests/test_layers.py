@@ -65,14 +65,16 @@ def test_imports_point_down(layer):
 
 def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
-    needs = [*project["dependencies"], *project["optional-dependencies"]["distributed"]]
+    extras = [own for name, own in project["optional-dependencies"].items() if name != "test"]
+    needs = [*project["dependencies"], *(need for own in extras for need in own)]
     declared = {word for need in needs for word in re.findall(r"[a-z][\w-]+", need)}
     modules = {name.partition(".")[0] for path in SOURCES for name in imports(path)}
     owners = packages_distributions()
     undeclared = {
         module
         for module in modules - {"lglrr_cli", *sys.stdlib_module_names}
-        if not declared & {owner.lower().replace("_", "-") for owner in owners[module]}
+        if not declared
+        & {owner.lower().replace("_", "-") for owner in owners.get(module, [module])}
     }
     assert not undeclared
 

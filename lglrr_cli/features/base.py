@@ -34,6 +34,8 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
     requires_fit: ClassVar[bool] = False
     # Whether it works on pictures, whose size may then differ from that seen in `fit`.
     any_size: ClassVar[bool] = False
+    # Whether it looks at `Samples.originals`, and so sees colours that the samples have lost.
+    reads_originals: ClassVar[bool] = False
     # Whether its output starts with the columns of a table that it is given.
     keeps_columns: ClassVar[bool] = False
 

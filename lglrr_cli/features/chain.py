@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, Self
 
 from lglrr_cli.errors import InputError, errors_from, find_name
 from lglrr_cli.features.base import Feature
+from lglrr_cli.features.colour import Colour
 from lglrr_cli.features.columns import ZScore
+from lglrr_cli.features.embed import Embed
 from lglrr_cli.features.frames import Ones, Standardize, Unit
 from lglrr_cli.features.lbp import LBP
 from lglrr_cli.features.pca import PCA
@@ -28,6 +30,8 @@ FEATURES: dict[str, type[Feature]] = {
     "scattering": Scattering,
     "grey": Grey,
     "resize": Resize,
+    "colour": Colour,
+    "embed": Embed,
 }
 
 

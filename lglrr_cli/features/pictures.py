@@ -1,6 +1,8 @@
 """Grey and size, for batches of pictures: (n, height, width), in colour with 3 at the end."""
 
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,13 +10,17 @@ from pydantic import PositiveInt
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
-from lglrr_cli.features.base import FrameFeature
+from lglrr_cli.features.base import Feature, FrameFeature
 from lglrr_cli.memory import require_memory
+from lglrr_cli.originals import Original, array_originals, read_originals
 from lglrr_cli.parameters import documented
-from lglrr_cli.samples import Kind, Shape
+from lglrr_cli.progress import progress
+from lglrr_cli.samples import Kind, Samples, Shape, frame_shape
 from lglrr_cli.words import dimensions
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
+_THUMBNAIL_SIDE = 32
+_PICTURES: dict[Kind, Kind] = {"images": "images", "sets": "sets"}
 
 
 def luma(pictures: Array) -> Array:
@@ -54,17 +60,48 @@ def height_width(size: int | tuple[int, int] | None) -> tuple[int, int] | None:
     return (size, size) if isinstance(size, int) else size
 
 
+def thumbnails(originals: Sequence[Original]) -> list[Array]:
+    """Each whole picture as a small square of RGB bytes."""
+    from PIL import Image
+
+    unread = [one for one in originals if one.frame not in one.source.thumbnails]
+    pictures = read_originals(unread, _THUMBNAIL_SIDE)
+    for position, picture in progress(pictures, len(unread), "reading colours"):
+        small = Image.fromarray(picture).resize([_THUMBNAIL_SIDE] * 2, Image.Resampling.BOX)
+        source, frame = unread[position]
+        source.thumbnails[frame] = np.asarray(small)
+    return [source.thumbnails[frame] for source, frame in originals]
+
+
+def in_colour(samples: Samples) -> Samples:
+    """Images with their colours beside their grey, to tell apart those that look alike in grey."""
+    if samples.kind != "images" or not samples.originals:
+        return samples
+    usable = samples.usable
+    colours = np.zeros((len(samples), _THUMBNAIL_SIDE, _THUMBNAIL_SIDE, 3), np.uint8)
+    colours[usable] = thumbnails([samples.originals[i][0] for i in usable])
+    if (colours == colours[..., :1]).all():
+        return samples
+    rows = [np.reshape(part, (len(samples), -1)) for part in (samples.data, colours)]
+    return replace(samples, data=np.hstack(rows), kind="vectors", originals=None)
+
+
+def is_picture(shape: Shape) -> bool:
+    return len(shape) >= 2 and shape[2:] in ((), (3,))
+
+
 @dataclass(eq=False, repr=False)
-class _PictureFeature(FrameFeature):
-    gives: ClassVar[dict[Kind, Kind]] = {"images": "images", "sets": "sets"}
+class PictureFeature(Feature):
+    """Takes images or the frames of sets, grey or in colour, of any size."""
+
     any_size = True
 
     def kind_of(self, X: Any) -> Kind:
         is_colour_image = np.shape(X[0])[2:] == (3,)
         return "images" if is_colour_image else super().kind_of(X)
 
-    def frame_shape_after(self, shape: Shape) -> Shape:
-        if len(shape) < 2 or shape[2:] not in ((), (3,)):
+    def require_picture(self, shape: Shape) -> Shape:
+        if not is_picture(shape):
             raise InputError(
                 f"the feature {type(self).__name__.lower()} takes pictures, but gets "
                 f"{dimensions(shape)} numbers; remove it or change the order"
@@ -72,13 +109,44 @@ class _PictureFeature(FrameFeature):
         return shape
 
 
+@dataclass(eq=False, repr=False)
+class OriginalsFeature(PictureFeature):
+    """Gives a vector for each picture. As the first feature it sees the files' real pictures."""
+
+    gives: ClassVar[dict[Kind, Kind]] = {"images": "vectors", "sets": "sets"}
+    reads_originals = True
+    width: ClassVar[int]
+
+    @abstractmethod
+    def describe(self, originals: Sequence[Original]) -> Array:
+        """A row for each picture."""
+
+    def chosen_frames(self, originals: Sequence[Original]) -> Sequence[Original]:
+        return originals
+
+    def shape_after(self, shape: Shape, kind: Kind) -> Shape:
+        self.require_picture(frame_shape(shape, kind))
+        return (shape[0], self.width) if kind == "sets" else (self.width,)
+
+    def apply(self, samples: Samples) -> Array | list[Array]:
+        is_sets = samples.kind == "sets"
+        originals = samples.originals or array_originals(
+            [one if is_sets else one[None] for one in samples.data]
+        )
+        chosen = [self.chosen_frames(own) for own in originals]
+        rows = self.describe([one for own in chosen for one in own])
+        return np.split(rows, np.cumsum([len(own) for own in chosen])[:-1]) if is_sets else rows
+
+
 @documented
 @dataclass(eq=False, repr=False)
-class Grey(_PictureFeature):
+class Grey(PictureFeature, FrameFeature):
     """The brightness of colour pictures: 0.299 red + 0.587 green + 0.114 blue."""
 
+    gives = _PICTURES
+
     def frame_shape_after(self, shape: Shape) -> Shape:
-        return super().frame_shape_after(shape)[:2]
+        return self.require_picture(shape)[:2]
 
     def apply_to_frames(self, frames: Any) -> Array:
         from PIL import Image
@@ -92,14 +160,16 @@ class Grey(_PictureFeature):
 
 @documented
 @dataclass(eq=False, repr=False)
-class Resize(_PictureFeature):
+class Resize(PictureFeature, FrameFeature):
     """Pictures at one size, each new pixel the mean of the area that it covers."""
+
+    gives = _PICTURES
 
     size: PositiveInt | tuple[PositiveInt, PositiveInt] = 32
     """Pixels a side, or [height, width]."""
 
     def frame_shape_after(self, shape: Shape) -> Shape:
-        return (*np.broadcast_to(self.size, 2).tolist(), *super().frame_shape_after(shape)[2:])
+        return (*np.broadcast_to(self.size, 2).tolist(), *self.require_picture(shape)[2:])
 
     def apply_to_frames(self, frames: Any) -> Array:
         return np.concatenate([resized(frame[None], self.size) for frame in frames])

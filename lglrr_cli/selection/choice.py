@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.progress import progress
 from lglrr_cli.selection.cuts import Cut, Spectrum, agreement, best_cut, consensus
 from lglrr_cli.selection.links import Links, link
-from lglrr_cli.selection.survey import Candidate, Survey, progress
+from lglrr_cli.selection.survey import Candidate, Survey
 from lglrr_cli.selection.verdict import Structure
 from lglrr_cli.tiles import Map
 

@@ -1,18 +1,16 @@
 """Trying every scaling with every way of linking, on a sample and on noise made to resemble it."""
 
-import multiprocessing
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from tqdm import tqdm
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import component_numbers
+from lglrr_cli.progress import progress
 from lglrr_cli.selection.counting import likeliest_count
 from lglrr_cli.selection.cuts import Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import BY_ANGLE, BY_DISTANCE, link
@@ -93,12 +91,6 @@ def survey(points: Matrix, n_clusters: int | Literal["auto"], seed: int, map: Ma
         if blobs.is_significant and blobs.strength > evidence.strength:
             candidates, evidence = _judged(graphs, trusted, blobs.k, map)[0], blobs
     return Survey(tables, n, len(sample), candidates, evidence)
-
-
-def progress(items: Iterable[Any], total: int, doing: str) -> Iterable[Any]:
-    """Shown on a terminal after a second; a run's workers leave that to the run."""
-    is_worker = multiprocessing.parent_process() is not None
-    return tqdm(items, doing, total, leave=False, delay=1, disable=True if is_worker else None)
 
 
 def _tables(points: Matrix, sample: Ints, map: Map) -> dict[bool, Coordinates]:

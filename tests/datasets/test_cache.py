@@ -6,7 +6,8 @@ import pytest
 
 from lglrr_cli.datasets.files import Files
 from lglrr_cli.datasets.storage import cache
-from lglrr_cli.datasets.storage.cache import cache_dir, cached_array
+from lglrr_cli.datasets.storage.cache import cached_array
+from lglrr_cli.environment import cache_dir
 
 
 def entries():

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lglrr_cli.datasets.storage import download
-from lglrr_cli.datasets.storage.cache import cache_dir
 from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.environment import cache_dir
 from lglrr_cli.errors import InputError, MissingDataError
 
 MEMBERS = {"toy/10.txt": b"ten" * 500, "toy/2.TXT": b"two", "toy/notes.md": b""}

@@ -6,7 +6,8 @@ import zlib
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
-from lglrr_cli.datasets.storage.cache import cache_dir, fingerprint
+from lglrr_cli.datasets.storage.cache import fingerprint
+from lglrr_cli.environment import cache_dir
 from lglrr_cli.errors import InputError, UnreadableError
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")

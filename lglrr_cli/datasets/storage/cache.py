@@ -1,4 +1,4 @@
-"""The user's cache folder, and decoded data kept in it."""
+"""Decoded data, kept in the user's cache folder."""
 
 import hashlib
 import json
@@ -12,20 +12,15 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.atomic import atomic_path
+from lglrr_cli.environment import cache_dir, make_private_cache
 from lglrr_cli.fingerprints import library_digest, source_digest
 
 MAX_DECODED_BYTES = 2_000_000_000
 # An entry, or what a killed process left of one.
 _OURS = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{12}\.partial")
-
-
-def cache_dir() -> Path:
-    """Where downloads and decoded data go. It may not exist yet."""
-    return Path(os.environ.get("LGLRR_CACHE") or user_cache_path("lglrr")).expanduser()
 
 
 def fingerprint(files: Iterable[Path], settings: object = None) -> str:
@@ -85,9 +80,7 @@ def _code_digest() -> str:
 
 def _store(array: Array, entry: Path) -> None:
     """Write an entry that only its owner can read, as it shows the user's videos."""
-    cache_dir().mkdir(0o700, parents=True, exist_ok=True)
-    entry.parent.mkdir(0o700, exist_ok=True)
-    entry.parent.chmod(0o700)
+    make_private_cache(entry.parent.name)
     with atomic_path(entry) as temporary, temporary.open("wb") as draft:
         temporary.chmod(0o600)
         np.savez(draft, array)

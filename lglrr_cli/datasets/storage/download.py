@@ -1,11 +1,12 @@
 """Fetching one file from the first mirror that serves it intact."""
 
-import os
 import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from lglrr_cli.environment import is_offline
 
 TIMEOUT_SECONDS = 30
 # The wait before each round of the mirrors.
@@ -20,7 +21,7 @@ def download(urls: Sequence[str], checksum: str | None, target: Path) -> None:
     """Save the file as `target`, which exists afterwards only if it is whole."""
     if not urls:
         raise DownloadError("it has no direct address")
-    if os.environ.get("LGLRR_OFFLINE", "").lower() not in ("", "0", "false", "no"):
+    if is_offline():
         raise DownloadError("LGLRR_OFFLINE forbids downloads")
     import pooch
 

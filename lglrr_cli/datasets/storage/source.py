@@ -13,8 +13,8 @@ from urllib.parse import quote
 from natsort import natsorted
 
 from lglrr_cli.datasets.storage.archives import is_archive, unpacked
-from lglrr_cli.datasets.storage.cache import cache_dir
 from lglrr_cli.datasets.storage.download import DownloadError, download
+from lglrr_cli.environment import cache_dir
 from lglrr_cli.errors import InputError, MissingDataError, UnreadableError
 from lglrr_cli.words import listing
 

@@ -1,0 +1,116 @@
+"""Pictures as a pretrained model sees them, kept on disk by content and model."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Annotated
+from zlib import crc32
+
+import numpy as np
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.environment import make_private_cache
+from lglrr_cli.errors import InputError
+from lglrr_cli.features.image_models import ImageModel
+from lglrr_cli.features.pictures import OriginalsFeature, middle
+from lglrr_cli.originals import Original, read_originals
+from lglrr_cli.parameters import allowed, documented
+from lglrr_cli.progress import progress
+from lglrr_cli.samples import Samples
+
+DEFAULT_MODEL = "facebook/dinov2-small"
+_BATCH = 16
+# Photos are shrunk to this at once, so that a batch is small. Few models look at more.
+_LARGEST_SIDE = 512
+# Raise it when the same picture and model would give another row, so that the cache starts anew.
+_RECIPE = 1
+
+
+@documented
+@dataclass(eq=False, repr=False)
+class Embed(OriginalsFeature):
+    """What a pretrained image model makes of the middle square of each image or frame.
+
+    It needs the extra `vision`, and uses a GPU if there is one.
+    """
+
+    # Only a bound for estimates of memory, as the model need not be here yet.
+    width = 2048
+
+    model: str = DEFAULT_MODEL
+    """The name of an image model on Hugging Face, or a folder that holds one."""
+    size: Annotated[int | None, allowed(ge=16, le=1024)] = None
+    """The pixels a side that the model gets; by default its own. Half is over 4 times as fast."""
+    frames: Annotated[int | None, allowed(ge=1)] = None
+    """The most frames to take of a set, evenly spaced; by default all."""
+    digest_: str = field(init=False)
+    """A hash of the model's weights."""
+
+    def learn(self, samples: Samples) -> None:
+        self.digest_ = ImageModel.find(self.model).digest
+
+    def chosen_frames(self, originals: Sequence[Original]) -> Sequence[Original]:
+        count = min(self.frames or len(originals), len(originals))
+        return [originals[i * len(originals) // count] for i in range(count)]
+
+    def describe(self, originals: Sequence[Original]) -> Array:
+        model = ImageModel.find(self.model)
+        if model.digest != self.digest_:
+            raise InputError(f"the weights of {self.model} have changed since the fit; fit again")
+        keys = [f"{source.digest}:{frame}" for source, frame in originals]
+        with closing(_Store(f"{model.digest}-{self.size}-{_RECIPE}")) as store:
+            rows = store.read(keys)
+            new = {key: one for key, one in zip(keys, originals, strict=True) if key not in rows}
+            new_keys = list(new)
+            pictures = progress(self._squares(list(new.values())), len(new), "embedding")
+            waiting = iter(pictures)
+            while batch := dict(islice(waiting, _BATCH)):
+                embedded = model.embed(list(batch.values()), self.size)
+                made = {new_keys[i]: row for i, row in zip(batch, embedded, strict=True)}
+                store.write(made)
+                rows |= made
+        return np.stack([rows[key] for key in keys])
+
+    def _squares(self, originals: list[Original]) -> Iterator[tuple[int, Array]]:
+        from PIL import Image
+
+        for position, picture in read_originals(originals, self.size or _LARGEST_SIDE):
+            square = Image.fromarray(middle(picture[None], 1)[0])
+            side = self.size or min(square.width, _LARGEST_SIDE)
+            yield position, np.asarray(square.resize((side, side), Image.Resampling.BICUBIC))
+
+
+class _Store:
+    """Rows by key. One that cannot be written, or read back whole, only costs time."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            self._database = self._open(str(make_private_cache("embeddings") / f"{name}.sqlite"))
+        except (OSError, sqlite3.Error):
+            self._database = self._open(":memory:")
+
+    @staticmethod
+    def _open(place: str) -> sqlite3.Connection:
+        database = sqlite3.connect(place, timeout=60)
+        database.execute("CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, row, checksum)")
+        return database
+
+    def read(self, keys: list[str]) -> dict[str, Array]:
+        query, found = "SELECT row, checksum FROM rows WHERE key = ?", {}
+        with suppress(sqlite3.Error):
+            for key in keys:
+                for row, checksum in self._database.execute(query, [key]):
+                    if crc32(row) == checksum:
+                        found[key] = np.frombuffer(row, "<f4")
+        return found
+
+    def write(self, rows: dict[str, Array]) -> None:
+        blobs = {key: row.astype("<f4").tobytes() for key, row in rows.items()}
+        entries = [(key, blob, crc32(blob)) for key, blob in blobs.items()]
+        with suppress(sqlite3.Error), self._database:
+            self._database.executemany("REPLACE INTO rows VALUES (?, ?, ?)", entries)
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,132 @@
+"""Pretrained image models from Hugging Face or a folder: finding their files, and running them."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.environment import is_offline
+from lglrr_cli.errors import InputError
+
+INSTALL = "pip install 'lglrr[vision]'"
+# Nothing else is fetched or read: other weights are pickles, which can run code.
+_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
+
+
+class ModelUnavailableError(InputError):
+    """The extra or the model's files are not here. The message says how to get them."""
+
+
+@dataclass(frozen=True)
+class ImageModel:
+    name: str
+    folder: Path
+
+    @classmethod
+    def find(cls, name: str) -> Self:
+        """A folder, or else a model of the hub, which is downloaded unless it is cached."""
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise ModelUnavailableError(f"embed needs PyTorch and transformers: {INSTALL}")
+        folder = Path(name).expanduser()
+        if not folder.is_dir():
+            folder = _from_hub(name)
+        if lacking := _lacking(folder):
+            raise InputError(
+                f"{name} has no {lacking}; name an image model that has its weights as safetensors"
+            )
+        return cls(name, folder)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of its weights and settings."""
+        files = sorted(file for pattern in _FILES for file in self.folder.glob(pattern))
+        return _digest(tuple((file, file.stat().st_ctime_ns) for file in files))
+
+    def embed(self, pictures: Sequence[Array], size: int | None) -> Array:
+        """A row for each square RGB picture, seen at the model's own size or else at `size`."""
+        import torch
+
+        processor, network = self._loaded
+        as_they_are = {"do_resize": False, "do_center_crop": False} if size else {}
+        inputs = processor(
+            list(pictures), return_tensors="pt", input_data_format="channels_last", **as_they_are
+        )
+        try:
+            with torch.inference_mode():
+                output = network(pixel_values=inputs["pixel_values"].to(network.device))
+        except (RuntimeError, TypeError, ValueError) as error:
+            cure = "leave size out" if size else "name another model"
+            raise InputError(f"{self.name} cannot embed these pictures ({error}); {cure}") from None
+        return _summary(output).cpu().numpy()
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        import torch
+        from transformers import AutoImageProcessor, AutoModel, logging
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        safely = {"local_files_only": True, "trust_remote_code": False}
+        try:
+            processor = AutoImageProcessor.from_pretrained(self.folder, **safely)
+            network, report = AutoModel.from_pretrained(
+                self.folder, use_safetensors=True, output_loading_info=True, **safely
+            )
+        except Exception as error:  # Each architecture fails in its own way.
+            reason = " ".join(str(error).split()).partition(". ")[0]
+            raise InputError(f"cannot load {self.name}: {reason}") from None
+        # Weights that the file lacks are random. A classifier's file lacks just the pooler.
+        if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
+            raise InputError(f"{self.name} lacks weights, such as {min(missing)}; copy it anew")
+        if report["missing_keys"]:
+            network.pooler = None
+        network = getattr(network, "vision_model", network)  # CLIP and its kin also read text.
+        device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        return processor, network.to(device, torch.float32).eval()
+
+
+def _summary(output: Any) -> Any:
+    """The model's own summary of each picture, or else its class token or mean feature map."""
+    if (pooled := output.get("pooler_output")) is not None:
+        return pooled.flatten(1)
+    states = output["last_hidden_state"]
+    return states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))
+
+
+def _from_hub(name: str) -> Path:
+    """A cached copy comes first, so that results do not change when the hub's copy does."""
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
+        if not _lacking(folder):
+            return folder
+    reason = "LGLRR_OFFLINE forbids downloads"
+    if not is_offline():
+        try:
+            return Path(snapshot_download(name, allow_patterns=_FILES))
+        except Exception as error:  # The hub's client passes on those of its HTTP library.
+            reason = " ".join(str(error).split()).partition(". ")[0]
+    raise ModelUnavailableError(
+        f"the model {name} is no folder, is not cached and cannot be downloaded ({reason}); check "
+        f"the name, or run `hf download {name} --local-dir model` where there is a network, and "
+        "give --features 'embed: model'"
+    )
+
+
+def _lacking(folder: Path) -> str | None:
+    return next((pattern for pattern in _FILES if not any(folder.glob(pattern))), None)
+
+
+@cache
+def _digest(files_and_times: tuple[tuple[Path, int], ...]) -> str:
+    digest = hashlib.sha256()
+    for path, _ in files_and_times:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]
