@@ -28,20 +28,20 @@ class _Imports(NamedTuple):
     is_incomplete: bool
 
 
-def source_digest(plugin: str | None = None) -> str:
-    """A hash of this package's source, and of the user's files that the module `plugin` imports."""
+def source_digest(*plugins: str) -> str:
+    """A hash of this package's source, and of the user's files that these modules import."""
     files = [
         file
         for file in sorted(_PACKAGE.rglob("*.py"))
         if file.relative_to(_PACKAGE).parts[0] not in _ONLY_SHOW_RESULTS
     ]
-    return _digest(file.read_bytes() for file in [*files, *_imported_by(plugin).files])
+    return _digest(file.read_bytes() for file in [*files, *_imported_by(*plugins).files])
 
 
-def library_digest(plugin: str | None = None) -> str:
-    """A hash of the numeric libraries' versions, and of all that `plugin` needs installed."""
+def library_digest(*plugins: str) -> str:
+    """A hash of the numeric libraries' versions, and of all that these modules need installed."""
     parts = [metadata.version(name) for name in _NUMERIC_LIBRARIES]
-    _, installed, is_incomplete = _imported_by(plugin)
+    _, installed, is_incomplete = _imported_by(*plugins)
     if is_incomplete:
         return uuid4().hex  # Code that cannot be found may have changed.
     if installed:
@@ -69,11 +69,11 @@ def refresh_bytecode(plugin: str) -> None:
                 py_compile.compile(file, invalidation_mode=by_content, quiet=2)
 
 
-def _imported_by(plugin: str | None) -> _Imports:
-    """What the module `plugin` imports, at any depth."""
+def _imported_by(*plugins: str) -> _Imports:
+    """What these modules import, at any depth."""
     own: dict[Path, None] = {}
     installed, is_any_missing = [], False
-    waiting = [plugin.partition(".")[0]] if plugin else []
+    waiting = [plugin.partition(".")[0] for plugin in plugins]
     seen = {__package__, *sys.stdlib_module_names}
     while waiting:
         if (name := waiting.pop()) in seen:

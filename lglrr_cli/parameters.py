@@ -74,14 +74,15 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
 @cache
 def parameters(owner: Any) -> dict[str, Parameter]:
     """The parameters of a dataclass, by their key in configs."""
-    hints, meanings = get_type_hints(owner, include_extras=True), _field_docstrings(owner)
+    hints, meanings = get_type_hints(owner, include_extras=True), field_docstrings(owner)
     declared = {}
     for field in fields(owner):
         if field.init and field.metadata != PYTHON_ONLY:
             name, hint = field.name, hints[field.name]
             key = field.metadata.get("key") or _CONFIG_KEYS.get(name, name)
             grid = tuple(FieldInfo.from_annotation(hint).examples or ())
-            declared[key] = Parameter(name, key, hint, field.default, meanings.get(name, ""), grid)
+            meaning = field.metadata.get("description") or meanings.get(name, "")
+            declared[key] = Parameter(name, key, hint, field.default, meaning, grid)
     return declared
 
 
@@ -106,7 +107,7 @@ def settings_of(instance: Any) -> dict[str, Any]:
 
 def documented(owner: _Class) -> _Class:
     """Give `help()` a dataclass's parameters and fitted attributes, its own first."""
-    hints, meanings = get_type_hints(owner), _field_docstrings(owner)
+    hints, meanings = get_type_hints(owner), field_docstrings(owner)
     declared = {field.name: field for field in fields(owner)}
     sections = {"Parameters": "", "Attributes": ""}
     for name, meaning in meanings.items():
@@ -131,7 +132,7 @@ def _type_name(hint: Any) -> str:
     return hint.__name__ if isinstance(hint, type) else str(hint).replace("typing.", "")
 
 
-def _field_docstrings(owner: type) -> dict[str, str]:
+def field_docstrings(owner: type) -> dict[str, str]:
     """The text below each field in the source. Python itself does not keep it."""
     found: dict[str, str] = {}
     for base in owner.__mro__:

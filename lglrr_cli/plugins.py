@@ -19,7 +19,7 @@ import numpy as np
 from lglrr_cli.crashes import crash_site, refusing_crashes, traceback_text
 from lglrr_cli.errors import InputError, errors_from, unknown
 from lglrr_cli.fingerprints import refresh_bytecode
-from lglrr_cli.parameters import UNSET, allowed, settings_of
+from lglrr_cli.parameters import UNSET, allowed, field_docstrings, settings_of
 
 
 class Takes(NamedTuple):
@@ -68,10 +68,12 @@ def wrap(target: Any, base: Any, left_out: Collection[str], **namespace: Any) ->
     """A subclass of the dataclass `base`, with the other arguments of `target` as parameters."""
     arguments = {key: one for key, one in named_arguments(target).items() if key not in left_out}
     grid, fields = _declared_grid(target, arguments), []
+    meanings = field_docstrings(target) if isinstance(target, type) else {}
     for key, argument in arguments.items():
         # The prefix keeps an argument such as `memory` from hiding a method of the base.
         is_taken = hasattr(base, key) or key in base.__dataclass_fields__ or key == "target"
-        declared = field(default=_default(argument), metadata={"key": key})
+        about = {"key": key, "description": meanings.get(key, "")}
+        declared = field(default=_default(argument), metadata=about)
         hint = Annotated[Any, allowed(grid=grid.get(key, ()))]
         fields.append((f"their_{key}" if is_taken else key, hint, declared))
     return make_dataclass(
@@ -89,7 +91,12 @@ def wrap(target: Any, base: Any, left_out: Collection[str], **namespace: Any) ->
 def arguments_for(wrapper: Any, **supplied: Any) -> dict[str, Any]:
     """Those of a wrapper's settings, and of `supplied`, that its target takes."""
     taken = named_arguments(wrapper.target)
-    return {key: value for key, value in (settings_of(wrapper) | supplied).items() if key in taken}
+    given = {key: value for key, value in (settings_of(wrapper) | supplied).items() if key in taken}
+    # YAML has no tuples, and scikit-learn takes no list for one.
+    for key, value in given.items():
+        if isinstance(value, list) and isinstance(taken[key].default, tuple):
+            given[key] = tuple(value)
+    return given
 
 
 def takes(target: Any, arguments: Mapping[str, Any]) -> Takes:

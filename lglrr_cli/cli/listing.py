@@ -18,6 +18,7 @@ def listing(what: str | None, name: str | None, data_dir: Path | None) -> None:
     """List methods, data sets or bundled configs.
 
     With the NAME of a method or a data set, explain its settings; of a config, print it.
+    Your own, such as mine:Mine, is imported from the current folder or the environment.
     """
     if what in (None, "methods"):
         _methods(name)
@@ -49,10 +50,13 @@ def _methods(name: str | None) -> None:
 
 def _datasets(name: str | None, data_dir: Path | None) -> None:
     from lglrr_cli.datasets import DATASETS, loader_class
+    from lglrr_cli.experiment.config.plugins import plugin_loader
     from lglrr_cli.parameters import parameters
+    from lglrr_cli.plugins import plugin_module
 
     if name:
-        return _explain(loader_class(name), parameters(loader_class(name)))
+        owner = plugin_loader(name, Path()) if plugin_module(name) else loader_class(name)
+        return _explain(owner, parameters(owner))
     rows = []
     for dataset in DATASETS:
         loader = loader_class(dataset)
@@ -75,20 +79,35 @@ def _configs(name: str | None) -> None:
 
 
 def _explain(owner: Any, declared: dict[str, Any]) -> None:
+    """A plug-in's own parameters come first, and only its docstring may explain them."""
     import inspect
 
-    about = (inspect.getdoc(owner) or "").partition("\n\nParameters\n")[0]
-    click.echo(f"{about}\n")
-    for key, parameter in declared.items():
+    from lglrr_cli.plugins import named_arguments
+
+    target = getattr(owner, "target", None)
+    arguments = named_arguments(target) if target else {}
+    end = "\n\nAttributes\n" if target else "\n\nParameters\n"
+    if about := inspect.cleandoc((target or owner).__doc__ or "").partition(end)[0]:
+        click.echo(f"{about}\n")
+    own = [key for key in declared if key in arguments and key != "n_clusters"]
+    for key in dict.fromkeys([*own, *declared]):
+        parameter = declared[key]
+        default = _own_default(arguments[key]) if key in own else _default(parameter)
+        click.secho(f"{key} = {default}", bold=True)
         grid = f" Grid: {', '.join(map(str, parameter.grid))}." if parameter.grid else ""
-        click.secho(f"{key} = {_default(parameter)}", bold=True)
-        text = f"{parameter.description}{grid}"
-        click.echo(textwrap.fill(text, 96, initial_indent="    ", subsequent_indent="    "))
+        if text := f"{parameter.description}{grid}".strip():
+            click.echo(textwrap.fill(text, 96, initial_indent="    ", subsequent_indent="    "))
 
 
 def _default(parameter: Any) -> str:
     if parameter.required:
         return "(required)"
-    if parameter.default is ...:
-        return "(its own default)"
     return "auto" if parameter.default is None else str(parameter.default)
+
+
+def _own_default(argument: Any) -> str:
+    if argument.default is argument.empty:
+        return "(required)"
+    if argument.default is None:
+        return "null"
+    return getattr(argument.default, "__name__", None) or str(argument.default)

@@ -56,6 +56,8 @@ def print_run(results: "Results", computed: int, reused: int) -> None:
         counts = results.table.groupby(["method", column], sort=False).size()
         for (method, message), number in counts.items():
             click.echo(f"{title}: {method} ({counted(number, 'cell')}): {message}", err=True)
+    if "traceback" in results.table:
+        click.echo("The column traceback of results.csv shows how each crash came about.", err=True)
     place = results.path.parent
     click.echo(f"\n{counted(computed, 'cell')} computed, {reused} reused. Results are in {place}")
 

@@ -8,7 +8,6 @@ import numpy as np
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.assigning import reading_to_keep
 from lglrr_cli.experiment.config.document import Config
-from lglrr_cli.experiment.config.plugins import plugin_module
 from lglrr_cli.experiment.destination import Destination, assignment_arrays
 from lglrr_cli.experiment.execution.fitting import fit_and_score
 from lglrr_cli.experiment.plan import Cell, make_plan
@@ -16,6 +15,7 @@ from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.model_file import Model
 from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.plugins import plugin_module
 
 
 def cluster_files(
@@ -26,6 +26,8 @@ def cluster_files(
         raise InputError("cluster makes one fit of your files; for more, write a config and run it")
     source = config.dataset.settings.get("path", Path())
     destination.check()
+    if destination.model:
+        _require_own_features(config)
     plan = make_plan(config, None, tell)
     [cell] = plan.cells
     dataset = cell.draw.load()
@@ -37,7 +39,8 @@ def cluster_files(
     # In this process: a child would cost a second and a copy of the data, and protect nothing.
     outcome, fitted = fit_and_score(cell.job, StageCache(dataset.samples), dataset.labels)
     if fitted is None:
-        raise InputError(f"{cell.method.label}: {outcome.facts['error']}")
+        lines = [outcome.facts[key] for key in ("error", "traceback") if key in outcome.facts]
+        raise InputError(f"{cell.method.label}: " + "\n".join(lines))
 
     results = plan.results({cell.job.key: outcome.facts}, destination.results)
     arrays, predictor, model = outcome.arrays, getattr(fitted, "predictor_", None), None
@@ -60,6 +63,15 @@ def cluster_files(
     elif destination.model:
         raise InputError(f"{cell.method.label} left nothing to predict from; drop --save-model")
     return destination.write(results, arrays, dataset, source, model)
+
+
+def _require_own_features(config: Config) -> None:
+    for entry in (*config.datasets, *config.methods):
+        if names := [step.name for step in entry.features.steps if plugin_module(step.name)]:
+            raise InputError(
+                f"a saved model holds no code, so it cannot keep the feature {names[0]}; "
+                "drop --save-model, or use built-in features"
+            )
 
 
 def _require_predicting(cell: Cell) -> None:

@@ -78,8 +78,9 @@ class Destination:
         labels = cell["labels"]
         data = previews.data_arrays(dataset, np.concatenate(previews.shown_samples(cell)))
         data |= previews.column_arrays(dataset, labels, int(results.table["n_clusters_"].iloc[0]))
+        is_new = "model" in results.provenance
         if model:
-            data |= previews.map_arrays(dataset.samples, labels, model.predictor)
+            data |= previews.map_arrays(dataset.samples, labels, model.predictor, is_new)
         outliers = cell.get("outliers", np.zeros(len(labels), bool))
         table = pd.DataFrame({"sample": dataset.samples.names, "cluster": labels})
         table["confidence"] = cell["confidence"].round(3) if model else None
@@ -87,7 +88,7 @@ class Destination:
 
         self.check()  # Again, as the fit may have taken hours.
         # Labels for other samples are no newer version of those that they replace.
-        is_other = "model" in results.provenance and self.labels.exists()
+        is_other = is_new and self.labels.exists()
         with OutputFolder(self.labels.parent).replacing(archive_unchanged=is_other) as staging:
             staged = replace(results, path=staging / self.results.name)
             staged.save(cell=lambda key: cell, data=lambda digest: data)

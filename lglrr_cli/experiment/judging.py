@@ -25,7 +25,8 @@ from lglrr_cli.tiles import Map, thread_map
 def judge(cells: Sequence[Cell], store: CellStore) -> dict[Cell, dict[str, Any]]:
     """The `criterion` of these finished cells, and where the data has no labels `agreement`."""
     columns: dict[Cell, dict[str, Any]] = {}
-    code = source_digest() + library_digest() if cells else ""
+    modules = sorted({module for cell in cells for module in cell.draw.features.plugin_modules})
+    code = source_digest(*modules) + library_digest(*modules) if cells else ""
     # Repeats may differ in the method's seed alone, and then share their graphs.
     groups = _grouped(cells, lambda cell: (cell.draw.digest, cell.draw.features))
     for group in tqdm(groups, "criterion", unit="draw", leave=False, disable=None, delay=1):

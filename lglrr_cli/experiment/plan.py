@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain, product
 from pathlib import Path
 from shlex import quote
@@ -17,14 +17,13 @@ from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError, MissingDataError, errors_from
 from lglrr_cli.experiment.config.document import Config, Options
 from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, DataEntry, MethodEntry
-from lglrr_cli.experiment.config.plugins import plugin_module
 from lglrr_cli.experiment.config.yaml_text import MOST_CELLS
 from lglrr_cli.experiment.execution.fitting import Job
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import Results, provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
 from lglrr_cli.features import Features
-from lglrr_cli.fingerprints import library_digest
+from lglrr_cli.fingerprints import library_digest, source_digest
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import Dataset, Kind, Shape
@@ -70,7 +69,7 @@ class Cell:
     def sample_size(self) -> int:
         draw = self.draw
         size = self.job.features.dimension_after(draw.sample_shape, draw.kind)
-        if draw.is_sparse and not self.job.features:
+        if draw.is_sparse and self.job.features.keep_sparse:
             return self.estimator.size_if_sparse(draw.n_samples, size, draw.n_bytes)
         return size
 
@@ -133,15 +132,13 @@ def make_plan(
         _require_few_cells(config.cell_count)
         _check_settings(config)
     methods = [point for entry in config.methods for point in entry.points()]
-    code = {entry.name: entry.code_digest() for entry in config.methods}
-    libraries = {name: library_digest(plugin_module(name)) for name in code}
+    digests = cache(lambda *modules: (source_digest(*modules), library_digest(*modules)))
     cells: dict[tuple[Any, ...], Cell] = {}
     for draw in chain([first], draws):
         for method in methods:
             with _errors_from_data(config, draw.entry), errors_from(method.label):
-                cell = _cell(
-                    draw, method, config.options, code[method.name], libraries[method.name]
-                )
+                modules = method.plugin_modules(draw.features + method.features)
+                cell = _cell(draw, method, config.options, *digests(*modules))
             # Points that differ only in a setting without effect are one cell.
             data = draw.entry.label, draw.row["part"], repr(draw.settings)
             cells[cell.job.key, method.label, data] = cell
@@ -308,7 +305,7 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
         method=method,
         n_classes=draw.n_clusters,
         seed=draw.seed,
-        features=features,
+        features=features.seeded(draw.seed),
         skip_bad=skip_bad,
         save=options.save,
         timeout=options.timeout,

@@ -95,6 +95,9 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
         data = self.apply(samples.dense())
         return replace(samples, data=data, kind=self.kind_after(kind), originals=None)
 
+    def fit_transform_samples(self, samples: Samples) -> Samples:
+        return self.fit_samples(samples).transform_samples(samples)
+
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn from the samples along the first axis of `X`. `y` is ignored."""
         build(type(self), settings_of(self))

@@ -1,7 +1,8 @@
 """A config's list of features."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from lglrr_cli.errors import InputError, errors_from, find_name
@@ -13,9 +14,11 @@ from lglrr_cli.features.frames import Ones, Standardize, Unit
 from lglrr_cli.features.lbp import LBP
 from lglrr_cli.features.pca import PCA
 from lglrr_cli.features.pictures import Grey, Resize
+from lglrr_cli.features.plugins import PluginFeature, plugin_feature
 from lglrr_cli.features.scattering import Scattering
 from lglrr_cli.features.sets import Flatten, Mean
 from lglrr_cli.parameters import build, parameters, settings_of
+from lglrr_cli.plugins import plugin_module
 from lglrr_cli.samples import Kind, Samples, Shape, dimension
 
 FEATURES: dict[str, type[Feature]] = {
@@ -37,14 +40,19 @@ FEATURES: dict[str, type[Feature]] = {
 
 @dataclass(frozen=True)
 class Step:
-    """A feature's name and all its settings."""
+    """A feature's name and all its settings. A plug-in also has its `folder` and a `seed`."""
 
     name: str
-    settings: tuple[tuple[str, Any], ...]
+    settings: tuple[tuple[str, Any], ...] = field(hash=False)  # A plug-in's may hold lists.
+    folder: Path | None = None
+    seed: int = 0
 
     @classmethod
-    def parse(cls, spec: object) -> Self:
-        """From `name`, `{name: first setting}` or `{name: {settings}}`."""
+    def parse(cls, spec: object, folder: Path | None = None) -> Self:
+        """From `name`, `{name: first setting}` or `{name: {settings}}`.
+
+        Only with a `folder` may the name be a plug-in's, so a saved model can import nothing.
+        """
         spec = {spec: None} if isinstance(spec, str) else spec
         if not isinstance(spec, Mapping) or len(spec) != 1:
             raise InputError(
@@ -52,22 +60,34 @@ class Step:
                 "{pca: {components: 12, centre: centred}}"
             )
         ((spelling, given),) = spec.items()
-        name = find_name("feature", str(spelling), FEATURES)
-        declared = parameters(FEATURES[name])
+        if folder and str(spelling).partition(":")[2].isidentifier():
+            step = cls(spelling, (), folder)
+        else:
+            step = cls(find_name("feature", str(spelling), FEATURES), ())
+        name, declared = step.name, parameters(step.owner)
         if given is not None and not isinstance(given, Mapping):
             if not declared:
                 raise InputError(f"the feature {name} has no settings; write just {name}")
             given = {next(iter(declared)): given}
         with errors_from(f"feature {name}"):
-            return cls(name, tuple(settings_of(build(FEATURES[name], given or {})).items()))
+            settings = settings_of(build(step.owner, given or {}))
+        return replace(step, settings=tuple(settings.items()))
+
+    @property
+    def owner(self) -> Any:
+        """The feature's class."""
+        return plugin_feature(self.name, self.folder) if self.folder else FEATURES[self.name]
 
     def transformer(self) -> Feature:
-        return build(FEATURES[self.name], dict(self.settings))
+        transformer = build(self.owner, dict(self.settings))
+        if isinstance(transformer, PluginFeature):
+            transformer.seed = self.seed
+        return transformer
 
     def __str__(self) -> str:
-        declared = parameters(FEATURES[self.name])
+        declared, is_ours = parameters(self.owner), not self.folder
         shown = [
-            str(value) if place == 0 or isinstance(value, str) else f"{key}={value}"
+            str(value) if is_ours and (place == 0 or isinstance(value, str)) else f"{key}={value}"
             for place, (key, value) in enumerate(self.settings)
             if value != declared[key].default
         ]
@@ -86,13 +106,28 @@ class Features:
     steps: tuple[Step, ...] = ()
 
     @classmethod
-    def parse(cls, specs: object) -> Self:
-        """From a config's list. A single feature needs no list."""
+    def parse(cls, specs: object, folder: Path | None = None) -> Self:
+        """From a config's list, with plug-ins from `folder`. A single feature needs no list."""
         if specs is None:
             return cls()
         if isinstance(specs, cls):
             return specs
-        return cls(tuple(map(Step.parse, specs if isinstance(specs, list | tuple) else [specs])))
+        listed = specs if isinstance(specs, list | tuple) else [specs]
+        return cls(tuple(Step.parse(spec, folder) for spec in listed))
+
+    @property
+    def plugin_modules(self) -> list[str]:
+        return [module for step in self.steps if (module := plugin_module(step.name))]
+
+    @property
+    def keep_sparse(self) -> bool:
+        """Whether sparse samples need no dense copy for these."""
+        transformers = (step.transformer() for step in self.steps)
+        return all(isinstance(one, PluginFeature) and one.takes().sparse for one in transformers)
+
+    def seeded(self, seed: int) -> Self:
+        """With this seed for the plug-ins. The built-in features need none."""
+        return type(self)(tuple(replace(s, seed=seed) if s.folder else s for s in self.steps))
 
     @property
     def specs(self) -> list[dict[str, dict[str, Any]]]:
@@ -101,13 +136,13 @@ class Features:
 
     def kind_after(self, kind: Kind) -> Kind:
         for step in self.steps:
-            kind = FEATURES[step.name].kind_after(kind)
+            kind = step.owner.kind_after(kind)
         return kind
 
     def dimension_after(self, sample_shape: Shape, kind: Kind) -> int:
         """At most the `dimension` that a sample of this shape ends with."""
         for step in self.steps:
-            before, kind = kind, FEATURES[step.name].kind_after(kind)
+            before, kind = kind, step.owner.kind_after(kind)
             sample_shape = step.transformer().shape_after(sample_shape, before)
         return dimension(sample_shape, kind)
 
@@ -115,7 +150,7 @@ class Features:
         """The transformers, fitted in turn to `samples`, which are all usable, and their output."""
         transformers = [step.transformer() for step in self.steps]
         for transformer in transformers:
-            samples = transformer.fit_samples(samples).transform_samples(samples)
+            samples = transformer.fit_transform_samples(samples)
         return FittedFeatures(transformers, samples)
 
     def __add__(self, later: Self) -> Self:
@@ -128,4 +163,5 @@ class Features:
         return ", ".join(map(str, self.steps))
 
     def __repr__(self) -> str:
-        return f"Features.parse({self.specs})"
+        seeding = [f".seeded({step.seed})" for step in self.steps if step.folder]
+        return "".join([f"Features.parse({self.specs})", *seeding[:1]])

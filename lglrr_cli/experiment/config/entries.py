@@ -12,13 +12,13 @@ from typing import Any, Self, get_args
 from lglrr_cli.datasets import DATASETS, loader_class
 from lglrr_cli.datasets.loader import Loader
 from lglrr_cli.errors import InputError, errors_from, find_name, unknown
-from lglrr_cli.experiment.config.plugins import plugin_loader, plugin_method, plugin_module
+from lglrr_cli.experiment.config.plugins import plugin_loader, plugin_method
 from lglrr_cli.experiment.config.yaml_text import parse_steps, parse_values
 from lglrr_cli.features import Features
-from lglrr_cli.fingerprints import source_digest
 from lglrr_cli.methods import METHODS, estimator_class
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.parameters import Parameter, build, parameters, settings_of
+from lglrr_cli.plugins import plugin_module
 from lglrr_cli.samples import Kind
 
 # The runner knows these from the data and from the repeat.
@@ -121,12 +121,11 @@ class MethodEntry(Entry):
         return find_method(self.name, self.folder)[1].accepts
 
     def check(self, key: str, value: Any) -> Any:
-        return _features(value) if key == "features" else super().check(key, value)
+        return _features(value, self.folder) if key == "features" else super().check(key, value)
 
-    def code_digest(self) -> str:
-        """A hash of the source that the method runs, as it is on disk now."""
-        find_method(self.name, self.folder)  # Its import may show where the rest lies.
-        return source_digest(plugin_module(self.name))
+    def plugin_modules(self, features: Features) -> list[str]:
+        """The modules of other people's code that the method runs, with these features."""
+        return [*filter(None, [plugin_module(self.name)]), *features.plugin_modules]
 
     def estimator(self, n_classes: ClusterCount | None, seed: int) -> Clusterer:
         _, estimator, fixed = find_method(self.name, self.folder)
@@ -163,7 +162,7 @@ class DataEntry(Entry):
 
     def check(self, key: str, value: Any) -> Any:
         if key == "features" and not (plugin_module(self.name) and key in self._of_loader):
-            return _features(value)
+            return _features(value, self.folder)
         checked = super().check(key, value)
         # A truth is a column, a key or a file, so it is a path only if that file exists.
         if key == "truth" and isinstance(checked, str) and (self.folder / checked).is_file():
@@ -193,8 +192,8 @@ class DataEntry(Entry):
         return loader_class(self.name)
 
 
-def _features(value: Any) -> Features:
-    return Features.parse(parse_steps(value) if isinstance(value, str) else value)
+def _features(value: Any, folder: Path) -> Features:
+    return Features.parse(parse_steps(value) if isinstance(value, str) else value, folder)
 
 
 def _without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:

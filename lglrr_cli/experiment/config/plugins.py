@@ -12,7 +12,6 @@ from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.plugins import as_estimator
 from lglrr_cli.plugins import arguments_for, import_plugin, named_arguments, wrap
-from lglrr_cli.plugins import plugin_module as plugin_module
 from lglrr_cli.samples import Dataset, Kind, Samples, row_numbers
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NoReturn
 import yaml
 
 from lglrr_cli.errors import InputError
+from lglrr_cli.features import FEATURES
 from lglrr_cli.io.text import read_text
 
 MOST_CELLS = 100_000
@@ -131,8 +132,17 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 def parse_steps(text: str) -> Any:
     """A list of features from the ways that people type one, such as `mean, pca:9`."""
-    spaced = re.sub(r"[:=]\s*", ": ", text.strip())
+    spaced = re.sub(r"([\w.-]*)[:=]\s*", _with_space, text.strip())
     return parse_value(spaced if spaced.startswith("[") else f"[{spaced}]")
+
+
+def _with_space(key: re.Match[str]) -> str:
+    """A key and its colon as YAML needs them, unless they start a plug-in's `module:Name`."""
+    before, after = key.string[: key.start()], key.string[key.end() :]
+    in_braces = before.count("{") > before.count("}")
+    name_follows = re.match(r"[A-Za-z_]\w*\s*[:=]" if in_braces else "[A-Za-z_]", after)
+    is_plugin = key[0].endswith(":") and name_follows and key[1].lower() not in FEATURES
+    return key[0] if is_plugin else f"{key[1]}: "
 
 
 def parse_values(values: object) -> list[Any]:

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from lglrr_cli.arrays import Array, Matrix
+from lglrr_cli.crashes import crash_site, traceback_text
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.config.entries import MethodEntry
+from lglrr_cli.experiment.config.entries import MethodEntry, find_method
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.experiment.results.previews import affinity_preview
 from lglrr_cli.features import Features
+from lglrr_cli.fingerprints import source_digest
 from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.sets import LowRankError
 from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.scores import scores
 from lglrr_cli.tiles import Map
 
@@ -24,7 +27,7 @@ from lglrr_cli.tiles import Map
 class Job:
     """What a worker needs to compute the cell `key`, besides the data with the digest `data`.
 
-    `code` is the method's `code_digest` when the key was made.
+    `code` is its `code_digest` when the key was made.
     """
 
     key: str
@@ -43,6 +46,18 @@ class Job:
     def make_estimator(self) -> Clusterer:
         return self.method.estimator(self.n_classes, self.seed)
 
+    @property
+    def plugin_modules(self) -> list[str]:
+        return self.method.plugin_modules(self.features)
+
+    def code_digest(self) -> str:
+        """A hash of the source that the job runs, as it is on disk now."""
+        # Importing the plug-ins shows where they and the rest lie.
+        find_method(self.method.name, self.method.folder)
+        for step in self.features.steps:
+            step.transformer()
+        return source_digest(*self.plugin_modules)
+
 
 def compute(job: Job, cache: StageCache, truth: Array | None, map: Map | None = None) -> Outcome:
     """Fit and score. Whatever the method raises is the cell's failure, not the run's."""
@@ -58,12 +73,22 @@ def fit_and_score(
             warnings.simplefilter("always", UserWarning)
             estimator = _fitted(job, cache, map)
         return _outcome(estimator, truth, job.save, [str(w.message) for w in caught]), estimator
-    except InputError as error:
-        return Outcome.failure(str(error)), None
-    except MemoryError as error:
-        return Outcome.failure(f"out of memory. {error}"), None
     except (Exception, SystemExit) as error:
-        return Outcome.failure(f"{type(error).__name__}: {error}"), None
+        return _failure(error, crash_site(error, job.plugin_modules)), None
+
+
+def _failure(error: BaseException, site: str | None) -> Outcome:
+    """With the traceback, unless the message is our own and says all."""
+    if isinstance(error, InputError):
+        cause = str(error)
+    elif isinstance(error, MemoryError):
+        cause = f"out of memory. {error}"
+    else:
+        cause = f"{type(error).__name__}: {error}"
+    failure = Outcome.failure(f"{cause} ({site})" if site else cause)
+    if not site and isinstance(error, InputError | MemoryError):
+        return failure
+    return Outcome(failure.facts | {"traceback": traceback_text(error)})
 
 
 def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:
@@ -108,9 +133,12 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
         "coef": getattr(fitted, "coef_", None),
         "affinity": getattr(fitted, "affinity_matrix_", None),
     }
-    if matrices["affinity"] is not None:
-        facts["blocks_"] = int(component_numbers(matrices["affinity"]).max()) + 1
+    if (shown := matrices["affinity"]) is not None:
+        facts["blocks_"] = int(component_numbers(shown).max()) + 1
+    elif matrices["coef"] is not None:  # A plug-in that keeps its graph to itself.
+        shown = make_affinity(matrices["coef"], "symmetric")
+    if shown is not None:
         classes = fitted.labels_ if truth is None else truth
-        arrays["affinity_preview"] = affinity_preview(matrices["affinity"], classes)
+        arrays["affinity_preview"] = affinity_preview(shown, classes)
     arrays |= {name: matrices[name] for name in save if matrices[name] is not None}
     return Outcome(facts, arrays)

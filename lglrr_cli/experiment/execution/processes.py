@@ -146,7 +146,7 @@ def _receive(dataset: Dataset) -> None:
 
 def _compute(job: Job) -> Outcome:
     if job.code not in _code_run:
-        _code_run[job.code] = job.method.code_digest
+        _code_run[job.code] = job.code_digest
         # Python keeps a module as it was first imported, so earlier jobs' code counts too.
         if any(read_code() != code for code, read_code in _code_run.items()):
             raise _StaleCodeError

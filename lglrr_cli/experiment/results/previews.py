@@ -61,7 +61,9 @@ def shown_samples(cell: Mapping[str, Any]) -> tuple[Ints, Ints]:
     return members, outliers[:_MOST_OUTLIERS]
 
 
-def map_arrays(samples: Samples, labels: Ints, predictor: Predictor) -> dict[str, Any]:
+def map_arrays(
+    samples: Samples, labels: Ints, predictor: Predictor, is_new: bool
+) -> dict[str, Any]:
     """Places in a plane for some samples of each cluster, as the method saw them."""
     labelled = np.flatnonzero(labels >= 0)
     if len(labelled) < 3:
@@ -71,7 +73,10 @@ def map_arrays(samples: Samples, labels: Ints, predictor: Predictor) -> dict[str
     total = min(_MAPPED[0], 3 + _MOST_NUMBERS_MAPPED // prod(reference.points.shape[1:]))
     total = min(total, _MOST_BASES_MAPPED) if are_bases else total
     shown = labelled[pick_examples(labels[labelled], total, _MAPPED[1])]
-    points = reference.view(predictor.points(samples.take(shown)))
+    if is_new:
+        points = reference.view(predictor.points(samples.take(shown)))
+    else:  # Some features can change only the samples that they are fitted to.
+        points = reference.points[predictor.position[shown]]
     if are_bases:  # Centred both ways, the kernel has the principal coordinates as its own.
         points = projection_kernel(points)
         points -= points.mean(axis=1, keepdims=True)

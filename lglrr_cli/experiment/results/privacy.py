@@ -30,7 +30,8 @@ def without_paths(
     def hide(message: str) -> str:
         return without_folders(shorten(message))
 
-    changes = {**dict.fromkeys(setting_columns(table), shorten), "warning": hide, "error": hide}
+    messages = [key for key in ("warning", "error", "traceback") if key in table]
+    changes = {**dict.fromkeys(setting_columns(table), shorten), **dict.fromkeys(messages, hide)}
     columns = {
         key: table[key].map(change, na_action="ignore").astype("string")
         for key, change in changes.items()

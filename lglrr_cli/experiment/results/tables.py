@@ -30,6 +30,7 @@ _DETAILS = (
     "solver_",
     "n_iter_",
     "dual_gap_",
+    "traceback",
 )
 _TRAILING = ("warning", "error", "cell", "data")
 _NOT_SETTINGS = (*_LEADING, *_MEASURES, *_DETAILS, *_TRAILING)
