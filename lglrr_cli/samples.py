@@ -68,6 +68,8 @@ class Samples:
 
     `originals` has each sample's real pictures, one a frame, where `data` is a reduction of them.
     Whatever changes `data` in another way drops them.
+
+    With `has_missing`, a NaN stands for a missing entry. Without, it is a fault.
     """
 
     data: Array | list[Any]
@@ -75,6 +77,7 @@ class Samples:
     names: list[str]
     unusable: Mapping[int, str] = field(default_factory=dict)
     originals: Sequence[Sequence[Original]] | None = None
+    has_missing: bool = False
 
     def __len__(self) -> int:
         return len(self.data) if isinstance(self.data, list) else self.data.shape[0]
@@ -120,6 +123,21 @@ class Samples:
     def dense(self) -> Self:
         """The same samples, with sparse data made dense if there is room."""
         return replace(self, data=as_dense(self.data))
+
+    def filled(self) -> Self:
+        """With each missing entry at the mean of its column or pixel, or 0 if all are missing."""
+        if not (self.has_missing and any(np.isnan(array).any() for array in self.arrays())):
+            return replace(self, has_missing=False)
+        data, shape = as_dense(self.data), frame_shape(self.shape, self.kind)
+        sums, counts = np.zeros(shape), np.zeros(shape)
+        for i in self.usable:
+            frames = data[i].reshape(-1, *shape)
+            sums += np.nansum(frames, axis=0)
+            counts += np.sum(~np.isnan(frames), axis=0)
+        means = sums / np.maximum(counts, 1)
+        filled = [np.where(np.isnan(one), means, one).astype(one.dtype) for one in data]
+        data = filled if isinstance(data, list) else np.stack(filled)
+        return replace(self, data=data, has_missing=False)
 
     def excluding(self, causes: Mapping[int, str]) -> Self:
         """With more samples marked unusable. One that is so already keeps its cause."""

@@ -68,8 +68,13 @@ class _SweepCommand(click.Command):
     help="Values for the --param before it: 10,30,50 or 10:60:10 or log:1e-3:10:5. "
     "[default: the config's grid, or else the parameter's own]",
 )
+@click.option(
+    "--paired", is_flag=True, help="Advance the --params together, and do not cross them."
+)
 @_shared_options
-def sweep(config: str, keys: tuple[str, ...], lists: tuple[str, ...], **shared: Any) -> None:
+def sweep(
+    config: str, keys: tuple[str, ...], lists: tuple[str, ...], paired: bool, **shared: Any
+) -> None:
     """Run an experiment over a grid of settings.
 
     CONFIG is a YAML file, or a name from `lglrr list configs`; mnist by default.
@@ -85,7 +90,7 @@ def sweep(config: str, keys: tuple[str, ...], lists: tuple[str, ...], **shared: 
             if not axes or axes[-1][1] is not None:
                 raise click.UsageError("each --values follows its own --param")
             axes[-1] = axes[-1][0], next(remaining)
-    _run(config, axes, **shared)
+    _run(config, axes, paired=paired, **shared)
 
 
 def _run(
@@ -95,6 +100,7 @@ def _run(
     out: Path | None,
     data_dir: Path | None,
     dry_run: bool,
+    paired: bool = False,
     **flags: Any,
 ) -> None:
     from lglrr_cli.experiment.config.document import load_config
@@ -106,6 +112,8 @@ def _run(
     for key, values in axes:
         with errors_from(f"--param {key}"):
             config = config.with_sweep(key, values)
+    if paired:
+        config = config.with_pairing(key for key, _ in axes)
     swept = [re.sub(r"[^\w.-]", "_", key) for key, _ in axes]
     name = "-".join([config.name, "sweep", *swept]) if swept else config.name
     folder = out or Path("results", "runs", name)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
@@ -61,8 +61,8 @@ class Loader(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Benchmark(Loader):
-    """A fixed pool of labelled samples, from which each seed draws."""
+class Sampled(Loader):
+    """A fixed pool of samples, from which each seed draws."""
 
     classes: Annotated[Count | ClassList | None, allowed(grid=(2, 3, 5))] = None
     """How many classes, or a list of them; all by default."""
@@ -72,6 +72,26 @@ class Benchmark(Loader):
     """Samples of each class, before any sets are cut; all by default."""
     choose: Literal["first", "random"] = "first"
     """Which samples `per_class` keeps."""
+
+    def draw(self, pool: Dataset, seed: int) -> Dataset:
+        if self.classes is None and self.per_class is None:
+            return pool
+        if pool.labels is None:
+            raise InputError("classes and per_class need the true classes; name them with truth")
+        # A stream for each choice, so that sweeping one setting leaves the others' choices alone.
+        for_classes, for_members = np.random.default_rng(seed).spawn(2)
+        usable = pool.samples.usable
+        labels = np.asarray(pool.labels)[usable]
+        classes = sampling.pick_classes(labels, self.classes, self.pick, for_classes)
+        shuffle = for_members if self.choose == "random" else None
+        index = usable[sampling.pick_members(labels, classes, self.per_class, shuffle)]
+        return sampling.subset(pool, index)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark(Sampled):
+    """A published pool of labelled samples."""
+
     negate: Negate = 0.0
     """The share of samples multiplied by -1."""
 
@@ -103,22 +123,16 @@ class Benchmark(Loader):
                     "classes to use, as in classes: [1, 2, 3]"
                 )
             pool = pool.noting(count)
-        return [partial(self._draw, pool)]
+        return [partial(self.draw, pool)]
 
     def prepare(self, chosen: Dataset, rng: np.random.Generator) -> Dataset:
         """The chosen samples as the methods get them, such as turned or cut into sets."""
         return chosen
 
-    def _draw(self, pool: Dataset, seed: int) -> Dataset:
-        # A stream for each choice, so that sweeping one setting leaves the others' choices alone.
-        for_classes, for_members, for_preparing, for_signs = np.random.default_rng(seed).spawn(4)
-        labels = np.asarray(pool.labels)
-        classes = sampling.pick_classes(labels, self.classes, self.pick, for_classes)
-        shuffle = for_members if self.choose == "random" else None
-        index = sampling.pick_members(labels, classes, self.per_class, shuffle)
-        if len(index) < len(labels):
-            pool = replace(pool, samples=pool.samples.take(index), labels=labels[index])
-        return sampling.negated(self.prepare(pool, for_preparing), self.negate, for_signs)
+    def draw(self, pool: Dataset, seed: int) -> Dataset:
+        *_, for_preparing, for_signs = np.random.default_rng(seed).spawn(4)  # Two choose samples.
+        chosen = self.prepare(super().draw(pool, seed), for_preparing)
+        return sampling.negated(chosen, self.negate, for_signs)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,6 +46,19 @@ def pick_members(labels: Array, classes: Array, count: int | None, rng: Generato
     return np.sort(np.concatenate([places[:count] for places in members]))
 
 
+def subset(dataset: Dataset, index: Ints) -> Dataset:
+    """The samples at the rising places `index`, with all that belongs to each."""
+    if len(index) == len(dataset.samples):
+        return dataset
+    return replace(
+        dataset,
+        samples=dataset.samples.take(index),
+        labels=np.asarray(dataset.labels)[index],
+        files=dataset.files and tuple(dataset.files[i] for i in index),
+        grid=None,
+    )
+
+
 def image_sets(images: Dataset, size: int, n_overlapping: int | None, rng: Generator) -> Dataset:
     """Random one-class sets: as many disjoint ones as fit, or `n_overlapping` spread evenly."""
     labels, pixels = np.asarray(images.labels), np.asarray(images.samples.data)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lglrr_cli.datasets.corruption import Corruption
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.assigning import reading_to_keep
 from lglrr_cli.experiment.config.document import Config
@@ -24,6 +25,8 @@ def cluster_files(
     """Fit, and write all that `destination` asks for. `tell` hears how the data was read."""
     if config.options.repeats > 1 or config.options.timeout:
         raise InputError("cluster makes one fit of your files; for more, write a config and run it")
+    if config.dataset.corruption() != Corruption():
+        raise InputError("cluster takes your files as they are; to corrupt them, write a config")
     source = config.dataset.settings.get("path", Path())
     destination.check()
     if destination.model:

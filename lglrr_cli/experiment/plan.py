@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, product
@@ -13,7 +13,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from lglrr_cli.datasets.loader import Purpose
+from lglrr_cli.datasets.corruption import Corruption
+from lglrr_cli.datasets.loader import Draw, Purpose
 from lglrr_cli.errors import InputError, MissingDataError, errors_from
 from lglrr_cli.experiment.config.document import Config, Options
 from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, DataEntry, MethodEntry
@@ -125,17 +126,18 @@ def make_plan(
         raise InputError(_TOO_FEW_TO_TUNE_ON)
     if not config.needs_method:
         _check_settings(config)
+    tell = cache(tell)  # Each note once.
     draws = _draws(config, data_dir, tell)
     first = next(draws)
     if config.needs_method:
         config = config.with_method(_default_method(first, config))
         _require_few_cells(config.cell_count)
         _check_settings(config)
-    methods = [point for entry in config.methods for point in entry.points()]
+    points = [list(entry.points()) for entry in config.methods]
     digests = cache(lambda *modules: (source_digest(*modules), library_digest(*modules)))
     cells: dict[tuple[Any, ...], Cell] = {}
     for draw in chain([first], draws):
-        for method in methods:
+        for method in chain.from_iterable(_points_for(draw, own, tell) for own in points):
             with _errors_from_data(config, draw.entry), errors_from(method.label):
                 modules = method.plugin_modules(draw.features + method.features)
                 cell = _cell(draw, method, config.options, *digests(*modules))
@@ -144,6 +146,25 @@ def make_plan(
             cells[cell.job.key, method.label, data] = cell
     labelled = {cell.draw.entry.label for cell in cells.values() if cell.draw.has_labels}
     return Plan(_with_tuning(config, len(labelled)), list(cells.values()))
+
+
+def _points_for(
+    draw: DataDraw, points: list[MethodEntry], tell: Callable[[str], object]
+) -> list[MethodEntry]:
+    """A method's points that go with this draw. A declared grid may ask for too many samples."""
+    step = draw.entry.step
+    points = [point for point in points if step is None or point.step in (None, step)]
+    if not points[0].is_on_grid:
+        return points
+    fitting = []
+    for point in points:
+        with suppress(InputError):
+            point.estimator(draw.n_clusters, draw.seed).check_sample_count(draw.n_samples)
+            fitting.append(point)
+    if 0 < len(fitting) < len(points):
+        share = f"{len(fitting)} of the {len(points)} settings"
+        tell(f"{draw.entry.label} has enough samples for {share} of {points[0].label}'s grid")
+    return fitting or points
 
 
 def _with_tuning(config: Config, n_labelled: int) -> Config:
@@ -196,7 +217,6 @@ def _require_few_cells(count: int) -> None:
 def _draws(
     config: Config, data_dir: Path | None, tell: Callable[[str], object]
 ) -> Iterator[DataDraw]:
-    told: set[str] = set()
     for entry in (point for listed in config.datasets for point in listed.points()):
         settings = entry.resolved_settings()
         with _errors_from_data(config, entry):
@@ -204,14 +224,15 @@ def _draws(
             members = entry.loader().open(data_dir, _purpose(config, entry))
             _require_few_cells(config.cell_count * len(members))
             for member, (repeat, seed) in product(members, config.repeats):
-                load = partial(member, seed)
+                load = partial(_corrupted, member, entry.corruption(), seed)
                 dataset = load()
                 for note in dataset.notes:
-                    note = f"{entry.label}: {note}" if len(config.datasets) > 1 else note
-                    if note not in told:
-                        told.add(note)
-                        tell(note)
+                    tell(f"{entry.label}: {note}" if len(config.datasets) > 1 else note)
                 yield _described(dataset, load, entry, settings, repeat, seed)
+
+
+def _corrupted(member: Draw, corruption: Corruption, seed: int) -> Dataset:
+    return corruption.apply(member(seed), seed)
 
 
 def _described(

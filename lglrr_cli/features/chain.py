@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from sklearn.utils import get_tags
+
 from lglrr_cli.errors import InputError, errors_from, find_name
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.colour import Colour
@@ -150,6 +152,8 @@ class Features:
         """The transformers, fitted in turn to `samples`, which are all usable, and their output."""
         transformers = [step.transformer() for step in self.steps]
         for transformer in transformers:
+            if not get_tags(transformer).input_tags.allow_nan:
+                samples = samples.filled()
             samples = transformer.fit_transform_samples(samples)
         return FittedFeatures(transformers, samples)
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
@@ -53,6 +54,11 @@ class PluginFeature(Feature):
 
     def takes(self) -> Takes:
         return takes(self.target, self._arguments())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.takes().nan
+        return tags
 
     def shape_after(self, shape: Shape, kind: Kind) -> Shape:
         """A guess, for the estimate of memory."""

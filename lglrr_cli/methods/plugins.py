@@ -30,7 +30,7 @@ from lglrr_cli.words import dimensions
 
 _SUPPLIED = ("n_clusters", "random_state")
 # In a config, these mean something else in a method's entry.
-_ENTRY_KEYS = ("name", "label", "sweep", "features", "input")
+_ENTRY_KEYS = ("name", "label", "sweep", "paired", "features", "input")
 
 
 @cache

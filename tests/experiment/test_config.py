@@ -114,9 +114,7 @@ def test_faults_name_the_file_and_the_cause(write_config, old, new, message):
 
 def test_set_replaces_a_sweep_and_a_sweep_a_setting(write_config):
     config = load_config(str(write_config(CLEAN)))
-    config = (
-        config.with_setting("lsr.lambda", 3).with_sweep("p", "2,3,3").with_setting("repeats", 1)
-    )
+    config = config.with_setting("lsr.lambda", 3).with_sweep("p", "2,3").with_setting("repeats", 1)
     assert [method.sweep for method in config.methods] == [{"p": [2, 3]}, {"p": [2, 3]}, {}]
     assert config.methods[2].settings["lambda"] == 3
     assert len(make_plan(config).cells) == 5

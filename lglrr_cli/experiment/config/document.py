@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import product
 from os.path import normpath
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -11,10 +12,19 @@ from pydantic import BeforeValidator
 
 from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.bundled import find_config
-from lglrr_cli.experiment.config.entries import DEFAULT_METHOD, DataEntry, Entry, MethodEntry
+from lglrr_cli.experiment.config.entries import (
+    CORRUPT,
+    DEFAULT_METHOD,
+    GRID,
+    DataEntry,
+    Entry,
+    MethodEntry,
+    require_equal_lengths,
+)
 from lglrr_cli.experiment.config.yaml_text import parse_assignment, parse_values, read_yaml
 from lglrr_cli.features import Features
 from lglrr_cli.parameters import allowed, build, parameters, settings_of
+from lglrr_cli.plugins import plugin_module
 from lglrr_cli.words import listing
 
 # These mean different things in different methods, so one value cannot serve several.
@@ -25,7 +35,7 @@ _SHARED = ("n_clusters", "merge_duplicates")
 _SYNONYMS = {"dataset": "dataset.name", "dataset.seed": "seed"}
 # Columns of the comparison, whose others are named by the data sets' labels.
 _NO_DATA_LABELS = ("method", "mean_rank")
-_SECTIONS = ("dataset", "datasets", "methods", "sweep", "paper", *_SHARED)
+_SECTIONS = ("dataset", "datasets", "methods", "sweep", "paired", "corrupt", "paper", *_SHARED)
 _ONE_OR_MORE = BeforeValidator(lambda names: [names] if isinstance(names, str) else names)
 # From an entry and the name of one of its keys to the changed entry.
 _Change = Callable[[Any, str], Any]
@@ -93,6 +103,23 @@ class Config:
             raise InputError(f"{key} cannot be swept; run the config once for each value")
         return self._changing(key, lambda entry, name: entry.with_sweep(name, values))
 
+    def with_pairing(self, keys: Iterable[str]) -> Self:
+        """With these swept keys advancing together, in one entry or across several."""
+        lists: dict[str, list[Any]] = {}
+
+        def pair(entry: Entry, name: str) -> Entry:
+            _require_swept(entry, [name])
+            lists[f"{entry.label}.{name}"] = entry.sweep[name]
+            return replace(entry, paired_across=(*entry.paired_across, name))
+
+        config = self
+        for key in keys:
+            config = config._changing(key, pair)
+        if self.needs_method and config.awaiting_method != self.awaiting_method:
+            raise InputError("to pair a method's settings, name it under methods")
+        require_equal_lengths(lists)
+        return config
+
     @property
     def needs_method(self) -> bool:
         return self.methods[0].name == DEFAULT_METHOD
@@ -119,19 +146,20 @@ class Config:
     def cell_count(self) -> int:
         """The number of cells, for a suite that of each member."""
         repeats = self.options.repeats * max(len(self.swept_seeds), 1)
-        data_points = sum(entry.point_count for entry in self.datasets)
-        return repeats * data_points * sum(entry.point_count for entry in self.methods)
+        count = 0
+        for data, method in product(self.datasets, self.methods):
+            # Keys that are paired across the two have been counted in both.
+            steps = len(data.sweep[data.across[0]]) if data.across and method.across else 1
+            count += data.point_count * method.point_count // steps
+        return repeats * count
 
     def as_document(self) -> dict[str, Any]:
         """This config in plain values, which read back as the same config."""
 
         def keys_of(entry: Entry) -> dict[str, Any]:
-            return {
-                "label": entry.label,
-                "name": entry.name,
-                **entry.settings,
-                "sweep": entry.sweep,
-            }
+            keys = {"label": entry.label, "name": entry.name, **entry.settings}
+            paired = [key for key in entry.paired if key in entry.sweep]
+            return keys | {"sweep": entry.sweep} | ({"paired": paired} if paired else {})
 
         def plain(value: object) -> object:
             return value.specs if isinstance(value, Features) else str(value)
@@ -143,6 +171,9 @@ class Config:
             "sweep": {"seed": self.swept_seeds} if self.swept_seeds else {},
             **settings_of(self.options),
         }
+        entries = (*self.datasets, *self.methods)
+        if paired := [f"{entry.label}.{key}" for entry in entries for key in entry.across]:
+            document["paired"] = paired
         return json.loads(json.dumps(document, default=plain))
 
     def _keeping(self, labels: Any) -> Self:
@@ -171,6 +202,8 @@ class Config:
 
     def _changing(self, key: str, change: _Change) -> Self:
         owner, _, name = key.rpartition(".")
+        if f".{owner}.".endswith(f".{CORRUPT}"):
+            owner, name = owner.rpartition(".")[0] or "dataset", CORRUPT + name
         name = name.replace("-", "_")
         if labels := self._data_labels_for(owner, name):
             datasets = (change(d, name) if d.label in labels else d for d in self.datasets)
@@ -231,13 +264,21 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
         build(Options, {key: document[key] for key in parameters(Options) if key in document}),
         paper=document.get("paper"),
     )
-    for key, values in _mapping(document.get("sweep") or {}, "sweep").items():
-        config = config.with_sweep(key, values)
-    return replace(
+    sweep = document.get("sweep") or {}
+    if sweep == GRID:
+        if config.needs_method:
+            raise InputError("sweep: grid needs methods; name some")
+        methods = tuple(m if m.sweep else m.with_grid() for m in methods)
+        config = replace(config, methods=methods)
+    else:
+        for key, values in _mapping(sweep, "sweep").items():
+            config = config.with_sweep(key, values)
+    config = replace(
         config,
         datasets=_with_own_sweeps(config.datasets, datasets),
         methods=_with_own_sweeps(config.methods, methods),
     )
+    return config.with_pairing(_keys(document.get("paired")))
 
 
 def _with_own_sweeps(swept: Iterable[Entry], originals: Iterable[Entry]) -> tuple[Any, ...]:
@@ -263,7 +304,10 @@ def _data_entries(document: dict[str, Any], folder: Path) -> tuple[DataEntry, ..
                 raise InputError("one seed serves the whole run; give it at the top level only")
             document["seed"] = given.pop("seed")
         label = _label(given)
-        entry = _filled(DataEntry.named(given.pop("name"), label, folder), given)
+        entry = DataEntry.named(given.pop("name"), label, folder)
+        if document.get("corrupt") is not None:
+            entry = entry.with_setting("corrupt", document["corrupt"])
+        entry = _filled(entry, given)
         path = entry.settings.get("path")
         if not label and "datasets" in document and entry.name == "files" and path:
             entry = replace(entry, label=Path(normpath(path.absolute())).stem or entry.name)
@@ -299,12 +343,30 @@ def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[
 
 
 def _filled(entry: Entry, given: dict[str, Any]) -> Any:
-    sweep = _mapping(given.pop("sweep", None) or {}, f"{entry.label}: sweep")
+    sweep, paired = given.pop("sweep", None) or {}, _keys(given.pop("paired", None))
     for key, value in given.items():
         entry = entry.with_setting(key, value)
-    for key, values in sweep.items():
-        entry = entry.with_sweep(key, values)
-    return entry
+    if sweep == GRID and isinstance(entry, MethodEntry):
+        entry = entry.with_grid()
+        if not entry.sweep and plugin_module(entry.name):
+            raise InputError(f"{entry.label} declares no grid; give sweep: {{KEY: [values]}}")
+    else:
+        for key, values in _mapping(sweep, f"{entry.label}: sweep").items():
+            entry = entry.with_sweep(key, values)
+    _require_swept(entry, paired)
+    return replace(entry, paired=paired)
+
+
+def _keys(paired: Any) -> tuple[str, ...]:
+    if paired is not None and not isinstance(paired, list):
+        raise InputError("paired should list swept keys, such as [lambda, gamma]")
+    return tuple(map(str, paired or ()))
+
+
+def _require_swept(entry: Entry, paired: Iterable[str]) -> None:
+    for key in paired:
+        if key not in entry.sweep:
+            raise InputError(f"{entry.label}: {key} is paired, but not swept; give its values")
 
 
 def _named(item: Any, what: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 from lglrr_cli.datasets import DATASETS, loader_class
+from lglrr_cli.datasets.corruption import Corruption
 from lglrr_cli.datasets.loader import Loader
 from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.plugins import plugin_loader, plugin_method
@@ -20,11 +21,18 @@ from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.parameters import Parameter, build, parameters, settings_of
 from lglrr_cli.plugins import plugin_module
 from lglrr_cli.samples import Kind
+from lglrr_cli.words import listing
 
 # The runner knows these from the data and from the repeat.
 SET_BY_RUNNER = ("input", "random_state")
 # Stands for the method that suits the data, until the data has been read.
 DEFAULT_METHOD = "the default method"
+# In place of a sweep or of a key's values: those that are declared.
+GRID = "grid"
+CORRUPT = "corrupt."
+# These set how data is read or cut, or name another method, so a method's grid leaves them out.
+_NOT_IN_GRID = ("p", "variant", "model", "ncut", "affinity", "keep_mass")
+_MOST_KEYS_IN_GRID = 2
 
 
 def find_method(name: str, folder: Path = Path()) -> tuple[str, Any, dict[str, Any]]:
@@ -40,13 +48,20 @@ def find_method(name: str, folder: Path = Path()) -> tuple[str, Any, dict[str, A
 
 @dataclass(frozen=True)
 class Entry(ABC):
-    """`folder` holds the config. A key is in `settings` or in `sweep`, never in both."""
+    """`folder` holds the config. A key is in `settings` or in `sweep`, never in both.
+
+    Swept keys are crossed, but for those in `paired`, which advance together. So do those in
+    `paired_across`, and together with other entries' too: a point has its place there in `step`.
+    """
 
     name: str
     label: str
     folder: Path
     settings: dict[str, Any] = field(default_factory=dict)
     sweep: dict[str, list[Any]] = field(default_factory=dict)
+    paired: tuple[str, ...] = ()
+    paired_across: tuple[str, ...] = ()
+    step: int | None = None
 
     @property
     @abstractmethod
@@ -74,6 +89,8 @@ class Entry(ABC):
     def with_sweep(self, key: str, values: object) -> Self:
         """With `key` swept over `values`, or if None over the config's grid or else its own."""
         with errors_from(self.label):
+            if values == GRID and key in self.parameters and self.parameters[key].grid:
+                values = list(self.parameters[key].grid)
             if values is None:
                 if key not in self.keys:
                     raise unknown("setting", key, self.keys)
@@ -81,24 +98,54 @@ class Entry(ABC):
                 if not (values := self.sweep.get(key) or own):
                     raise InputError(f"{key} has no grid of its own; give its values")
             checked = [self.check(key, value) for value in parse_values(values)]
-        distinct = list({repr(value): value for value in checked}.values())
         return replace(
-            self, settings=_without(self.settings, key), sweep=self.sweep | {key: distinct}
+            self, settings=_without(self.settings, key), sweep=self.sweep | {key: checked}
         )
 
     @property
+    def across(self) -> list[str]:
+        """Those of `paired_across` that are still swept."""
+        return [key for key in self.paired_across if key in self.sweep]
+
+    @property
     def point_count(self) -> int:
-        return prod(map(len, self.sweep.values()))
+        return prod(map(len, self._axes()))
 
     def points(self) -> Iterator[Self]:
         """One entry without a sweep for each point of the grid."""
-        for values in product(*self.sweep.values()):
-            point = dict(zip(self.sweep, values, strict=True))
-            yield replace(self, settings=self.settings | point, sweep={})
+        for parts in product(*map(enumerate, self._axes())):
+            point = {key: value for _, part in parts for key, value in part.items()}
+            steps = (step for step, part in parts if part.keys() & self.paired_across)
+            yield replace(self, settings=self.settings | point, sweep={}, step=next(steps, None))
+
+    def _axes(self) -> list[list[dict[str, Any]]]:
+        """The lists to cross. An item of one has a key's value, or those of some paired keys."""
+        groups = [self.paired, self.paired_across]
+        if set(self.paired) & set(self.paired_across):
+            groups = [self.paired + self.paired_across]
+        together: dict[tuple[str, ...], dict[str, list[Any]]] = {}
+        for key, values in self.sweep.items():
+            group = next((group for group in groups if key in group), (key,))
+            together.setdefault(group, {})[key] = values
+        axes = []
+        for lists in together.values():
+            with errors_from(self.label):
+                require_equal_lengths(lists)
+            rows = zip(*lists.values(), strict=True)
+            axes.append([dict(zip(lists, row, strict=True)) for row in rows])
+        return axes
+
+
+def require_equal_lengths(paired: dict[str, list[Any]]) -> None:
+    if len(set(map(len, paired.values()))) > 1:
+        counts = listing([f"{key} has {len(values)}" for key, values in paired.items()])
+        raise InputError(f"paired keys need as many values each, but {counts}")
 
 
 @dataclass(frozen=True)
 class MethodEntry(Entry):
+    is_on_grid: bool = False  # The swept values are the declared ones, and not the user's.
+
     @classmethod
     def named(cls, name: str, label: str | None, folder: Path) -> Self:
         name = find_method(name, folder)[0]
@@ -127,6 +174,26 @@ class MethodEntry(Entry):
         """The modules of other people's code that the method runs, with these features."""
         return [*filter(None, [plugin_module(self.name)]), *features.plugin_modules]
 
+    def with_grid(self) -> Self:
+        """With its main parameters swept over their grids, but for those that it states."""
+        grids = {key: list(p.grid) for key, p in self.parameters.items() if p.grid}
+        if "affinity" in grids:
+            stated = {key: self.settings[key] for key in grids if key in self.settings}
+            affinity = stated.get("affinity") or self._own_affinity
+            if affinity != "doubly_stochastic" or "keep_mass" in stated:
+                grids.pop("eta", None)
+        main = [key for key in grids if key not in _NOT_IN_GRID][:_MOST_KEYS_IN_GRID]
+        free = [key for key in main if key not in self.settings and key not in self.sweep]
+        entry = self
+        for key in free:
+            entry = entry.with_sweep(key, grids[key])
+        return replace(entry, is_on_grid=bool(free))
+
+    @property
+    def _own_affinity(self) -> str | None:
+        estimator = find_method(self.name, self.folder)[1]
+        return getattr(estimator, "affinity_defaults", {}).get("affinity")
+
     def estimator(self, n_classes: ClusterCount | None, seed: int) -> Clusterer:
         _, estimator, fixed = find_method(self.name, self.folder)
         if n_classes is None and "n_clusters" not in self.settings:
@@ -153,7 +220,12 @@ class DataEntry(Entry):
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        return parameters(_AnyData) | self._of_loader
+        corrupting = {CORRUPT + key: one for key, one in parameters(Corruption).items()}
+        return parameters(_AnyData) | corrupting | self._of_loader
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.parameters, "corrupt"]
 
     @property
     def n_clusters(self) -> ClusterCount | None:
@@ -172,6 +244,33 @@ class DataEntry(Entry):
                 checked = checked.expanduser()
             return self.folder / checked
         return checked
+
+    def with_setting(self, key: str, value: Any) -> Self:
+        """`corrupt` takes kinds with their levels, or with lists of levels to sweep."""
+        if key != "corrupt" or key in self.parameters:
+            return super().with_setting(key, value)
+        if not isinstance(value, dict | None):
+            raise InputError(f"corrupt is {value!r:.60}, but should be such as {{noise: 0.1}}")
+        if value is None:
+            keys = [CORRUPT + kind for kind in parameters(Corruption)]
+            return replace(
+                self, settings=_without(self.settings, *keys), sweep=_without(self.sweep, *keys)
+            )
+        entry = self
+        for kind, level in value.items():
+            is_swept = kind != "shape" and isinstance(level, list | str)
+            change = entry.with_sweep if is_swept else entry.with_setting
+            entry = change(f"{CORRUPT}{kind}", level)
+        return entry
+
+    def with_sweep(self, key: str, values: object) -> Self:
+        if key == "corrupt" and key not in self.parameters:
+            raise InputError("corrupt is swept by kind, as in corrupt.noise")
+        return super().with_sweep(key, values)
+
+    def corruption(self) -> Corruption:
+        own = {key: value for key, value in self.settings.items() if key.startswith(CORRUPT)}
+        return Corruption(**{key.removeprefix(CORRUPT): value for key, value in own.items()})
 
     def loader(self) -> Loader:
         with errors_from(self.label):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
@@ -19,7 +19,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features import Features
 from lglrr_cli.features.base import Feature
 from lglrr_cli.memory import process_memory, require_memory
-from lglrr_cli.methods.base.distinct import Merging, Selection, input_stages
+from lglrr_cli.methods.base.distinct import Merging, Selection, filled_input, input_stages
 from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
 from lglrr_cli.parameters import allowed, build, settings_of
 from lglrr_cli.samples import Kind, Samples, as_csr, dimension, frame_shape, row_numbers
@@ -36,7 +36,6 @@ ClusterCount = Annotated[int, allowed(ge=1)] | Literal["auto"]
 MaxIter = Annotated[int, allowed(ge=1)]
 Seed = Annotated[int, allowed(ge=0, lt=2**32)]
 _NO_FEATURES = Features()
-_CHECKSUMS = Stage("checksums", checksums, ("input",))
 
 
 # `eq` and `repr` are left to scikit-learn, here and in every subclass.
@@ -181,7 +180,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     def chain(self, features: Features = _NO_FEATURES) -> list[Stage]:
         """All stages from the input on. With n_clusters "auto" they can be compared, not run."""
-        return [*input_stages(self.merge_duplicates, features), *self.resolved().stages()]
+        first = input_stages(self.merge_duplicates, features, self._allows_nan())
+        return [*first, *self.resolved().stages()]
 
     def values_of(self, *names: str) -> dict[str, Any]:
         """Some parameters by name, to hand to a stage."""
@@ -241,6 +241,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         source, references = cache.source, self._references(outputs)
         if not references:
             return
+        summing = Stage("checksums", _checksums, ("input",), {"allow_nan": self._allows_nan()})
         # A plug-in may call samples noise, and those are in no reference.
         place = np.cumsum(self.reference_labels_ >= 0) - 1
         self.predictor_ = Predictor(
@@ -249,9 +250,12 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             features=self.features_,
             references=references,
             position=np.where(self.labels_ < 0, -1, place[selection.position]),
-            checksums=cache.run([_CHECKSUMS], map)[0]["checksums"],
+            checksums=cache.run([summing], map)[0]["checksums"],
             pixel_mask=getattr(self, "pixel_mask_", None),
         )
+
+    def _allows_nan(self) -> bool:
+        return get_tags(self).input_tags.allow_nan
 
     def _select(self, cache: StageCache) -> tuple[Self, Selection]:
         """The estimator to fit, which spares tight clusters, and its first stage's output."""
@@ -308,6 +312,10 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
                 ConvergenceWarning,
                 stacklevel=4,
             )
+
+
+def _checksums(samples: Samples, allow_nan: bool) -> Ints:
+    return checksums(filled_input(samples, allow_nan))
 
 
 def _plain_references(samples: Samples, labels: Ints) -> tuple[Reference, ...]:

@@ -5,7 +5,7 @@ sample lies on every subspace. The order depends on the values alone, so that sh
 cannot change a random start, and input sorted by class cannot leak its labels through a tie.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -57,17 +57,35 @@ class Selection:
         return sparse.csr_array(spread) if sparse.issparse(spread) else spread
 
 
-def input_stages(merge_duplicates: Merging, features: Features) -> list[Stage]:
-    """From "input" to "samples": the distinct ones, after their features."""
-    settings = {"features": features}
+def input_stages(
+    merge_duplicates: Merging, features: Features, allow_nan: bool = False
+) -> list[Stage]:
+    """From "input" to "samples": the distinct ones, after their features.
+
+    With `allow_nan`, any NaN is a missing entry and is handed on. Else missing entries are filled.
+    """
+    nan = {"allow_nan": allow_nan}
+    settings = {"features": features, **nan}
     return [
-        Stage("selection", select_distinct, ("input",), {"merge_duplicates": merge_duplicates}),
+        Stage(
+            "selection", select_distinct, ("input",), {"merge_duplicates": merge_duplicates, **nan}
+        ),
         Stage("features", _fit_features, ("input", "selection"), settings, fitted=_keep_features),
-        Stage("samples", _changed_samples, ("features",)),
+        Stage("samples", _changed_samples, ("features",), nan),
     ]
 
 
-def select_distinct(samples: Samples, merge_duplicates: Merging) -> Selection:
+def filled_input(samples: Samples, allow_nan: bool) -> Samples:
+    """The input without missing entries, for telling its samples apart."""
+    return _marked(samples, allow_nan).filled()
+
+
+def _marked(samples: Samples, allow_nan: bool) -> Samples:
+    return replace(samples, has_missing=True) if allow_nan else samples
+
+
+def select_distinct(samples: Samples, merge_duplicates: Merging, allow_nan: bool) -> Selection:
+    samples = filled_input(samples, allow_nan)
     signatures = _sparse_signatures(samples) if samples.is_sparse else _signatures(samples)
     zeros = [i for i in samples.usable.tolist() if i not in signatures]
     samples = samples.excluding(dict.fromkeys(zeros, "all zeros"))
@@ -110,16 +128,18 @@ def _are_equal(samples: Samples, i: int, j: int) -> bool:
     return np.array_equal(data[i], data[j])
 
 
-def _fit_features(samples: Samples, selection: Selection, features: Features) -> FittedFeatures:
-    return features.fit(samples.take(selection.kept))
+def _fit_features(
+    samples: Samples, selection: Selection, features: Features, allow_nan: bool
+) -> FittedFeatures:
+    return features.fit(_marked(samples, allow_nan).take(selection.kept))
 
 
 def _keep_features(fitted: FittedFeatures) -> dict[str, Any]:
     return {"features_": list(fitted.transformers)}
 
 
-def _changed_samples(fitted: FittedFeatures) -> Samples:
-    return fitted.samples
+def _changed_samples(fitted: FittedFeatures, allow_nan: bool) -> Samples:
+    return fitted.samples if allow_nan else fitted.samples.filled()
 
 
 def _signatures(samples: Samples) -> dict[int, tuple[float, float]]:
