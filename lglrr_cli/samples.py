@@ -17,11 +17,18 @@ from lglrr_cli.words import counted, dimensions, listing
 Kind = Literal["vectors", "images", "sets", "bases"]
 _SINGULAR = {"vectors": "vector", "images": "image", "bases": "basis"}
 Shape = tuple[int, ...]
+# The true class of a sample that has none, as a pixel of 0 in a class map.
+UNLABELLED = ""
 
 
 def row_numbers(count: int) -> list[str]:
     """Names for samples that have none."""
     return [str(i) for i in range(count)]
+
+
+def has_class(truth: Array) -> Array:
+    """Which samples have a true class."""
+    return np.asarray(truth) != UNLABELLED
 
 
 def frame_shape(sample_shape: Shape, kind: Kind) -> Shape:
@@ -175,7 +182,8 @@ class Dataset:
 
     `columns` has the title, or else the number, of each column that was used of a table. `files`
     has those of each sample of a folder, by their path below it. `grid` is the height and width
-    of the picture whose pixels the samples are, row by row.
+    of the picture whose pixels the samples are, row by row. `learned` has the settings with which
+    a saved model reads new files as these were.
 
     `aspect` is the width over the height of what was kept of each picture, before it was resized.
     """
@@ -190,6 +198,11 @@ class Dataset:
     files: tuple[Mapping[Path, Path], ...] = ()
     aspect: float | None = None
     grid: tuple[int, int] | None = None
+    learned: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def n_classes(self) -> int | None:
+        return None if self.labels is None else len(np.unique(self.labels[has_class(self.labels)]))
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))

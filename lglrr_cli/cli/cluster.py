@@ -54,8 +54,8 @@ def cluster(
 ) -> None:
     """Cluster your own files.
 
-    PATH is a folder of images, image sets or videos, one video, or a CSV, TSV, NPY, NPZ, MAT or
-    HDF5 file.
+    PATH is a folder of images, image sets or videos, one video, a table (CSV, TSV, XLSX, Parquet,
+    ARFF) or an array file (NPY, NPZ, MAT, HDF5, h5ad, Matrix Market).
     """
     from lglrr_cli.experiment.clustering import cluster_files
     from lglrr_cli.experiment.config.document import make_config

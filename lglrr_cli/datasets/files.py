@@ -21,13 +21,16 @@ from lglrr_cli.io.array_variables import read_arrays
 from lglrr_cli.io.folders import Folder, scan_folder
 from lglrr_cli.io.pictures import PICTURE_SUFFIXES
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.tables import TABLE_SUFFIXES, read_table
+from lglrr_cli.io.table_files import TABLE_SUFFIXES
+from lglrr_cli.io.tables import read_table
+from lglrr_cli.io.text import format_suffix
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Dataset, Kind, Samples
 
+_FORMATS = "CSV, TSV, XLSX, Parquet, ARFF, NPY, NPZ, MAT, HDF5, h5ad or Matrix Market"
 _CURES = {
     "unpack it and name the folder": (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"),
-    "save the sheet as CSV": (".xlsx", ".xls", ".xlsm", ".ods", ".numbers"),
+    "save the sheet as XLSX or CSV": (".xls", ".xlsb", ".ods", ".numbers"),
     "a pickle could run code, so save the arrays as NPY or NPZ": (".pkl", ".pickle", ".pt"),
 }
 
@@ -117,14 +120,14 @@ class Files(Settings, Loader):
         return [lambda seed: dataset]  # No suite, and the same for every seed.
 
     def _read(self, purpose: Purpose) -> Dataset:
-        path, suffix = self.path, self.path.suffix.lower()
+        path, suffix = self.path, format_suffix(self.path)
         if not path.exists():
             beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
             nearest = get_close_matches(path.name, beside, n=1)
             cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
             raise InputError(f"{path} does not exist; {cure}")
         if path.is_dir() or suffix in PICTURE_SUFFIXES:
-            for_arrays = ("key", "transpose", "ignore", "header", "decimal")
+            for_arrays = ("key", "transpose", "axis", "ignore", "header", "decimal")
             self.refuse(*for_arrays, because=f"{path} is pictures")
             folder = scan_folder(path)
             if self.model_shape and self.as_ == "sets" and not (folder.sets or self.window):
@@ -137,7 +140,7 @@ class Files(Settings, Loader):
             return self._reduced(read_arrays(self, purpose.choose))
         if suffix in TABLE_SUFFIXES:
             return self._reduced(read_table(self))
-        other = "name a folder, a video, or a CSV, TSV, NPY, NPZ, MAT or HDF5 file"
+        other = f"name a folder, a video, or a file of {_FORMATS}"
         cure = next((cure for cure, suffixes in _CURES.items() if suffix in suffixes), other)
         raise InputError(f"cannot read a file such as {path.name}; {cure}")
 
@@ -145,6 +148,8 @@ class Files(Settings, Loader):
         """Images or sets: as stated, or else as the numbers of files and of clusters suggest."""
         if self.as_ == "bases":
             raise InputError(f"{self.path} holds pictures, not bases; read them as sets")
+        if self.as_ == "pixels":
+            raise InputError(f"pixels come from a cube in an array file; save {self.path} as NPY")
         n_images, n_clips, n_sets = len(folder.images), len(folder.clips), len(folder.sets)
         if self.as_ in ("images", "vectors") or (self.window and not n_sets):
             return "images"
@@ -162,8 +167,8 @@ class Files(Settings, Loader):
                 return "images"
             if n_sets >= max(6, 2 * k) and 1 < median(sizes) <= 5 * n_sets:
                 return "sets"
-        readings: dict[Kind, str] = {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}
-        return purpose.choose(readings, str(self.path))
+        readings = {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}
+        return purpose.choose(readings, str(self.path), {})
 
     def _reduced(self, dataset: Dataset) -> Dataset:
         """`dataset` with its arrays treated as decoded files are: frames, grey, crop, size."""

@@ -33,9 +33,11 @@ class Purpose:
     kinds: tuple[Kind, ...] = ("vectors", "images", "sets", "bases")
     n_clusters: int | None = None
 
-    def choose(self, readings: dict[Kind, str], what: str) -> Kind:
-        """The one of `readings` that the methods take."""
-        fitting = [kind for kind in readings if kind in self.kinds]
+    def choose(self, readings: dict[str, str], what: str, counts: dict[str, int]) -> Kind:
+        """The one of `readings` that the methods take, and that leaves something to cluster by its
+        number of samples in `counts`."""
+        too_few = [kind for kind, count in counts.items() if count <= (self.n_clusters or 1)]
+        fitting = [kind for kind in self.kinds if kind in readings and kind not in too_few]
         if len(fitting) == 1:
             return fitting[0]
         options = ", or ".join(f"--as {kind} for {meaning}" for kind, meaning in readings.items())

@@ -18,15 +18,16 @@ from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import provenance
 from lglrr_cli.experiment.results.tables import cell_table
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES
-from lglrr_cli.io.tables import TABLE_SUFFIXES
+from lglrr_cli.io.table_files import TABLE_SUFFIXES
+from lglrr_cli.io.text import format_suffix
 from lglrr_cli.parameters import build
 from lglrr_cli.samples import Dataset, frame_shape
 from lglrr_cli.spectral.scores import scores
 from lglrr_cli.words import dimensions
 
 _OF_SAMPLES = ("as", "size", "crop", "aspect", "frames", "window")
-_OF_TABLES = ("truth", "ignore", "transpose", "header", "decimal", "encoding")
-_OF_ARRAYS = ("truth", "ignore", "transpose", "key")
+_OF_TABLES = ("truth", "ignore", "transpose", "axis", "key", "header", "decimal", "encoding")
+_OF_ARRAYS = ("truth", "ignore", "transpose", "axis", "key")
 
 
 def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
@@ -35,12 +36,14 @@ def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> dict[str, Any
     samples = dataset.samples
     shape = frame_shape(samples.shape, samples.kind)
     if not kept["window"]:  # With one, the files may hold another kind than the samples are.
-        kept["as"] = samples.kind
+        kept["as"] = "pixels" if dataset.grid else samples.kind
     if samples.kind != "bases" and len(shape) == 2:
         kept["size"], kept["aspect"] = shape, dataset.aspect
     if any(source.name == Path(str(kept["truth"])).name for source in dataset.sources):
         kept["truth"] = None  # That file has the classes of these samples only.
-    return {key: value for key, value in kept.items() if value not in (None, ())}
+    return {key: value for key, value in kept.items() if value not in (None, ())} | {
+        **dataset.learned
+    }
 
 
 def assign_files(
@@ -103,9 +106,11 @@ def _read(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]
 def _readings(model: Model, given: dict[str, Any]) -> list[dict[str, Any]]:
     """The model's own reading, then without what new files may lack, such as true classes."""
     path = given["path"]
-    suffix = "" if path.is_dir() else path.suffix.lower()
+    suffix = "" if path.is_dir() else format_suffix(path)
     own = _OF_TABLES if suffix in TABLE_SUFFIXES else _OF_ARRAYS if suffix in ARRAY_SUFFIXES else ()
     full = {k: v for k, v in model.reading.items() if k in (*_OF_SAMPLES, *own) and k not in given}
+    if {"axis", "transpose"} & set(given):
+        full = {key: value for key, value in full.items() if key not in ("axis", "transpose")}
     # Without a numbered column of classes, the numbers of the ignored ones would mean others.
     is_numbered = str(full.get("truth")).lstrip("-").isdecimal()
     lacking = [(), ("truth", "ignore")] if is_numbered else [(), ("truth",), ("truth", "ignore")]
@@ -123,6 +128,8 @@ def _readings(model: Model, given: dict[str, Any]) -> list[dict[str, Any]]:
 def _read_as(model: Model, settings: dict[str, Any]) -> Dataset:
     kind, shape = model.predictor.kind, model.predictor.shape
     files = replace(build(Files, settings), model_columns=model.titles, model_shape=shape)
+    scales = tuple(model.reading.get("model_scales", ()))
+    files = replace(files, model_axis=model.reading.get("model_axis"), model_scales=scales)
     [draw] = files.open(None, Purpose((kind,)))
     dataset = draw(0)
     samples = dataset.samples
@@ -131,6 +138,11 @@ def _read_as(model: Model, settings: dict[str, Any]) -> Dataset:
         raise InputError(
             f"{files.path} holds {samples.describe()}, but the model takes {kind} of "
             f"{dimensions(shape)} numbers; {cure}--transpose takes samples from the last axis"
+        )
+    if len(scales) != len(dataset.learned.get("model_scales", ())):
+        raise InputError(
+            f"the model joins {len(scales)} views, but {files.path} does not hold as many; "
+            "save the new samples as the model's were"
         )
     if model.titles and dataset.columns != model.titles:
         return dataset.noting("the columns have no titles, and are taken in the model's order")

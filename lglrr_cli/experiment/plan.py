@@ -244,7 +244,7 @@ def _described(
     seed: int,
 ) -> DataDraw:
     samples, digest = dataset.samples, content_digest(dataset)
-    n_classes = None if dataset.labels is None else len(np.unique(dataset.labels))
+    n_classes = dataset.n_classes
     row = {
         "dataset": entry.label,
         "repeat": repeat,

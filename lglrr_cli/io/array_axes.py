@@ -1,6 +1,7 @@
 """What an array's axes mean: vectors, images, sets or bases."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -12,36 +13,65 @@ from lglrr_cli.io.settings import Settings
 from lglrr_cli.samples import Dataset, Kind, Samples, as_csr, as_dense, frame_shape, row_numbers
 from lglrr_cli.words import dimensions
 
-# Picks one of the possible readings, each given in words, of the thing that is named.
-Choose = Callable[[dict[Kind, str], str], Kind]
+# Picks one of the possible readings, each given in words, of the thing that is named. It may also
+# go by the number of samples that each gives.
+Choose = Callable[[dict[str, str], str, dict[str, int]], Kind]
 
 _CHANNELS = (1, 3, 4)
 # Bases that went through float32 or four decimals are still bases.
 _ORTHONORMAL_TOLERANCE = 2e-3
 
 
-def from_array(array: Matrix, key: str, settings: Settings, choose: Choose) -> Dataset:
-    """Samples along the first axis, or with `transpose` in MATLAB's order, along the last."""
-    what, transpose = f"'{key}' ({dimensions(array.shape)})", settings.transpose
-    if sparse.issparse(array) and settings.as_ in (None, "vectors"):
-        rows = as_csr(array.T) if transpose else array
-        samples = Samples(rows, "vectors", row_numbers(rows.shape[0]))
-        note = f"from {what}, a sample a {'column' if transpose else 'row'}"
-        return Dataset(samples, notes=(note,), sources=(settings.path,))
-    array = as_dense(array)
+def require_axis(axis: int, ndim: int, what: str) -> int:
+    """`axis`, counted from the first."""
+    if not -ndim <= axis < ndim:
+        raise InputError(f"{what} has no axis {axis}; give one from 0 to {ndim - 1}")
+    return axis % ndim
+
+
+def from_array(
+    array: Matrix, key: str, axis: int | None, settings: Settings, choose: Choose
+) -> Dataset:
+    """Samples along `axis`, by default the first. With the last, sets are in MATLAB's order."""
+    what = f"'{key}' ({dimensions(array.shape)})"
+    stays_sparse = sparse.issparse(array) and settings.as_ in (None, "vectors")
+    array = array if stays_sparse else as_dense(array)
     sample_axes = len(settings.model_shape) + (settings.as_ == "sets")
     if settings.model_shape and array.ndim == sample_axes and not settings.window:  # A lone sample.
-        array = array[..., None] if transpose else array[None]
-    if transpose is None and array.ndim == 3 and settings.as_ in (None, "bases"):
-        transpose = not _are_bases(array) and _are_bases(np.moveaxis(array, -1, 0))
-    data = np.moveaxis(array, -1, 0) if transpose else array
-    kind = settings.as_ or _kind(data, what, settings, choose)
-    if kind == "sets" and transpose and data.ndim > 2:
-        data = np.moveaxis(data, -1, 1)
-    axis, line = ("last", "column") if transpose else ("first", "row")
-    where = f"a {line}" if array.ndim == 2 else f"along its {axis} axis"
-    samples = Samples(_shaped(data, kind, what), kind, row_numbers(len(data)))
-    return Dataset(samples, notes=(f"from {what}, a sample {where}",), sources=(settings.path,))
+        array = np.expand_dims(array, require_axis(axis or 0, array.ndim + 1, what))
+    if axis is None and array.ndim == 3 and settings.as_ in (None, "bases"):
+        axis = -1 if not are_bases(array) and are_bases(np.moveaxis(array, -1, 0)) else 0
+    axis = require_axis(axis or 0, array.ndim, what)
+    is_last = axis == array.ndim - 1
+    if stays_sparse:
+        samples = Samples(as_csr(array.T) if axis else array, "vectors", [])
+    else:
+        data = np.moveaxis(array, axis, 0)
+        # Around a middle axis lie coordinates and time, as in trajectories, and no picture.
+        is_middle = axis > 0 and not is_last
+        kind = _stated(settings) or (
+            "vectors" if is_middle else _kind(data, what, settings, choose)
+        )
+        if kind == "sets" and is_last and data.ndim > 2:
+            data = np.moveaxis(data, -1, 1)
+        samples = Samples(_shaped(data, kind, what), kind, [])
+    where = (
+        ("a row", "a column")[axis] if array.ndim == 2 else f"along its {_ordinal(axis, is_last)}"
+    )
+    return Dataset(
+        replace(samples, names=row_numbers(len(samples))),
+        notes=(f"from {what}, a sample {where}",),
+        sources=(settings.path,),
+        learned={"model_axis": -1 if is_last else axis},
+    )
+
+
+def _ordinal(axis: int, is_last: bool) -> str:
+    return "last axis" if is_last else f"axis {axis}" if axis else "first axis"
+
+
+def _stated(settings: Settings) -> Kind | None:
+    return "vectors" if settings.as_ == "pixels" else settings.as_
 
 
 def from_list(items: list[Array], key: str, settings: Settings, choose: Choose) -> Dataset:
@@ -52,7 +82,7 @@ def from_list(items: list[Array], key: str, settings: Settings, choose: Choose) 
     # MATLAB drops a last axis of length one, as of a clip with a single frame.
     items = [item.reshape(item.shape + (1,) * (ndim - item.ndim)) for item in items]
     varying = np.flatnonzero(np.ptp([item.shape for item in items], axis=0)).tolist()
-    kind = settings.as_ or _list_kind(items, varying, what, choose)
+    kind = _stated(settings) or _list_kind(items, varying, what, choose)
     if kind == "sets" and ndim > 1:
         last = settings.transpose
         if last is None:
@@ -74,7 +104,7 @@ def _kind(data: Array, what: str, settings: Settings, choose: Choose) -> Kind:
     n, *shape = data.shape
     if data.ndim == 2:
         return "vectors"
-    if data.ndim == 3 and _are_bases(data):
+    if data.ndim == 3 and are_bases(data):
         return "bases"
     if data.ndim == 3 and settings.window:
         return "images"
@@ -83,7 +113,10 @@ def _kind(data: Array, what: str, settings: Settings, choose: Choose) -> Kind:
     if data.ndim > 4 or (data.ndim == 4 and shape[0] not in (1, 3)):
         return "sets"
     images, sets = f"{n} images of {dimensions(shape)}", f"{n} sets of {shape[0]} frames"
-    return choose({"images": images, "sets": sets}, what)
+    readings = {"images": images, "sets": sets}
+    if data.ndim == 3:
+        readings["pixels"] = "the pixels of a cube"
+    return choose(readings, what, {})
 
 
 def _list_kind(items: list[Array], varying: list[int], what: str, choose: Choose) -> Kind:
@@ -93,11 +126,11 @@ def _list_kind(items: list[Array], varying: list[int], what: str, choose: Choose
     if len(shape) > 2:
         is_colour = len(shape) == 3 and shape[-1] == 3 and 2 not in varying
         return "images" if is_colour else "sets"
-    if _are_bases(items):
+    if are_bases(items):
         return "bases"
     if len(varying) == 1:
         return "sets"
-    return choose({"images": "an image an array", "sets": "a set an array"}, what)
+    return choose({"images": "an image an array", "sets": "a set an array"}, what, {})
 
 
 def _frames_are_last(shape: tuple[int, ...], varying: list[int]) -> bool:
@@ -127,7 +160,7 @@ def _shaped(data: Array, kind: Kind, what: str) -> Array:
     return data.mT if kind == "bases" and data.shape[1] < data.shape[2] else data
 
 
-def _are_bases(slices: Array | list[Array]) -> bool:
+def are_bases(slices: Array | list[Array]) -> bool:
     """Whether most of the first slices are orthonormal; a few may be faulty."""
 
     def is_basis(matrix: Array) -> bool:

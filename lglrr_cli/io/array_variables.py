@@ -9,86 +9,103 @@ from typing import Any
 import numpy as np
 from natsort import natsorted
 
-from lglrr_cli.arrays import Array, Matrix
+from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.array_axes import Choose, from_array, from_list
-from lglrr_cli.io.array_files import as_column, describe, is_numeric, loaded, open_arrays
+from lglrr_cli.io.array_cubes import read_cube
+from lglrr_cli.io.array_files import describe, is_numeric, loaded, may_be_samples, open_arrays
+from lglrr_cli.io.array_vectors import Vectors
+from lglrr_cli.io.array_views import from_views, views_axis
 from lglrr_cli.io.delimited import find_column, require_column
-from lglrr_cli.io.names import is_class_title, is_name_title
+from lglrr_cli.io.names import OBS_NAMES
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables import warn_of_label_columns
-from lglrr_cli.io.truth import TruthMismatchError, clean_labels, read_truth
+from lglrr_cli.io.truth import clean_labels, read_truth
 from lglrr_cli.samples import Dataset, as_csr, as_dense
 from lglrr_cli.words import dimensions, listing
 
-Columns = dict[str, list[Any]]
-
-_Y = re.compile(r"(.*/|(train|test|val)_)?y(_(train|test|val|true))?", re.I)
-
 
 def read_arrays(settings: Settings, choose: Choose) -> Dataset:
-    """The samples along the first axis, or along the last if only that fits the true classes."""
+    """The samples, with the names and the classes that the file has for them."""
     settings.refuse("header", "decimal", because=f"{settings.path} is no text table")
+    axis = settings.stated_axis
     with open_arrays(settings.path) as variables:
-        key, names, data = _samples_variable(variables, settings)
-        found = {name: as_column(value) for name, value in variables.items() if name not in names}
-        has_other_samples = any(_may_be_samples(variables[name]) for name in found if name != key)
-    columns = {name: values for name, values in found.items() if values is not None}
-    # Beside other samples, test/labels or y_test says nothing about train/X.
-    own = {k: v for k, v in columns.items() if not has_other_samples or _goes_with(k, key)}
-    truth = _usual_truth(own) if settings.truth is None else str(settings.truth)
-    if truth and truth.lstrip("/") in found:
-        truth = truth.lstrip("/")
-        if truth not in columns:
-            raise InputError(f"'{truth}' in {settings.path} is no list; save one class a sample")
+        if settings.as_ == "pixels":
+            cube = read_cube(variables, settings)
+            return _without_columns(cube, None, settings)
+        key, keys, data = _samples_variable(variables, settings)
+        vectors = Vectors.beside(keys, variables, settings)
+    if not isinstance(data, list):
+        axis = _sample_axis(data.shape, key, vectors) if axis is None else axis
+        dataset = from_array(data, key, axis, settings, choose)
+    elif (axis := views_axis(data, key, vectors, choose)) is not None:
+        dataset = from_views(data, key, axis, settings)
+    else:
+        dataset = from_list([as_dense(item) for item in data], key, settings, choose)
+        if keys != [key]:  # A pattern, whose matches name the samples.
+            return _with_truth(dataset.with_samples(names=keys), vectors, named=True)
+    if names := vectors.names(len(dataset.samples)):
+        dataset = dataset.with_samples(names=list(map(str, vectors.own[names])))
+        dataset = dataset.noting(f"names from '{names}'")
+    return _with_truth(dataset, vectors, named=names is not None)
 
-    def labelled(dataset: Dataset) -> Dataset:
-        named = dataset.with_samples(names=names) if names else _with_names(dataset, own)
-        return _with_truth(named or dataset, truth, columns, named is not None, settings)
 
-    if isinstance(data, list):
-        return labelled(from_list(data, key, settings, choose))
-    if settings.transpose is not None:
-        return labelled(from_array(data, key, settings, choose))
-    transposed = replace(settings, transpose=True)
-    if (
-        truth in columns
-        and len(columns[truth]) == data.shape[-1]
-        and data.shape[-1] != data.shape[0]
-    ):
-        return labelled(from_array(data, key, transposed, choose))
-    try:
-        dataset = labelled(from_array(data, key, settings, choose))
-    except TruthMismatchError as mismatch:
-        try:
-            return labelled(from_array(data, key, transposed, choose))
-        except TruthMismatchError:
-            raise mismatch from None
-    if data.shape == 2 * data.shape[:1] and settings.path.suffix.lower() == ".mat":
+def _sample_axis(shape: tuple[int, ...], key: str, vectors: Vectors) -> int | None:
+    """The axis that the vectors fit, or a saved model; None if nothing tells."""
+    settings = vectors.settings
+    fitting = vectors.fitting(shape)
+    axes = [axis for axis, size in enumerate(shape) if size in fitting]
+    if len(axes) == 1:
+        return axes[0] if axes[0] < len(shape) - 1 else -1
+    if settings.model_axis is not None:
+        usual = [axis for axis in (settings.model_axis, 0, -1) if axis < len(shape)]
+        size = prod(settings.model_shape)
+        return next((a for a in usual if prod(shape) == size * shape[a]), usual[0])
+    if shape == 2 * shape[:1] and settings.path.suffix.lower() == ".mat":
         raise InputError(
-            f"'{key}' is {dimensions(data.shape)}, so its samples may be rows or columns; "
+            f"'{key}' is {dimensions(shape)}, so its samples may be rows or columns; "
             "give --transpose or --no-transpose (in a config, 'transpose')"
         )
-    return dataset
+    if not axes and not vectors.names(shape[0]) and (names := vectors.names(shape[-1])):
+        axes, fitting = [0, len(shape) - 1], {shape[-1]: names}  # Of samples, or of features?
+    elif not axes or (axes[0] == 0 and len(fitting) == 1):
+        return None
+    readings = [
+        f"--axis {axis} for {shape[axis]} samples"
+        + (f" (as many as '{fitting[shape[axis]]}')" if shape[axis] in fitting else "")
+        for axis in axes
+    ]
+    raise InputError(
+        f"'{key}' ({dimensions(shape)}) can be read in several ways; give "
+        f"{', or '.join(readings)} (in a config, 'axis')"
+    )
 
 
 def _samples_variable(
     variables: dict[str, Any], settings: Settings
-) -> tuple[str, list[str], Array | list[Array]]:
-    """The samples' key, the keys that it stands for if it is a pattern, and the arrays."""
+) -> tuple[str, list[str], Matrix | list[Matrix]]:
+    """The samples' key, the variables that it stands for, and their arrays."""
     key, path = settings.key and settings.key.lstrip("/"), settings.path
+    if not key and OBS_NAMES in variables and "X" in variables:  # The rest derives from it.
+        key = "X"
     contents = listing([describe(*item) for item in variables.items()]) or "nothing"
     if key and key not in variables:
+        # One array of a cell, counted from 1: X.2, or X{2} as in MATLAB.
+        cell, number = re.split(r"[.{](?=\d+}?$)|$", key, maxsplit=1)
+        if may_be_samples(items := variables.get(cell)) and isinstance(items, list):
+            if not 1 <= (position := int(number.rstrip("}"))) <= len(items):
+                raise InputError(f"{path} has no '{key}'; give {cell}.1 to {cell}.{len(items)}")
+            return key, [cell], loaded(items[position - 1], key, keep_sparse=True)
         names = natsorted(k for k in variables if fnmatchcase(k, key) and is_numeric(variables[k]))
         if not names:
             raise InputError(f"{path} has no array '{key}'; it holds {contents}")
-        return key, names, [loaded(variables[name], name) for name in names]
-    keys = [k for k in ([key] if key else variables) if _may_be_samples(variables[k])]
+        return key, names, [loaded(variables[name], name, keep_sparse=True) for name in names]
+    keys = [k for k in ([key] if key else variables) if may_be_samples(variables[k])]
     if not keys and settings.model_shape:  # A lone vector.
         numeric = [k for k in ([key] if key else variables) if is_numeric(variables[k])]
         keys = [k for k in numeric if (prod(variables[k].shape),) == settings.model_shape]
         if len(keys) == 1:
-            return keys[0], [], as_dense(loaded(variables[keys[0]], keys[0])).reshape(1, -1)
+            return keys[0], keys, as_dense(loaded(variables[keys[0]], keys[0])).reshape(1, -1)
     if not keys:
         where = f"'{key}' in {path} is" if key else f"{path} has"
         raise InputError(f"{where} no table or stack of numbers; the file holds {contents}")
@@ -97,46 +114,21 @@ def _samples_variable(
         raise InputError(f"{path} has several arrays; set key to one of {options}")
     key, value = keys[0], variables[keys[0]]
     if isinstance(value, list):
-        return key, [], [loaded(item, key) for item in value]
-    return key, [], loaded(value, key, keep_sparse=True)
+        return key, keys, [loaded(item, key, keep_sparse=True) for item in value]
+    return key, keys, loaded(value, key, keep_sparse=True)
 
 
-def _may_be_samples(value: Any) -> bool:
-    if isinstance(value, list):
-        return len(value) > 1 and all(is_numeric(item) and item.size > 1 for item in value)
-    return is_numeric(value) and sum(length > 1 for length in value.shape) > 1
-
-
-def _words(key: str) -> set[str]:
-    return set(re.split(r"[ _./-]", key.lower()))
-
-
-def _goes_with(column: str, key: str) -> bool:
-    """Whether a column's key says only what it holds, beyond the words of the samples' `key`."""
-    extra = _words(column) - _words(key)
-    return all(word == "y" or is_class_title(word) or is_name_title(word) for word in extra)
-
-
-def _with_names(dataset: Dataset, columns: Columns) -> Dataset | None:
-    for key, values in columns.items():
-        if is_name_title(key) and len(set(values)) == len(values) == len(dataset.samples):
-            return dataset.with_samples(names=list(map(str, values))).noting(f"names from '{key}'")
-    return None
-
-
-def _with_truth(
-    dataset: Dataset, truth: str | None, columns: Columns, named: bool, settings: Settings
-) -> Dataset:
+def _with_truth(dataset: Dataset, vectors: Vectors, named: bool) -> Dataset:
     """`dataset` with its classes, and without them and the ignored columns among its numbers."""
-    samples, kind = dataset.samples, dataset.samples.kind
+    samples, columns, settings = dataset.samples, vectors.columns, vectors.settings
     data: Matrix = samples.data
-    titles = [str(j + 1) for j in range(samples.shape[0])] if kind == "vectors" else []
-    inner = None if truth is None or truth in columns else find_column(truth, titles)
+    truth = vectors.classes(len(samples))
+    inner = None if truth is None or truth in columns else find_column(truth, _titles(dataset))
     if truth in columns:
         if len(columns[truth]) != len(samples):
-            raise TruthMismatchError(
+            raise InputError(
                 f"'{truth}' in {settings.path} has {len(columns[truth])} classes for "
-                f"{len(samples)} samples; name the right one in truth, or set as or transpose"
+                f"{len(samples)} samples; name the right one in truth, or set as or axis"
             )
         labels = clean_labels(columns[truth], lambda i: f"'{truth}', entry {i + 1},")
         dataset = replace(dataset, labels=labels).noting(f"true classes from '{truth}'")
@@ -145,26 +137,29 @@ def _with_truth(
         dataset = replace(dataset, labels=labels).noting(f"true classes from column {inner + 1}")
     elif truth is not None:
         dataset = read_truth(settings, list(columns)).label(dataset, named)
-    if kind != "vectors":
-        settings.refuse("ignore", because=f"{kind} have no columns")
+    elif unused := [key for key in vectors.groupings() if len(columns[key]) == len(samples)]:
+        dataset = dataset.noting(f"groups of the samples that truth could name: {listing(unused)}")
+    return _without_columns(dataset, inner, settings)
+
+
+def _titles(dataset: Dataset) -> list[str]:
+    samples = dataset.samples
+    return [str(j + 1) for j in range(samples.shape[0])] if samples.kind == "vectors" else []
+
+
+def _without_columns(dataset: Dataset, truth: int | None, settings: Settings) -> Dataset:
+    """`dataset` without the ignored columns, and without the column `truth`."""
+    samples, titles = dataset.samples, _titles(dataset)
+    if samples.kind != "vectors":
+        settings.refuse("ignore", because=f"{samples.kind} have no columns")
         return dataset
+    data: Matrix = samples.data
     ignored = {require_column(column, titles) for column in settings.ignore}
-    if dropped := sorted(ignored if inner is None else {*ignored, inner}):
+    if dropped := sorted(ignored if truth is None else {*ignored, truth}):
         if len(dropped) == len(titles):
             raise InputError(f"{settings.path} has no columns left to cluster by")
         left = data[:, np.delete(np.arange(len(titles)), dropped)]
         dataset = dataset.with_samples(data=as_csr(left) if samples.is_sparse else left)
         dataset = dataset.noting(f"columns left out: {listing([titles[j] for j in dropped])}")
-    if not samples.is_sparse:  # There nearly every column holds few whole numbers.
-        warn_of_label_columns(dataset, np.delete(titles, dropped).tolist())
+    warn_of_label_columns(dataset, np.delete(titles, dropped).tolist())
     return dataset
-
-
-def _usual_truth(columns: Columns) -> str | None:
-    """The one variable with a name such as gnd or y whose values could be classes."""
-    keys = [
-        key
-        for key, values in columns.items()
-        if (is_class_title(key) or _Y.fullmatch(key)) and len(set(values)) < len(values)
-    ]
-    return keys[0] if len(keys) == 1 else None

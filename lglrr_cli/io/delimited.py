@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
@@ -15,9 +15,9 @@ from lglrr_cli.io.text import read_text
 from lglrr_cli.memory import require_memory
 from lglrr_cli.words import listing
 
-MAX_BYTES = 250_000_000
-_BYTES_PER_CELL = 64
+BYTES_PER_CELL = 64
 _DELIMITERS = ["\t", ";", "|"]
+_COMMENT = re.compile(r"(?<![^\r\n])#+ [^\r\n]*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,12 @@ class Grid:
     def row_name(self, row: int) -> str:
         return f"{self.row_word} {self.numbers[row]}"
 
+    def without(self, rows: Collection[int]) -> Self:
+        kept = [i for i in range(len(self.rows)) if i not in rows]
+        return replace(
+            self, rows=[self.rows[i] for i in kept], numbers=[self.numbers[i] for i in kept]
+        )
+
     def without_titles(self) -> Self:
         """From the first row that has more than one cell, if most rows do."""
         wide = [sum(map(bool, row)) > 1 for row in self.rows]
@@ -49,13 +55,12 @@ class Grid:
 
 
 def read_grid(path: Path, encoding: str | None) -> Grid:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of 250 MB for text; save it as NPY or HDF5")
     # Neither Excel's separator line nor a data logger's padding belongs to the table.
     text = re.sub(r'^"?sep=."?(?=[\r\n])', "", read_text(path, encoding).replace("\0", ""))
+    text = _COMMENT.sub(lambda line: line[0].replace('"', ""), text)  # A quote there opens nothing.
     try:
         delimiter = _delimiter(text)
-        require_memory(path, text.count(delimiter) * _BYTES_PER_CELL)
+        require_memory(path, text.count(delimiter) * BYTES_PER_CELL)
         rows = {number: row for number, row in enumerate(_split(text, delimiter), 1) if any(row)}
     except csv.Error as error:
         raise UnreadableError(path, f"not a table, or a quote is left open: {error}") from None
@@ -90,7 +95,8 @@ def _delimiter(text: str) -> str:
     """The mark that splits the last rows, since the first may be titles. Failing one, a space."""
     from clevercsv import Detector
 
-    lines = [line for line in text[-50_000:].splitlines() if line.strip()][-50:]
+    end = _COMMENT.sub("", text)[-50_000:]
+    lines = [line for line in end.splitlines() if line.strip()][-50:]
     detect = partial(Detector().detect, "\n".join(lines))
     # In a tie the comma loses, as it also stands within names and numbers.
     dialect = detect([*_DELIMITERS, ","]) or detect(_DELIMITERS)

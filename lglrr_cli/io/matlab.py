@@ -71,5 +71,6 @@ def _from_hdf5(node: Any) -> Any:
     if stored.dtype == object:
         return [_from_hdf5(node.file[reference]) for reference in stored.ravel()]
     if matlab_class == "char":
-        return _one_or_list(["".join(map(chr, row)) for row in stored.T])
+        rows = stored.swapaxes(-1, -2).reshape(-1, stored.shape[-2])  # Page after page.
+        return _one_or_list(["".join(map(chr, row)) for row in rows])
     return (stored["real"] + 1j * stored["imag"] if stored.dtype.names else stored).T

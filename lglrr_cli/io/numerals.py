@@ -33,6 +33,14 @@ def is_missing(cell: str) -> bool:
     return bool(_MISSING.fullmatch(cell))
 
 
+def last_digit(cell: str, mark: str) -> float:
+    """What the last digit of a number is worth, as 0.01 in 2.50; 1 for any other cell."""
+    if not _NUMERALS[mark].fullmatch(cell):
+        return 1
+    digits, _, power = cell.translate(_PLAIN[mark]).lower().partition("e")
+    return float(f"1e{int(power or 0) - len(digits.partition('.')[2])}")
+
+
 def holds_numbers(cells: Sequence[str]) -> bool:
     """Whether a column is meant as numbers, so that its other cells are mistakes."""
     known = [cell for cell in cells if not is_missing(cell)]

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import PYTHON_ONLY, allowed
-from lglrr_cli.samples import Kind, Shape
+from lglrr_cli.samples import Shape
 
 
 def _as_columns(value: Any) -> Any:
@@ -22,16 +22,18 @@ def _as_columns(value: Any) -> Any:
 class Settings:
     path: Path
     """A folder of images or videos, an array file or a table."""
-    as_: Kind | None = None
+    as_: Literal["vectors", "images", "sets", "bases", "pixels"] | None = None
     """What a sample is; by default as the files suggest."""
     truth: str | int | None = None
     """The column, key or file of true classes."""
     truth_column: str | int | None = None
     """The column or key within a truth file that has several."""
     key: str | None = None
-    """The array to read; a pattern such as clip* makes each match a sample."""
+    """The array, sheet or view (X.2) to read; a pattern such as clip* reads all matches."""
     transpose: bool | None = None
     """Samples lie along the last axis; by default the truth's length decides."""
+    axis: int | None = None
+    """The axis along which samples lie, from 0; -1 is the last. For pixels, the bands' axis."""
     ignore: Annotated[tuple[str | int, ...], BeforeValidator(_as_columns)] = ()
     """Columns to leave out, by name or number from 1, such as age,3."""
     header: bool | None = None
@@ -48,6 +50,18 @@ class Settings:
     """For a saved model, the titles of the columns to take from a table, in this order."""
     model_shape: Shape = field(default=(), metadata=PYTHON_ONLY)
     """For a saved model, the shape of a vector, picture or basis. It tells a lone sample."""
+    model_axis: int | None = field(default=None, metadata=PYTHON_ONLY)
+    """For a saved model, the axis that its own file was read along."""
+    model_scales: tuple[float, ...] = field(default=(), metadata=PYTHON_ONLY)
+    """For a saved model, what each of its views was divided by."""
+
+    @property
+    def stated_axis(self) -> int | None:
+        """The samples' axis, if `axis` or `transpose` gives it."""
+        if self.transpose is None:
+            return self.axis
+        self.refuse("axis", because="transpose says where the samples lie")
+        return -1 if self.transpose else 0
 
     def refuse(self, *keys: str, because: str) -> None:
         """Refuse those of `keys` that are set, as they would have no effect."""

@@ -7,46 +7,116 @@ from statistics import mode
 
 import numpy as np
 
-from lglrr_cli.arrays import Array
+from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.delimited import Grid
 from lglrr_cli.io.names import is_class_title, is_name_title
-from lglrr_cli.io.numerals import holds_numbers, is_missing, is_number
+from lglrr_cli.io.numerals import holds_numbers, is_missing, is_number, to_numbers
+from lglrr_cli.io.table import Table
+from lglrr_cli.io.table_headers import stacked_header
+from lglrr_cli.io.table_totals import find_totals
+from lglrr_cli.words import counted, listing
 
-_TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe|gesamt|mean|average):?", re.I)
-# Only below a total or a mean, as Max may well be a sample's name.
-_STATISTIC = re.compile(
-    r"(sd|se|sem|std\.? ?(dev)?|stdev|median|min(imum)?|max(imum)?|count):?", re.I
-)
+_COMMENT = re.compile(r"#+( .*)?", re.S)
 _ROWS_TO_JUDGE_BY = 100
 
 
-@dataclass(frozen=True)
-class Layout:
-    """`cells` are the samples, from row `start` of `grid`. Unnamed columns have an empty title."""
+@dataclass(frozen=True, kw_only=True)
+class Layout(Table):
+    """`cells` are the samples, whose rows have the `row_numbers` in the file."""
 
-    grid: Grid
-    header: list[str]
     cells: Array
-    start: int
-    numeric: list[int]
-    notes: list[str]
+    row_numbers: list[int]
+    numeric: frozenset[int]
+    delimiter: str
 
-    def title(self, column: int) -> str:
-        return self.header[column] or str(column + 1)
+    def column(self, column: int) -> Array:
+        return self.cells[:, column]
 
-    def place(self, row: int, column: int) -> str:
-        return (
-            f"{self.grid.row_name(self.start + row)}, {self.grid.column_word} {self.title(column)}"
-        )
+    def is_text(self, column: int) -> bool:
+        """By all rows: in the last ones, numbers may just have run out."""
+        cells = self.column(column)
+        return column not in self.numeric and any(cells) and not holds_numbers(cells.tolist())
+
+    def numbers(self, columns: list[int], decimal: str | None) -> Floats:
+        cells = self.cells[:, columns]
+        return to_numbers(cells, decimal, self.delimiter, lambda i, j: self.place(i, columns[j]))
+
+    def row_name(self, row: int) -> str:
+        return f"{self.row_word} {self.row_numbers[row]}"
 
 
 def find_layout(grid: Grid, has_header: bool | None) -> Layout:
-    rows = grid.rows[: _footer_start(grid.rows)]
-    notes = [f"{grid.row_word} {n} left out: a total or comment" for n in grid.numbers[len(rows) :]]
-    typical = rows[len(rows) // 2 :][-_ROWS_TO_JUDGE_BY:]
+    plain = [row for row in grid.rows if not _COMMENT.fullmatch(row[0])] or grid.rows
+    typical = plain[len(plain) // 2 :][-_ROWS_TO_JUDGE_BY:]
     width = mode(map(len, reversed(typical)))
     numeric = [j for j in range(width) if holds_numbers([_cell(row, j) for row in typical])]
+    comments = _comments(grid, width, numeric)
+    notes = [f"{counted(len(comments), 'comment')} left out"] if comments else []
+    grid = grid.without(comments)
+    header, start, skipped = _header(grid, numeric, has_header)
+    rows, numbers = grid.rows[start:], grid.numbers[start:]
+    if not rows:
+        raise InputError(f"{grid.path} has a header but no samples")
+    if skipped:
+        notes.append(f"{skipped} {grid.row_word}s above the samples left out: titles or units")
+    header = _aligned(header, width, rows, numeric)
+    width = max(width, len(header))
+    cells = np.full((len(rows), width), "", dtype=object)
+    for i, row in enumerate(rows):
+        if any(row[len(header) or width :]):
+            raise InputError(
+                f"{grid.path}, {grid.row_name(start + i)} has {len(row)} cells, "
+                f"not {len(header) or width}; put quotes round values that hold the separator"
+            )
+        cells[i, : len(row)] = row[:width]
+    if totals := find_totals(cells, numeric, lambda i: f"{grid.path}, {grid.row_name(start + i)}"):
+        left_out = listing([numbers[i] for i in totals])
+        notes.append(f"{grid.row_word} {left_out} left out: a total or statistic of the others")
+        cells, numbers = np.delete(cells, totals, axis=0), np.delete(numbers, totals).tolist()
+    return Layout(
+        path=grid.path,
+        header=header + [""] * (width - len(header)),
+        notes=notes,
+        row_word=grid.row_word,
+        column_word=grid.column_word,
+        cells=cells,
+        row_numbers=numbers,
+        numeric=frozenset(numeric),
+        delimiter=grid.delimiter,
+    )
+
+
+def _comments(grid: Grid, width: int, numeric: list[int]) -> set[int]:
+    """The rows of comments, but for one just above the samples that has a title for each column."""
+    rows = grid.rows
+
+    def is_comment(row: list[str]) -> bool:
+        if not row[0].startswith(("#", "%")) or is_missing(row[0]):
+            return False
+        is_full = len(row) == width and _count(row, numeric, is_number) > 0
+        if row[0] == "#" and len(row) == width and grid.delimiter != " ":  # It titles row numbers.
+            return False
+        if _COMMENT.fullmatch(row[0]):
+            return 0 in numeric or not is_full  # Among names, "# 3" may be one.
+        return len(row) != width and not is_number(row[0][1:]) and not is_number(_cell(row, 1))
+
+    comments = {i for i, row in enumerate(rows) if is_comment(row)}
+    first = next((i for i in range(len(rows)) if i not in comments), 0)
+    if first and _has_values(rows[first], numeric):
+        for i in reversed(range(first)):
+            titles = rows[i][1:] if rows[i][0] == "#" else rows[i]
+            if len(titles) == width and not {"=", ":"} & {title[-1:] for title in titles}:
+                return comments - {i}
+    return comments
+
+
+def _header(grid: Grid, numeric: list[int], has_header: bool | None) -> tuple[list[str], int, int]:
+    """The titles, if any; the row of the first sample; and how many other rows are above it."""
+    rows = grid.rows
+    if has_header is not False and (stacked := stacked_header(rows, numeric)):
+        header, levels = stacked
+        return header, levels.stop, levels.start
     start = next((i for i, row in enumerate(rows) if _has_values(row, numeric)), None)
     if start is None:
         raise InputError(f"{grid.path} has no rows of numbers; each sample needs one")
@@ -58,22 +128,7 @@ def find_layout(grid: Grid, has_header: bool | None) -> Layout:
         header, start = rows[start], start + 1
     while start and _is_blank_sample(rows[start - 1], header, numeric):
         start -= 1
-    if start == len(rows):
-        raise InputError(f"{grid.path} has a header but no samples")
-    skipped = start - 1 if header else start
-    if skipped:
-        notes.append(f"{skipped} {grid.row_word}s above the samples left out: titles or units")
-    header = _aligned(header, width, rows[start:], numeric)
-    width = max(width, len(header))
-    cells = np.full((len(rows) - start, width), "", dtype=object)
-    for i, row in enumerate(rows[start:]):
-        if any(row[len(header) or width :]):
-            raise InputError(
-                f"{grid.path}, {grid.row_name(start + i)} has {len(row)} cells, "
-                f"not {len(header) or width}; put quotes round values that hold the separator"
-            )
-        cells[i, : len(row)] = row[:width]
-    return Layout(grid, header + [""] * (width - len(header)), cells, start, numeric, notes)
+    return header, start, start - 1 if header else start
 
 
 def _cell(row: list[str], column: int) -> str:
@@ -88,21 +143,10 @@ def _is_word(cell: str) -> bool:
     return not is_number(cell) and not is_missing(cell)
 
 
-def _footer_start(rows: list[list[str]]) -> int:
-    start = len(rows)
-    for i in range(len(rows) - 1, 0, -1):
-        first = next(filter(None, rows[i]))
-        if _TOTAL.fullmatch(first) or first.startswith("# "):
-            start = i
-        elif not _STATISTIC.fullmatch(first):
-            break
-    return start
-
-
 def _has_values(row: list[str], numeric: list[int]) -> bool:
     """Whether a row is a sample, sound or not, and no remark such as `Rows:,120`."""
     is_pair = len(row) == 2 and len(numeric) > 2
-    is_remark = row[0].endswith(":") or row[0].startswith("# ") or is_pair
+    is_remark = row[0].endswith(":") or (row[0].startswith("# ") and 0 in numeric) or is_pair
     return not is_remark and _count(row, numeric, is_number) > 0
 
 
@@ -157,7 +201,7 @@ def _aligned(header: list[str], width: int, rows: list[list[str]], numeric: list
     if header[:1] == ["#"] and len(header) > width:
         return header[1:]
     if header and len(header) == width - 1 and any(_cell(row, width - 1) for row in rows):
-        counted = [row[0] for row in rows] == [str(i + 1) for i in range(len(rows))]
-        if counted or 0 not in numeric:
+        is_counted = [row[0] for row in rows] == [str(i + 1) for i in range(len(rows))]
+        if is_counted or 0 not in numeric:
             return ["", *header]
     return [title.removeprefix("# ") for title in header]

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,12 @@ import numpy as np
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES, as_column, open_arrays
-from lglrr_cli.io.delimited import read_grid, require_column
+from lglrr_cli.io.delimited import require_column
 from lglrr_cli.io.names import count_matches, is_class_title, is_name_title, match_names, plain_text
 from lglrr_cli.io.numerals import is_number
 from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.table_files import table_columns
+from lglrr_cli.io.text import format_suffix
 from lglrr_cli.samples import Dataset
 from lglrr_cli.words import listing
 
@@ -34,6 +35,13 @@ class Truth:
     columns: list[list[str]]
     wanted: str | int | None
     allow_spare: bool
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """How many samples it may be for: its first row may be an unusual title."""
+        count = len(self.columns[0])
+        has_title = any(not is_number(c[0]) and c.count(c[0]) == 1 for c in self.columns)
+        return (count, count - 1) if has_title and not any(self.header) else (count,)
 
     def label(self, dataset: Dataset, named: bool) -> Dataset:
         """`dataset` with its classes: by name if its samples are `named`, or else by position."""
@@ -85,9 +93,8 @@ class Truth:
 
     def _by_position(self, n: int) -> list[int]:
         count = len(self.columns[0])
-        has_title = any(not is_number(c[0]) and c.count(c[0]) == 1 for c in self.columns)
-        start = 1 if count == n + 1 and has_title and not any(self.header) else 0
-        if count - start != n or any(len(column) != count for column in self.columns):
+        start = count - n
+        if n not in self.counts or any(len(column) != count for column in self.columns):
             raise TruthMismatchError(
                 f"{self.path} has {count} classes for {n} samples; give one for each"
             )
@@ -114,7 +121,7 @@ class Truth:
         )
 
 
-def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
+def truth_path(settings: Settings, inner: Sequence[str]) -> Path:
     """The file that `truth` names, here or beside the data, as it is none of the `inner` names."""
     name = Path(str(settings.truth)).expanduser()
     beside = settings.path if settings.path.is_dir() else settings.path.parent
@@ -123,10 +130,15 @@ def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
         known = listing([title for title in inner if title])
         within = f", nor among those in {settings.path.name}: {known}" if known else ""
         raise InputError(f"the truth '{name}' is no file here or beside the data{within}")
-    if path.suffix.lower() in ARRAY_SUFFIXES:
+    return path
+
+
+def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
+    path = truth_path(settings, inner)
+    if format_suffix(path) in ARRAY_SUFFIXES:
         header, columns = _array_columns(path)
     else:
-        header, columns = _text_columns(path, settings)
+        header, columns = _table_columns(path, settings)
     return Truth(path, header, columns, settings.truth_column, settings.skip_bad)
 
 
@@ -156,12 +168,12 @@ def _is_shuffled_count(column: list[str]) -> bool:
     return is_count and column != sorted(column, key=int)
 
 
-def _text_columns(path: Path, settings: Settings) -> tuple[list[str], list[list[str]]]:
-    rows = read_grid(path, settings.encoding).without_titles().rows
-    if len(rows) == 1:
-        return [""], rows
-    columns = [list(column) for column in zip_longest(*rows, fillvalue="")]
-    columns = [column for column in columns if any(column)]
+def _table_columns(path: Path, settings: Settings) -> tuple[list[str], list[list[str]]]:
+    header, columns = table_columns(path, settings.encoding)
+    if header:
+        return header, columns
+    if len(columns[0]) == 1:
+        return [""], [[cell for (cell,) in columns]]
     titles = [column[0].removeprefix("# ") for column in columns]
     wanted = str(settings.truth_column).casefold()
     if any(

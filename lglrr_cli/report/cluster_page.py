@@ -18,6 +18,7 @@ from lglrr_cli.experiment.results.outputs import OutputFolder
 from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, shown_samples
 from lglrr_cli.report.columns import telling_columns, traits
 from lglrr_cli.report.pages import is_own_page, render
+from lglrr_cli.samples import UNLABELLED
 from lglrr_cli.words import counted, listing
 
 _MOST_CLUSTERS = 200
@@ -132,6 +133,7 @@ def _groups(
 
     def group(label: int | None, members: Ints, shown: Ints) -> _Group:
         classes = Counter(data["truth"][members].tolist() if "truth" in data else ())
+        del classes[UNLABELLED]
         dots = [50 + 92 * places[i] for i in members if i in places]  # On a map of 100 by 100.
         has_traits = "columns" in data and label is not None and label >= 0
         return _Group(

@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.samples import has_class
 
 
 def accuracy(truth: Array, labels: Ints) -> float:
@@ -16,7 +17,9 @@ def accuracy(truth: Array, labels: Ints) -> float:
 
 
 def scores(truth: Array, labels: Ints) -> dict[str, float]:
-    """Accuracy, NMI (arithmetic mean) and ARI, as fractions."""
+    """Accuracy, NMI (arithmetic mean) and ARI, as fractions, over the samples that have a class."""
+    known = has_class(truth)
+    truth, labels = np.asarray(truth)[known], labels[known]
     classes = np.unique(truth, return_inverse=True)[1]
     # Unassigned samples count as clusters of one, or together they could pass for a class.
     apart = np.where(labels < 0, -1 - np.arange(len(labels)), labels)

@@ -1,10 +1,11 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.io import delimited
+from lglrr_cli.io import text as text_files
 
 VALUES = [[1.5, 2.25, 1000.5], [2.5, 1, 3], [0.5, 7, 2], [1.25, 4, -1], [9, 8.5, 6]]
 NAMES = ["ann", "=1+1", "<b>", "Zoë", "1_2"]
@@ -46,7 +47,12 @@ NAMED = {
     "empty rows": CLEAN.replace("<b>", "\n  \n,,,\n<b>") + "\n,,,\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "total": CLEAN + "Total,14.75,22.75,1010.5\n",
-    "statistics": CLEAN + "Mean,2.95,4.55,202.1\nSD,3.4,3.1,446\nMax,9,8.5,1000.5\n",
+    "statistics": CLEAN + "Mean,2.95,4.55,202.1\nSD,3.5,3.2,446\nMax,9,8.5,1000.5\n",
+    "total on top": "name,x,y,z\nTotal,14.75,22.75,1010.5\n" + BODY,
+    "subtotals": CLEAN.replace("<b>", "Subtotal,4,3.25,1003.5\n<b>") + "Sum,10.75,19.5,7\n",
+    "rounded total with a gap": GERMAN + "Summe;14,8;;1.011\n",
+    "comments": '# by "Ann, 2024\n#\n' + CLEAN.replace("<b>", "# later\n<b>") + "# end, at last\n",
+    "merged titles": ",left,,right\nname,x,y,x\n" + BODY,
     "separators within text": CLEAN.replace("\n", ",a;b|c\n"),
     "commas within text": CLEAN.replace(",", "\t").replace("\n", "\ta, b\n"),
     "row names from R": "x,y,z\n" + BODY,
@@ -82,6 +88,10 @@ def test_a_stated_encoding(read):
     [
         BARE,
         "# x y z\n" + BARE.replace(",", " "),
+        "# a remark with more words than columns\n# noise = 0.1\n" + BARE.replace(",", " "),
+        "# the name of it, an id, a label, and more\n#steps: 3\n" + BARE,
+        "% from Octave\n" + BARE.replace("0.5,7", "# 2 more\n0.5,7"),
+        "#,x,y,z\n" + prefixed([70, 31, 5, 12, 99]),
         "0,1,2\n" + BARE,
         "x,y,2020\n" + BARE,
         "optical path,target,z\n" + BARE,
@@ -111,6 +121,7 @@ def test_an_index_or_a_header_of_numbers_is_no_data(read, text):
         (GERMAN.replace("2,25", "2.25"), "decimal point"),
         ("a;b\n1.234;5\n2.500;7\n", "decimals or for thousands"),
         (BARE + "14.75,22.75,1010.5\n", "row 6 is the sum"),
+        (CLEAN + "Total,14.75,22.75,900\n", "row 7 is the Total of the others in most columns"),
         ("1,2,3\n" + BARE, "header or a sample"),
         ("land,2001,2002,2003\n" + BODY, "header or a sample"),
         ("name,x,y\n", "no rows of numbers"),
@@ -157,20 +168,55 @@ def test_an_index_in_any_column_is_pointed_out(read):
         read(path)
 
 
-def test_a_last_sample_may_be_called_max(read):
-    assert read(saved(CLEAN.replace("1_2", "Max"))).samples.data.tolist() == VALUES
+@pytest.mark.parametrize(
+    "ending", [["Zoë", "Max"], ["Sum", "Max"], ["Mean", "Total"], ["# 4", "5"]]
+)
+def test_a_row_is_not_dropped_for_its_name(read, ending):
+    names = NAMES[:3] + ending
+    for footer in "", "Total,14.75,22.75,1010.5\n":
+        samples = read(saved("name,x,y,z\n" + prefixed(names) + footer)).samples
+        assert (samples.data.tolist(), samples.names) == (VALUES, names)
+
+
+def test_a_lone_max_is_a_sample_even_if_it_is_the_maximum(read):
+    assert len(read(saved("name,x,y\nAnn,0,1\nBo,1,0\nMax,1,1\n")).samples) == 3
+
+
+@pytest.mark.parametrize(
+    "levels", [([1, 2], "lr"), ("lr", [1, 2]), ([1, 2], [5, 6]), ("ab", "lr"), ([1, 2], "a", "lr")]
+)
+@pytest.mark.parametrize("are_named", [True, False])
+@pytest.mark.parametrize(
+    "index", [None, [7, 3, 9, 4, 1], pd.Index(range(5), name="plot"), pd.Index(NAMES, name="who")]
+)
+def test_a_header_of_several_rows_as_pandas_writes_it(read, levels, are_named, index):
+    names = ["unit", "side", "part"][: len(levels)] if are_named else None
+    columns = pd.MultiIndex.from_product(list(map(list, levels)), names=names)
+    table = pd.DataFrame(np.c_[VALUES, np.arange(5) ** 2 + 0.5], index, columns)
+    table.to_csv("data.csv")
+    dataset = read("data.csv")
+    assert np.array_equal(dataset.samples.data, table)
+    assert dataset.samples.names == list(map(str, table.index))
+    assert dataset.columns == tuple(" ".join(map(str, titles)) for titles in columns)
+
+
+def test_samples_of_few_values_are_no_header(read):
+    rows = [[0, 0, 1, 1], [0, 1, 0, 1], [1, 1, 1, 0], [1, 0, 0, 0], [0, 1, 1, 1]]
+    body = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    for text in body, prefixed(NAMES, body), "name,a,a,b,b\n" + prefixed(NAMES, body):
+        assert read(saved(text)).samples.data.tolist() == rows
 
 
 def test_samples_in_columns(read):
     columns = np.array([row.split(",") for row in CLEAN.split()]).T
     path = saved("\n".join(map(",".join, columns)))
     truth = saved("".join(f"{name},{i % 2}\n" for i, name in enumerate(NAMES)), name="t.csv")
-    for dataset in read(path, transpose=True), read(path, truth=truth):
+    for dataset in read(path, transpose=True), read(path, axis=1), read(path, truth=truth):
         assert dataset.samples.data.tolist() == VALUES
         assert dataset.samples.names == NAMES
 
 
 def test_text_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_BYTES", 10)
+    monkeypatch.setattr(text_files, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="save it as NPY"):
         read(saved(CLEAN))

@@ -89,7 +89,8 @@ def map_arrays(
 def column_arrays(dataset: Dataset, labels: Ints, n_clusters: int) -> dict[str, Any]:
     """For a table, each column's title, standard deviation, and mean in each cluster."""
     labelled = np.flatnonzero(labels >= 0)
-    if not dataset.columns or dataset.samples.kind != "vectors" or not len(labelled):
+    is_dense = dataset.samples.kind == "vectors" and not dataset.samples.is_sparse
+    if not dataset.columns or not is_dense or not len(labelled):
         return {}
     rows, clusters = np.asarray(dataset.samples.take(labelled).data), labels[labelled]
     means = np.zeros((n_clusters, rows.shape[1]))

@@ -11,6 +11,7 @@ from lglrr_cli.arrays import Array, Ints
 from lglrr_cli.report.figures.canvas import INK, Grid, Plot, multiples, title
 from lglrr_cli.report.figures.labels import Ticks
 from lglrr_cli.report.tables.comparison import Comparison, Example
+from lglrr_cli.samples import has_class
 
 _BLUES = ListedColormap([(1, 1, 1, 1), *colormaps["Blues"](np.linspace(0.04, 1, 255))])
 _MOST_BORDERS = 30
@@ -72,8 +73,9 @@ def confusions(comparison: Comparison) -> Plot | None:
     if not examples or truth is None:
         return None
     columns, side = multiples(len(examples))
-    names, classes = np.unique(truth, return_inverse=True)
-    tables = [confusion(classes, example.arrays["labels"]) for example in examples]
+    known = has_class(truth)
+    names, classes = np.unique(truth[known], return_inverse=True)
+    tables = [confusion(classes, example.arrays["labels"][known]) for example in examples]
     down, across = Ticks(names, side), [Ticks(clusters, side) for _, clusters in tables]
     margins = _margins([down])[0], *_margins(across)[1:]
     grid = Grid(len(examples), columns, (side, side), margins, 0.75)

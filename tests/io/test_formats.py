@@ -1,0 +1,231 @@
+"""Each format gives the same samples, names and classes."""
+
+import gzip
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import io, sparse
+
+from lglrr_cli import memory
+from lglrr_cli.errors import InputError
+from lglrr_cli.io import text
+
+X = np.array([[0.1, 0, 3], [0, 1 / 3, 2], [1e-20, 0, 0], [-4.5, 0, 1], [0, 2.5, 7], [1, 1.25, 0]])
+NAMES, CLASSES = ["a", "b c", "Ödön", "d", "e,f", "g"], ["x", "x", "y", "y", "z", "x"]
+TABLE = pd.DataFrame(X, columns=list("uvw")).assign(name=NAMES, label=CLASSES)
+# Written by anndata 0.12: X as CSR, layers of 2 X (dense) and 3 X (CSC), and four columns in obs.
+CELLS = Path(__file__).parent / "stored" / "cells.h5ad"
+COUNTS = np.arange(24.0).reshape(6, 4) % 5
+FORMS = ["csv.gz", "xlsx", "parquet", "arff", "arff.gz"]
+
+
+def save(table, form, stem="data"):
+    path = Path(f"{stem}.{form}")
+    if form == "parquet":
+        pytest.importorskip("pyarrow")
+        table.to_parquet(path)
+    elif form == "xlsx":
+        table.to_excel(path, index=False)
+    elif form == "csv.gz":
+        table.to_csv(path, index=False)
+    else:
+        kinds = {"name": "string", "label": "{x, y, z}"}
+        head = "".join(f"@attribute {title} {kinds.get(title, 'real')}\r\n" for title in table)
+        rows = table.to_csv(header=False, index=False, quotechar="'", quoting=2)
+        data = f"% A remark\r\n@RELATION r\r\n{head}@DATA\r\n{rows}".encode()
+        path.write_bytes(gzip.compress(data) if form.endswith("gz") else data)
+    return path
+
+
+def write_sparse(group, matrix):
+    group.update(data=matrix.data, indices=matrix.indices, indptr=matrix.indptr, shape=matrix.shape)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_tables(read, form):
+    dataset = read(save(TABLE, form))
+    np.testing.assert_allclose(dataset.samples.data, X, rtol=1e-15)
+    assert (dataset.samples.names, dataset.labels.tolist()) == (NAMES, CLASSES)
+    assert dataset.columns == ("u", "v", "w")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_truth_files_are_matched_by_name(read, form):
+    truth = save(TABLE[["name", "label"]][::-1].reset_index(drop=True), form, "truth")
+    assert (
+        read(save(TABLE.drop(columns="label"), "csv.gz"), truth=str(truth)).labels.tolist()
+        == CLASSES
+    )
+
+
+@pytest.mark.parametrize("form", ["csv.gz", "xlsx", "parquet"])
+def test_a_missing_number_is_refused_by_place(read, form):
+    with pytest.raises(InputError, match=r"row [23], column v is empty"):
+        read(save(TABLE.replace(1 / 3, np.nan), form))
+
+
+@pytest.mark.parametrize("form", ["csv.gz", "xlsx", "parquet", "arff.gz"])
+def test_a_truncated_table_is_refused(read, form):
+    path = save(TABLE, form)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(InputError, match=f"cannot read {path}"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", ["data.csv.gz", "data.arff.gz", "data.mtx.gz"])
+def test_the_limit_holds_for_what_a_gzip_unpacks_to(read, monkeypatch, name):
+    monkeypatch.setattr(text, "MAX_BYTES", 10_000)
+    assert Path(name).write_bytes(gzip.compress(b"1,2\n" * 10_000)) < 1000
+    with pytest.raises(InputError, match="unpacked, is over the limit"):
+        read(name)
+
+
+@pytest.mark.parametrize("form", ["xlsx", "parquet"])
+def test_a_packed_table_must_fit_in_memory(read, monkeypatch, form):
+    path = save(pd.DataFrame(np.zeros((500, 2)), columns=["u", "v"]), form)
+    monkeypatch.setattr(memory, "process_memory", lambda: 4 * path.stat().st_size)
+    with pytest.raises(InputError, match="of memory"):
+        read(path)
+
+
+def test_the_sheet_with_numbers_is_read_and_several_need_a_key(read):
+    with pd.ExcelWriter("data.xlsx") as book:
+        pd.DataFrame({"About": ["Measured in May"]}).to_excel(book, sheet_name="Notes", index=False)
+        TABLE.to_excel(book, sheet_name="May", startrow=2, startcol=1, index=False)
+    assert read("data.xlsx").samples.names == NAMES
+    with pd.ExcelWriter("data.xlsx", mode="a") as book:
+        TABLE[:4].to_excel(book, sheet_name="June", index=False)
+    with pytest.raises(InputError, match="set key to one of May, June"):
+        read("data.xlsx")
+    assert read("data.xlsx", key="june").samples.names == NAMES[:4]
+
+
+def test_parquet_with_an_index_and_a_column_of_embeddings(read):
+    columns = {"embedding": list(X), "tokens": [[1] * i for i in range(6)], "age": list("314159")}
+    path = save(pd.DataFrame(columns, index=2**60 + np.array([5, 1, 4, 2, 0, 3])), "parquet")
+    samples = read(path).samples
+    assert np.array_equal(samples.data, np.c_[X, [3, 1, 4, 1, 5, 9]])
+    assert samples.names[:2] == [str(2**60 + 5), str(2**60 + 1)]
+    assert read(path, ignore="embedding").columns == ("age",)
+
+
+def test_parquet_with_samples_in_columns(read):
+    samples = read(save(pd.DataFrame(X.T, list("uvw"), NAMES), "parquet"), transpose=True).samples
+    assert (samples.data.tolist(), samples.names) == (X.tolist(), NAMES)
+
+
+def test_parquet_names_its_extra(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    Path("data.parquet").touch()
+    with pytest.raises(InputError, match=r"pip install 'lglrr\[parquet\]'"):
+        read("data.parquet")
+
+
+def test_arff_with_nominal_attributes_and_dates(read):
+    head = (
+        "@relation r\n@attribute 'first day' date \"yyyy-MM-dd\"\n@attribute sky {sun,rain}\n"
+        "@attribute heat numeric\n@attribute floors {2,4}\n@attribute play {1,2}\n@data\n"
+    )
+    Path("a.arff").write_text(head + "2020-01-02,sun,1.5,4,2\n2020-01-03,?,?,2,1\n" * 2)
+    dataset = read("a.arff", skip_bad=True)
+    assert dataset.samples.data[0].tolist() == [1.5, 4]
+    assert dataset.samples.unusable[1] == "row 2, column heat is empty"
+    assert dataset.labels.tolist() == [2, 1, 2, 1]
+    Path("a.arff").write_text(head + "2020-01-02,snow,1.5,4,2\n")
+    with pytest.raises(InputError, match=r"snow.*line 8"):
+        read("a.arff")
+
+
+def test_sparse_arff_stays_sparse_and_its_words_are_features(read):
+    Path("a.arff").write_text(
+        "@relation r\n@attribute name numeric\n@attribute class numeric\n@attribute seen {0,1}\n"
+        "@attribute size {5,7}\n@attribute topic {art,law}\n@data\n% First\n"
+        "{0 2, 4 law}\n{1 3, 2 1, 3 7}\n{}\n"
+    )
+    dataset = read("a.arff")
+    assert dataset.samples.data.toarray().tolist() == [[2, 0, 0, 5], [0, 3, 1, 7], [0, 0, 0, 5]]
+    assert dataset.labels.tolist() == ["law", "art", "art"]
+
+
+def test_h5ad(read):
+    dataset = read(CELLS)
+    assert np.array_equal(dataset.samples.data.toarray(), COUNTS)
+    assert dataset.samples.names == [f"cell-{i}" for i in range(6)]
+    assert dataset.labels is None
+    assert read(CELLS, truth="cell_type").labels.tolist() == ["B", "T", "B", "NK", "T", "Ö"]
+    assert np.array_equal(read(CELLS, key="layers/dense").samples.data, 2 * COUNTS)
+    assert np.array_equal(read(CELLS, key="layers/by_columns").samples.data.toarray(), 3 * COUNTS)
+    assert np.array_equal(read(CELLS, key="obsm/X_pca").samples.data, COUNTS[:, :2])
+    for column, entry in ("obs/batch", 6), ("reads", 2):
+        with pytest.raises(InputError, match=f"entry {entry}, has no true class"):
+            read(CELLS, truth=column)
+
+
+def test_h5ad_as_a_truth_file(read):
+    np.savez("a.npz", X=X[:2], names=["cell-3", "cell-0"])
+    with pytest.warns(UserWarning, match="not among the samples"):
+        dataset = read("a.npz", truth=str(CELLS), truth_column="cell_type", skip_bad=True)
+    assert dataset.labels.tolist() == ["NK", "B"]
+
+
+@pytest.mark.parametrize("place", ["/", "counts"])
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
+def test_sparse_hdf5(read, place, form):
+    with h5py.File("a.h5", "w") as file:
+        write_sparse(file.require_group(place), form(X))
+    assert np.array_equal(read("a.h5").samples.data.toarray(), X)
+
+
+def test_sparse_hdf5_that_is_square_or_faulty(read):
+    with h5py.File("a.h5", "w") as file:
+        write_sparse(file, sparse.csc_array(X[:3]))
+    with pytest.raises(InputError, match="by rows or by columns"):
+        read("a.h5")
+    with h5py.File("a.h5", "a") as file:
+        file.attrs["format"] = "csc"
+    assert np.array_equal(read("a.h5").samples.data.toarray(), X[:3])
+    with h5py.File("a.h5", "a") as file:
+        file["indices"][0] = 99
+    with pytest.raises(InputError, match="a faulty sparse matrix"):
+        read("a.h5")
+
+
+def test_barcodes_show_that_cells_are_columns(read):
+    with h5py.File("a.h5", "w") as file:
+        write_sparse(file.create_group("matrix"), sparse.csc_array(X.T))
+        file.update({"matrix/barcodes": list("ABCDEF"), "matrix/features/id": list("uvw")})
+    io.mmwrite("matrix.mtx", sparse.coo_array(X.T))
+    Path("barcodes.tsv").write_text("\n".join("ABCDEF"))
+    for samples in read("a.h5").samples, read("matrix.mtx").samples:
+        np.testing.assert_allclose(samples.data.toarray(), X)
+        assert samples.names == list("ABCDEF")
+
+
+def test_matrix_market(read):
+    io.mmwrite("a.mtx", sparse.coo_array(X))
+    io.mmwrite("truth.mtx", np.array([[1, 1, 2, 2, 3, 3]]).T)
+    data = Path("a.mtx").read_bytes()
+    Path("a.mtx.gz").write_bytes(gzip.compress(data))
+    dataset = read("a.mtx.gz", truth="truth.mtx")
+    np.testing.assert_allclose(dataset.samples.data.toarray(), X)
+    assert dataset.labels.tolist() == [1, 1, 2, 2, 3, 3]
+    for faulty in b"".join(data.splitlines(keepends=True)[:-2]), b"1,2\n3,4\n":
+        Path("a.mtx").write_bytes(faulty)
+        with pytest.raises(InputError, match="cannot read a"):
+            read("a.mtx")
+
+
+@pytest.mark.parametrize("form", ["xlsx", "parquet", "arff.gz", "h5ad"])
+def test_assign_reads_each_format(lglrr, form):
+    if form == "h5ad":
+        fitted, new, options = CELLS, CELLS, ["--key=layers/by_columns", "--truth=cell_type"]
+    else:
+        fitted, options = save(TABLE, form), ["--ignore=w"]
+        new = save(TABLE[["v", "name", "u"]], form, "new")
+    lglrr("cluster", fitted, "-k2", "--method=kmeans", "--save-model=model.h5", *options)
+    lglrr("assign", "model.h5", new, "--out=new.csv")
+    assert Path("new.csv").read_bytes() == Path("labels.csv").read_bytes()
