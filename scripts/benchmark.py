@@ -24,6 +24,7 @@ BENCHMARKS = (
     "scaling",
     "auto",
     "new_samples",
+    "criterion",
     "scattering",
 )
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"

@@ -51,11 +51,12 @@ class ReadingCommand(click.Command):
 def _file_options() -> list[click.Option]:
     """An option for each setting of the data set `files`, whose declaration checks the value."""
     from lglrr_cli.datasets.files import Files
+    from lglrr_cli.datasets.loader import Sampled
     from lglrr_cli.parameters import parameters
 
     made = []
     for key, parameter in parameters(Files).items():
-        if key in ("path", "features"):
+        if key in ("path", "features", *parameters(Sampled)):
             continue
         word = key.replace("_", "-")
         kinds = get_args(parameter.annotation) or [parameter.annotation]

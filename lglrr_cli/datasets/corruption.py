@@ -57,8 +57,10 @@ class Corruption:
         )
 
     def _frame_shape(self, samples: Samples) -> Shape:
-        if samples.kind == "bases":
-            raise InputError("bases cannot be corrupted; corrupt the sets that they were made from")
+        if samples.kind not in ("vectors", "images", "sets"):
+            raise InputError(
+                f"{samples.kind} cannot be corrupted; corrupt what they were made from"
+            )
         shape = frame_shape(samples.shape, samples.kind)
         if len(shape) > 1:
             return shape

@@ -3,15 +3,16 @@
 import re
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, PositiveInt
 from scipy import sparse
 
-from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
+from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Purpose, Sampled
 from lglrr_cli.datasets.picture_files import decoded_files, reduced_arrays
 from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction
 from lglrr_cli.datasets.windows import cut_windows
@@ -61,7 +62,7 @@ _CROP = _pixels("four whole numbers: top, bottom, left, right", 4)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Files(Settings, Loader):
+class Files(Settings, Sampled):
     """Your own folder of images or videos, array file or table."""
 
     size: Annotated[PositiveInt | tuple[PositiveInt, PositiveInt] | None, _SIZE] = None
@@ -72,6 +73,8 @@ class Files(Settings, Loader):
     """Keep the middle of each picture with this width over height; by default only if they vary."""
     frames: Annotated[str | None, BeforeValidator(_slice_text)] = None
     """The frames of each set, as start:stop:step from 0."""
+    choose: Literal["first", "random"] = "random"
+    """Which samples `per_class` keeps."""
     features: Any = None
     """Features for all methods, before each method's own."""
 
@@ -117,7 +120,7 @@ class Files(Settings, Loader):
                 "--skip-bad (in a config, skip_bad) to label them -1"
             )
         dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
-        return [lambda seed: dataset]  # No suite, and the same for every seed.
+        return [partial(self.draw, dataset)]
 
     def _read(self, purpose: Purpose) -> Dataset:
         path, suffix = self.path, format_suffix(self.path)

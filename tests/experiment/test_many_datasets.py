@@ -106,6 +106,19 @@ def test_refusals(write_config, text, message):
         make_plan(load_config(str(write_config(text))))
 
 
+def test_each_repeat_draws_anew_from_the_users_files(write_config, write_image, tmp_path):
+    for i in range(18):
+        write_image(tmp_path / "photos" / "abc"[i % 3] / f"{i}.png", grey=10 + i)
+    text = "dataset: {name: files, path: photos, as: images, classes: [a, c], per_class: 3}"
+    plan = make_plan(load_config(str(write_config(f"{text}\nmethods: kmeans\nrepeats: 3"))))
+    assert len({cell.draw.digest for cell in plan.cells}) == 3
+    for drawn in (cell.draw.load() for cell in plan.cells):
+        assert drawn.labels.tolist() == list("aaaccc")
+        files = [file for own in drawn.files for file in own.values()]
+        assert [file.parent.name for file in files] == list("aaaccc")
+        assert [10 + int(file.stem) for file in files] == drawn.samples.data[:, 0, 0].tolist()
+
+
 def test_missing_data_stops_the_run_and_names_the_way_round(write_config):
     with pytest.raises(MissingDataError, match=r"(?s)^traffic: .*--set datasets=lines,subspaces"):
         make_plan(load_config(str(write_config("datasets: [lines, traffic, subspaces]"))))
