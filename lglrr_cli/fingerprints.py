@@ -16,7 +16,16 @@ from uuid import uuid4
 
 _PACKAGE = Path(__file__).parent
 _ONLY_SHOW_RESULTS = ("cli", "report", "reproduce")
-_NUMERIC_LIBRARIES = ("av", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
+_NUMERIC_LIBRARIES = (
+    "av",
+    "numpy",
+    "pillow",
+    "pillow-heif",
+    "scikit-image",
+    "scikit-learn",
+    "scipy",
+    "tifffile",
+)
 _COMPUTED_IMPORT = re.compile(rb"importlib|__import__|runpy|\bexec\(|sys\.path")
 
 

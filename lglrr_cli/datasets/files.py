@@ -20,7 +20,7 @@ from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES
 from lglrr_cli.io.array_variables import read_arrays
 from lglrr_cli.io.folders import Folder, scan_folder
-from lglrr_cli.io.pictures import PICTURE_SUFFIXES
+from lglrr_cli.io.pictures import is_picture
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.table_files import TABLE_SUFFIXES
 from lglrr_cli.io.tables import read_table
@@ -129,7 +129,7 @@ class Files(Settings, Sampled):
             nearest = get_close_matches(path.name, beside, n=1)
             cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
             raise InputError(f"{path} does not exist; {cure}")
-        if path.is_dir() or suffix in PICTURE_SUFFIXES:
+        if path.is_dir() or (suffix not in (*ARRAY_SUFFIXES, *TABLE_SUFFIXES) and is_picture(path)):
             for_arrays = ("key", "transpose", "axis", "ignore", "header", "decimal")
             self.refuse(*for_arrays, because=f"{path} is pictures")
             folder = scan_folder(path)
@@ -160,7 +160,7 @@ class Files(Settings, Sampled):
             return "sets"
         sizes = [len(member) for member in folder.sets.values() if isinstance(member, list)]
         n_loose = n_images - sum(sizes)
-        if not sizes and n_clips >= n_loose:
+        if not sizes and n_clips >= n_loose and not folder.has_photographs():
             return "sets"
         if not sizes and n_loose >= 10 * n_clips:
             return "images"

@@ -1,5 +1,6 @@
 """Folders of images, of image sets and of videos."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,11 +10,17 @@ import numpy as np
 from natsort import natsorted, ns
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.pictures import PICTURE_SUFFIXES, is_clip
+from lglrr_cli.io.images import is_photograph
+from lglrr_cli.io.picture_types import UNSUPPORTED
+from lglrr_cli.io.pictures import is_clip, is_picture
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.truth import read_truth
+from lglrr_cli.io.video import is_live_photo
 from lglrr_cli.samples import Dataset, Kind, Samples
 from lglrr_cli.words import listing
+
+# Pictures by content that only repeat another: cameras' previews, backups, unfinished downloads.
+_COPY = re.compile(r"(\.(thm|lrv|lrf|mp|ovr|bak|orig|tmp|part|crdownload)|\.\w+_original|~)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,11 @@ class Folder:
     def as_one_set(self) -> "Folder":
         """With all its images as the frames of a set that has its name."""
         return replace(self, root=self.root.parent, sets={self.root: self.images})
+
+    def has_photographs(self) -> bool:
+        """Whether a camera took any of the images, other than as the preview of a clip."""
+        clips = set(map(_shot, self.clips))
+        return any(is_photograph(image) for image in self.images if _shot(image) not in clips)
 
     def dataset(self, kind: Kind, settings: Settings) -> Dataset:
         """The samples of this kind, not yet decoded: each is a file, or the images of a set."""
@@ -61,7 +73,8 @@ def scan_folder(path: Path) -> Folder:
     """What lies below `path`, or the one picture file that it is."""
     root, files = (path, list(_walk(path, set()))) if path.is_dir() else (path.parent, [path])
     visible = [file for file in files if not _is_hidden(file) or file == path]
-    pictures = {file: is_clip(file) for file in visible if file.suffix.lower() in PICTURE_SUFFIXES}
+    originals = [file for file in visible if not _COPY.search(file.name) or file == path]
+    pictures = {file: is_clip(file) for file in originals if is_picture(file)}
     if not pictures:
         found = listing([file.name for file in visible], 3) or "no files"
         raise InputError(
@@ -69,12 +82,32 @@ def scan_folder(path: Path) -> Folder:
             "name a folder that does, or one table or array file"
         )
     clips = [file for file, has_frames in pictures.items() if has_frames]
-    images = [file for file, has_frames in pictures.items() if not has_frames]
-    return Folder(root, files, images, clips, _sets(root, images, clips))
+    images = _developed([file for file, has_frames in pictures.items() if not has_frames])
+    shots = {_shot(image): image for image in images}
+    live = {
+        clip: clip
+        for clip in clips
+        if _shot(clip) in shots and is_live_photo(clip, is_photograph(shots[_shot(clip)]))
+    }
+    clips = [clip for clip in clips if clip not in live]
+    # Live Photos count as photographs, and their videos are sets only where nothing else is.
+    return Folder(root, files, images, clips, _sets(root, images, clips) or {**live})
 
 
 def files_of(member: Path | list[Path]) -> list[Path]:
     return member if isinstance(member, list) else [member]
+
+
+def _shot(file: Path) -> tuple[Path, str]:
+    """What the files share that a camera writes at one press of the button."""
+    return file.parent, file.stem.casefold()
+
+
+def _developed(images: list[Path]) -> list[Path]:
+    """Without the RAW files that have a JPEG or the like beside them."""
+    readable = {image for image in images if image.suffix.lower() not in UNSUPPORTED}
+    shots = set(map(_shot, readable))
+    return [image for image in images if image in readable or _shot(image) not in shots]
 
 
 def _walk(folder: Path, above: set[Path]) -> Iterator[Path]:

@@ -1,24 +1,19 @@
 """Image and video files as batches of upright pictures, on the scale 0 to 255."""
 
-import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import UnreadableError
+from lglrr_cli.io.images import has_frames, image_frames, image_size
+from lglrr_cli.io.picture_types import PICTURE_SUFFIXES, image_format, is_video
 from lglrr_cli.io.video import video_frames
 
-_IMAGES = ".avif .bmp .gif .jfif .jp2 .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp"
-_VIDEOS = ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .webm .wmv"
-VIDEO_SUFFIXES = tuple(_VIDEOS.split())
-PICTURE_SUFFIXES = (*_IMAGES.split(), *VIDEO_SUFFIXES)
 EVERY_FRAME = slice(None)
-MAX_PIXELS = 150_000_000
 _BATCH_BYTES = 500_000
 
 
@@ -32,7 +27,7 @@ def read_pictures(
     `at_least`, pictures may come smaller where that is cheaper, with no side below that length.
     """
     _require_file(path)
-    read = video_frames if is_video(path) else _pages
+    read = video_frames if is_video(path) else image_frames
     pictures = map(_on_byte_scale, read(path, frames, luma, at_least))
     for _, alike in groupby(pictures, lambda picture: picture.shape):
         for first in alike:
@@ -42,33 +37,29 @@ def read_pictures(
 
 def picture_size(path: Path) -> tuple[int, int]:
     """The upright height and width, from an image's header or a video's first frame."""
-    from PIL import ExifTags, Image
-
     _require_file(path)
-    if is_video(path):
-        for frame in video_frames(path, slice(1), luma=True):
-            return frame.shape[0], frame.shape[1]
-        raise UnreadableError(path, "it has no picture")
-    with _image_errors(path), Image.open(path) as image:
-        # Not the PNG's own method, which decodes the pixels. A TIFF's size is upright already.
-        turn = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-        is_on_side = turn in (5, 6, 7, 8) and image.format != "TIFF"
-        return image.size if is_on_side else (image.height, image.width)
+    if not is_video(path):
+        return image_size(path)
+    for frame in video_frames(path, slice(1), luma=True):
+        return frame.shape[0], frame.shape[1]
+    raise UnreadableError(path, "it has no picture")
 
 
-def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
+def is_picture(path: Path) -> bool:
+    """Whether a file is an image or a video by its content, or should be one by its suffix."""
+    if path.suffix.lower() in PICTURE_SUFFIXES:
+        return True
+    if (name := image_format(path)) in ("BMP", "PPM"):
+        # Notes may start with "BM" or "P1" too.
+        with suppress(UnreadableError):
+            return bool(list(read_pictures(path)))
+        return False
+    return name is not None or is_video(path)
 
 
 def is_clip(path: Path) -> bool:
     """Whether a file is a video, an animation or a stack. Damage is reported when it is read."""
-    # Not a JPEG, whose further pictures are previews and depth maps.
-    if path.suffix.lower() in (".gif", ".tif", ".tiff", ".webp") and path.is_file():
-        from PIL import Image
-
-        with suppress(UnreadableError), _image_errors(path), Image.open(path) as image:
-            return getattr(image, "is_animated", False)
-    return is_video(path)
+    return is_video(path) or has_frames(path)
 
 
 def _require_file(path: Path) -> None:
@@ -76,68 +67,8 @@ def _require_file(path: Path) -> None:
         raise UnreadableError(path, "a broken link, or no regular file")
 
 
-def _pages(path: Path, frames: slice, luma: bool, at_least: int | None) -> Iterator[Array]:
-    from PIL import Image
-
-    with _image_errors(path):
-        image = Image.open(path)
-    with image:
-        with _image_errors(path):
-            count = getattr(image, "n_frames", 1) if is_clip(path) else 1
-            if at_least:
-                image.draft("L" if luma else None, (at_least, at_least))
-        for number in range(count)[frames]:
-            with _image_errors(path):
-                if number:
-                    image.seek(number)
-                pixels = _pixels(image, luma, in_place=count == 1)
-            yield pixels
-
-
-def _pixels(image: Any, luma: bool, in_place: bool) -> Array:
-    """The page as a viewer shows it. Without `in_place`, later pages can still build on it."""
-    from PIL import Image, ImageOps
-
-    if image.height * image.width > MAX_PIXELS:
-        raise Image.DecompressionBombError
-    if in_place:
-        ImageOps.exif_transpose(image, in_place=True)
-    else:
-        image = ImageOps.exif_transpose(image)
-    if image.mode == "F":
-        return np.asarray(image) / (1 / 255)
-    if image.mode.startswith("I"):
-        return np.asarray(image)
-    mode = "L" if luma or Image.getmodebase(image.mode) == "L" else "RGB"
-    if image.has_transparency_data:
-        # Transparent pixels hold arbitrary colours, which no viewer shows.
-        paper = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(paper, image.convert("RGBA"))
-    if image.mode == mode:
-        return np.asarray(image)
-    with closing(image):  # Frees a large photograph before its array is made.
-        converted = image.convert(mode)
-    return np.asarray(converted)
-
-
 def _on_byte_scale(pixels: Array) -> Array:
     """Integers of over 8 bits as floats, so that 65,535 is white and nothing is rounded away."""
     if pixels.dtype in (np.uint8, np.float32):
         return pixels
     return (pixels / 257).astype(np.float32)
-
-
-@contextmanager
-def _image_errors(path: Path) -> Iterator[None]:
-    """Raise Pillow's many errors as one, and mute its warnings about odd tags."""
-    from PIL import Image
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except Image.DecompressionBombError:
-        raise UnreadableError(path, f"over the limit of {MAX_PIXELS:,} pixels") from None
-    except Image.UnidentifiedImageError:
-        raise UnreadableError(path, "not an image, or damaged") from None
-    except (OSError, EOFError, IndexError, SyntaxError, TypeError, ValueError) as error:
-        raise UnreadableError(path, error) from None

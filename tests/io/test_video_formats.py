@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from lglrr_cli.errors import InputError
+from lglrr_cli.io.pictures import picture_size, read_pictures
+
+BLOCKS = np.array([[20, 60, 100], [140, 180, 220]], np.uint8).repeat(16, 0).repeat(16, 1)
+STREAMS = {
+    "a.mts": ("mpegts", "libx264", "ac3"),
+    "a.m2ts": ("mpegts", "mpeg2video", "mp2"),
+    "a.mpg": ("mpeg", "mpeg1video", "mp2"),
+    "a.vob": ("vob", "mpeg2video", "mp2"),
+    "a.ogv": ("ogg", "libvpx", "flac"),
+    "a.wmv": ("asf", "wmv2", "wmav2"),
+}
+
+
+def frames(path):
+    return np.concatenate(list(read_pictures(Path(path), luma=True)))
+
+
+def write_with_sound(name):
+    """30 frames, with sound that goes on after them."""
+    container, video_codec, audio_codec = STREAMS[name]
+    with av.open(name, "w", container) as file:
+        video = file.add_stream(video_codec, rate=25, width=64, height=48, pix_fmt="yuv420p")
+        audio = file.add_stream(audio_codec, rate=48000, layout="mono", bit_rate=64000)
+        for pixels in np.random.default_rng(0).integers(0, 256, (30, 48, 64), np.uint8):
+            file.mux(video.encode(av.VideoFrame.from_ndarray(pixels, format="gray")))
+        sound = av.AudioFrame.from_ndarray(np.zeros((1, 96000), np.int16), layout="mono")
+        sound.rate, sound.pts = 48000, 0
+        file.mux([*audio.encode(sound), *video.encode(), *audio.encode()])
+    return Path(name).read_bytes()
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_stream_that_breaks_off_is_refused_and_a_whole_one_is_not(name):
+    whole = write_with_sound(name)
+    for padding in 0, 100, 5000:
+        Path(name).write_bytes(whole + bytes(padding))
+        assert len(frames(name)) == 30
+    for share in 0.3, 0.6, 0.9, 0.999:
+        Path(name).write_bytes(whole[: int(share * len(whole)) | 1])
+        with pytest.raises(InputError, match="cannot read"):
+            frames(name)
+
+
+@pytest.mark.parametrize(("name", "step"), [("a.mts", 188), ("a.m2ts", 192), ("a.mpg", 2048)])
+def test_an_mpeg_stream_that_breaks_off_between_packets_but_within_a_frame_is_refused(name, step):
+    whole = write_with_sound(name)
+    with av.open(name) as file:
+        start = [packet.pos for packet in file.demux(video=0) if packet.pos][10]
+    Path(name).write_bytes(whole[: (start // step + 1 + (step < 2048)) * step])
+    with pytest.raises(InputError, match="cannot read"):
+        frames(name)
+
+
+def test_an_ogg_that_breaks_off_between_pages_is_refused():
+    whole = write_with_sound("a.ogv")
+    Path("a.ogv").write_bytes(whole[: whole.rfind(b"OggS", 0, len(whole) // 2)])
+    with pytest.raises(InputError, match="cannot read"):
+        frames("a.ogv")
+
+
+@pytest.mark.parametrize("is_mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_every_display_matrix(turns, is_mirrored):
+    with av.open("a.mov", "w") as file:
+        stream = file.add_stream("png", rate=10, width=48, height=32, pix_fmt="gray")
+        stream.set_display_rotation(90 * turns, hflip=is_mirrored)
+        for _ in range(2):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(BLOCKS, format="gray")))
+        file.mux(stream.encode())
+    shown = np.rot90(BLOCKS, turns)[:, :: -1 if is_mirrored else 1]
+    assert np.array_equal(frames("a.mov"), [shown] * 2)
+    assert picture_size(Path("a.mov")) == shown.shape
+
+
+@pytest.mark.parametrize("name", ["a.avi", "a.mkv"])
+def test_titles_need_not_be_utf_8(name):
+    with av.open(name, "w", metadata_encoding="latin-1") as file:
+        stream = file.add_stream("ffv1", rate=10, width=48, height=32, pix_fmt="gray")
+        file.metadata["title"] = stream.metadata["title"] = "café"
+        file.mux([*stream.encode(av.VideoFrame.from_ndarray(BLOCKS, "gray")), *stream.encode()])
+    assert np.array_equal(frames(name), [BLOCKS])
