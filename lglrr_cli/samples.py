@@ -14,7 +14,9 @@ from lglrr_cli.memory import require_memory
 from lglrr_cli.originals import Original
 from lglrr_cli.words import counted, dimensions, listing
 
-Kind = Literal["vectors", "images", "sets", "bases"]
+Kind = Literal["vectors", "images", "sets", "bases", "affinities", "distances"]
+# The kinds whose data is a square matrix, with a row and a column for each sample.
+PAIRWISE: tuple[Kind, ...] = ("affinities", "distances")
 _SINGULAR = {"vectors": "vector", "images": "image", "bases": "basis"}
 Shape = tuple[int, ...]
 # The true class of a sample that has none, as a pixel of 0 in a class map.
@@ -69,6 +71,7 @@ class Samples:
     | images  | (n, height, width), in colour with 3 at the end |
     | sets    | (n, frames, ...) of vectors or of images     |
     | bases   | (n, d, p)                                    |
+    | affinities, distances | (n, n), from `as_pairwise`     |
 
     `unusable` gives the cause for each sample that cannot be clustered, by position. Such a sample
     keeps its place and its name, and its data is never looked at.
@@ -112,9 +115,10 @@ class Samples:
     def take(self, index: Ints) -> Self:
         """The samples at `index`. Sets and bases, which are large, become a list of views."""
         as_list = isinstance(self.data, list) or self.kind in ("sets", "bases")
+        data: Matrix = [self.data[i] for i in index] if as_list else self.data[index]
         return replace(
             self,
-            data=[self.data[i] for i in index] if as_list else self.data[index],
+            data=data[:, index] if self.kind in PAIRWISE else data,
             names=[self.names[i] for i in index],
             unusable={new: self.unusable[i] for new, i in enumerate(index) if i in self.unusable},
             originals=self.originals and [self.originals[i] for i in index],
@@ -152,6 +156,8 @@ class Samples:
 
     def describe(self) -> str:
         """Such as "254 sets of 42 to 52 frames, each of 24 x 24 pixels"."""
+        if self.kind in PAIRWISE:
+            return f"the {self.kind} between {counted(len(self), 'sample')}"
         shape = frame_shape(self.shape, self.kind)
         size = dimensions(shape)
         if self.kind != "bases":

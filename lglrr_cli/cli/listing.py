@@ -42,7 +42,7 @@ def _methods(name: str | None) -> None:
     for method in METHODS:
         declared = MethodEntry.named(method, None, Path()).parameters
         own = [f"{key}={_default(p)}" for key, p in declared.items() if key not in common]
-        kinds = [kind for kind in ("vectors", "sets") if kind in find_method(method)[1].accepts]
+        kinds = [kind for kind in find_method(method)[1].accepts if kind not in ("images", "bases")]
         rows.append([method, ", ".join(kinds), " ".join(own)])
     print_table(["method", "clusters", "own parameters"], rows)
     return click.echo("`lglrr list methods NAME` explains all of a method's parameters.\n")

@@ -1,12 +1,13 @@
 """The data set `files`: whatever the user points at."""
 
 import re
+import warnings
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 from pydantic import BeforeValidator, PositiveInt
@@ -25,8 +26,9 @@ from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.table_files import TABLE_SUFFIXES
 from lglrr_cli.io.tables import read_table
 from lglrr_cli.io.text import format_suffix
+from lglrr_cli.pairwise import pairwise_dataset, require_stated_kind
 from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Dataset, Kind, Samples
+from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples
 
 _FORMATS = "CSV, TSV, XLSX, Parquet, ARFF, NPY, NPZ, MAT, HDF5, h5ad or Matrix Market"
 _CURES = {
@@ -100,9 +102,11 @@ class Files(Settings, Sampled):
         if self.truth is None:
             self.refuse("truth_column", because="no truth file is named")
         try:
-            dataset = self._read(purpose)
+            dataset = self._read_matrix(purpose) if self.as_ in PAIRWISE else self._read(purpose)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+        if self.as_ is None:
+            require_stated_kind(dataset.samples, purpose.kinds, self.path)
         if self.window:
             dataset = cut_windows(dataset, self.window, self.frame_slice)
         elif dataset.samples.kind != "sets":
@@ -121,6 +125,15 @@ class Files(Settings, Sampled):
             )
         dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
         return [partial(self.draw, dataset)]
+
+    def _read_matrix(self, purpose: Purpose) -> Dataset:
+        """Affinities or distances. As they are made symmetric, rows serve as well as columns."""
+        self.refuse("window", because=f"{self.as_} have no frames")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "column .* looks like")  # Here each is a sample.
+            axis = self.stated_axis or 0
+            rows = replace(self, as_="vectors", transpose=None, axis=axis)._read(purpose)
+        return pairwise_dataset(rows, cast(Kind, self.as_))
 
     def _read(self, purpose: Purpose) -> Dataset:
         path, suffix = self.path, format_suffix(self.path)

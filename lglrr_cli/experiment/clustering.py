@@ -17,6 +17,7 @@ from lglrr_cli.experiment.results.model_file import Model
 from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.plugins import plugin_module
+from lglrr_cli.samples import PAIRWISE
 
 
 def cluster_files(
@@ -78,6 +79,8 @@ def _require_own_features(config: Config) -> None:
 
 
 def _require_predicting(cell: Cell) -> None:
+    if cell.draw.kind in PAIRWISE:
+        raise InputError(f"{cell.draw.kind} say nothing of new samples; drop --save-model")
     gets_sets = cell.job.features.kind_after(cell.draw.kind) in ("sets", "bases")
     is_unknown = plugin_module(cell.method.name) and not isinstance(cell.estimator, SetClusterer)
     if gets_sets and is_unknown:

@@ -27,7 +27,7 @@ from lglrr_cli.features import Features
 from lglrr_cli.fingerprints import library_digest, source_digest
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.parameters import settings_of
-from lglrr_cli.samples import Dataset, Kind, Shape
+from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Shape
 
 # DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
 _MOST_DIMENSIONS_FOR_ENSC = 500
@@ -292,6 +292,8 @@ def _suits(kind: Kind, features: Features, accepts: tuple[Kind, ...]) -> bool:
 
 def _default_method(draw: DataDraw, config: Config) -> str:
     """`auto`, unless the settings are a named method's: then the one that suits the data."""
+    if draw.kind in PAIRWISE:
+        return "precomputed"
     own = MethodEntry.named("auto", None, Path()).keys
     if all(key.lower().startswith("auto.") or key in own for key, _ in config.awaiting_method):
         return "auto"
@@ -345,7 +347,8 @@ def _require_suitable_kind(draw: DataDraw, kind: Kind, accepts: tuple[Kind, ...]
         cures.append("give --features mean or flatten (in a config, `features: [mean]`)")
     elif kind != "bases" and (cutting := {"window", "set_size"} & set(draw.settings)):
         cures.append(f"cut them into sets with dataset.{cutting.pop()}")
-    cures.append(f"use a method such as {'lglrr' if kind in ('sets', 'bases') else 'ensc'}")
+    suited = "lglrr" if kind in ("sets", "bases") else "precomputed" if kind in PAIRWISE else "ensc"
+    cures.append(f"use a method such as {suited}")
     raise InputError(f"it clusters {accepts[0]}, and the data are {kind}; {', or '.join(cures)}")
 
 

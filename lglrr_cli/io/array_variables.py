@@ -21,6 +21,7 @@ from lglrr_cli.io.names import OBS_NAMES
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables import warn_of_label_columns
 from lglrr_cli.io.truth import clean_labels, read_truth
+from lglrr_cli.pairwise import is_symmetric
 from lglrr_cli.samples import Dataset, as_csr, as_dense
 from lglrr_cli.words import dimensions, listing
 
@@ -36,7 +37,7 @@ def read_arrays(settings: Settings, choose: Choose) -> Dataset:
         key, keys, data = _samples_variable(variables, settings)
         vectors = Vectors.beside(keys, variables, settings)
     if not isinstance(data, list):
-        axis = _sample_axis(data.shape, key, vectors) if axis is None else axis
+        axis = _sample_axis(data, key, vectors) if axis is None else axis
         dataset = from_array(data, key, axis, settings, choose)
     elif (axis := views_axis(data, key, vectors, choose)) is not None:
         dataset = from_views(data, key, axis, settings)
@@ -50,9 +51,9 @@ def read_arrays(settings: Settings, choose: Choose) -> Dataset:
     return _with_truth(dataset, vectors, named=names is not None)
 
 
-def _sample_axis(shape: tuple[int, ...], key: str, vectors: Vectors) -> int | None:
+def _sample_axis(data: Matrix, key: str, vectors: Vectors) -> int | None:
     """The axis that the vectors fit, or a saved model; None if nothing tells."""
-    settings = vectors.settings
+    settings, shape = vectors.settings, data.shape
     fitting = vectors.fitting(shape)
     axes = [axis for axis, size in enumerate(shape) if size in fitting]
     if len(axes) == 1:
@@ -61,7 +62,7 @@ def _sample_axis(shape: tuple[int, ...], key: str, vectors: Vectors) -> int | No
         usual = [axis for axis in (settings.model_axis, 0, -1) if axis < len(shape)]
         size = prod(settings.model_shape)
         return next((a for a in usual if prod(shape) == size * shape[a]), usual[0])
-    if shape == 2 * shape[:1] and settings.path.suffix.lower() == ".mat":
+    if shape == 2 * shape[:1] and settings.path.suffix.lower() == ".mat" and not is_symmetric(data):
         raise InputError(
             f"'{key}' is {dimensions(shape)}, so its samples may be rows or columns; "
             "give --transpose or --no-transpose (in a config, 'transpose')"

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import PYTHON_ONLY, allowed
-from lglrr_cli.samples import Shape
+from lglrr_cli.samples import Kind, Shape
 
 
 def _as_columns(value: Any) -> Any:
@@ -22,7 +22,7 @@ def _as_columns(value: Any) -> Any:
 class Settings:
     path: Path
     """A folder of images or videos, an array file or a table."""
-    as_: Literal["vectors", "images", "sets", "bases", "pixels"] | None = None
+    as_: Literal[Kind, "pixels"] | None = None
     """What a sample is; by default as the files suggest."""
     truth: str | int | None = None
     """The column, key or file of true classes."""

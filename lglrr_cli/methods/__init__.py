@@ -28,7 +28,9 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "knn": ("KNN", {}),
     "kmeans": ("KMeans", {}),
 }
+# The classes that take samples, which the last method does not.
 ESTIMATORS = list(dict.fromkeys(class_name for class_name, _ in METHODS.values()))
+METHODS["precomputed"] = ("Precomputed", {})
 
 
 def estimator_class(class_name: str) -> Any:

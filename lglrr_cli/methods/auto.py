@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, ClassVar, NamedTuple, get_args
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -39,14 +39,14 @@ class AutoCluster(Clusterer):
     It needs no labels and no tuning, and says whether there are clusters at all.
     """
 
-    accepts: ClassVar[tuple[Kind, ...]] = get_args(Kind)
+    accepts: ClassVar[tuple[Kind, ...]] = ("vectors", "images", "sets", "bases")
     finds_k_itself = True
 
     n_clusters: ClusterCount = field(default="auto", kw_only=False)
     """The number of clusters; auto finds it, and may answer 1."""
     p: Annotated[int | None, allowed(ge=1, grid=(2, 4, 6, 8, 10))] = None
     """For sets, the dimension of each one's subspace; by default read from their spectra."""
-    input: Kind | None = None
+    input: Literal["vectors", "images", "sets", "bases"] | None = None
     """What `fit` is given. By default a table is vectors, and anything deeper is sets, or bases if
     its slices are orthonormal; so for (n, height, width) say images."""
 

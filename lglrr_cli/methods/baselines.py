@@ -17,6 +17,7 @@ from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
 from lglrr_cli.parameters import allowed, documented
 
+NeighbourCount = Annotated[int | None, allowed(ge=1, grid=(3, 5, 7, 10, 15, 20, 30, 50))]
 _MOST_NEIGHBOURS_BY_DEFAULT = 10
 
 
@@ -59,7 +60,7 @@ class KNN(VectorClusterer, GraphClusterer):
     geometry = "distance"
     sparse_form = "entries"
 
-    n_neighbors: Annotated[int | None, allowed(ge=1, grid=(3, 5, 7, 10, 15, 20, 30, 50))] = None
+    n_neighbors: NeighbourCount = None
     """The number of neighbours of each sample; by default 0.8 of an average cluster, up to 10."""
 
     def stages(self) -> list[Stage]:
@@ -100,10 +101,14 @@ class KMeans(VectorClusterer):
         return 4 * 8 * n_samples * sample_size
 
 
+def neighbour_count(stated: int | None, n_samples: int, n_clusters: int) -> int:
+    neighbours.check_count("n_neighbors", stated, n_samples)
+    return stated or min(neighbours.count(None, n_samples, n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
+
+
 def _neighbours(vectors: Matrix, n_neighbors: int | None, n_clusters: int) -> Ints:
-    neighbours.check_count("n_neighbors", n_neighbors, vectors.shape[0])
-    default = min(neighbours.count(None, vectors.shape[0], n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
-    search = NearestNeighbors(n_neighbors=n_neighbors or default).fit(_near_unit_scale(vectors))
+    count = neighbour_count(n_neighbors, vectors.shape[0], n_clusters)
+    search = NearestNeighbors(n_neighbors=count).fit(_near_unit_scale(vectors))
     return search.kneighbors(return_distance=False)
 
 

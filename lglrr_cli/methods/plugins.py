@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,16 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
-from lglrr_cli.errors import InputError
+from lglrr_cli.errors import InputError, unknown
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer, as_vectors
+from lglrr_cli.pairwise import as_pairwise
 from lglrr_cli.parameters import parameters
 from lglrr_cli.plugins import Takes, arguments_for, global_seed, named_arguments, takes, wrap
-from lglrr_cli.samples import Samples, as_csr, row_numbers
+from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr, row_numbers
 from lglrr_cli.selection.reference import Reference
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.words import dimensions
@@ -46,11 +47,15 @@ def as_estimator(method: Any) -> Any:
         return method
     accepts = getattr(method, "accepts", Clusterer.accepts)
     accepts = (accepts,) if isinstance(accepts, str) else tuple(accepts)
+    for kind in set(accepts) - set(get_args(Kind)):
+        raise unknown(f"kind in {method.__name__}.accepts", kind, get_args(Kind))
+    if "vectors" in accepts and "images" not in accepts:  # Those come as vectors too.
+        accepts = (*accepts, "images")
     base: Any
     if hasattr(method, "fit_predict"):
         base = _LabelPlugin
     elif callable(getattr(method, "coefficients", None)):
-        base = _CoefficientPlugin if {"sets", "bases"} & set(accepts) else _VectorPlugin
+        base = _VectorPlugin if set(accepts) <= {"vectors", "images"} else _CoefficientPlugin
     else:
         raise InputError(
             f"{method.__name__} is not a method: give it coefficients(X) or fit_predict(X)"
@@ -108,7 +113,8 @@ class Plugin(Clusterer):
         """Vectors if it takes them, and else the first kind that it names."""
         if "vectors" in self.accepts:
             return super()._as_samples(X, reset)
-        kind = self.accepts[0]
+        if (kind := self.accepts[0]) in PAIRWISE:
+            return as_pairwise(super()._as_samples(X, reset), kind)
         data = as_sets(X) if kind == "sets" else np.asarray(X)
         return Samples(data, kind, row_numbers(len(data)))
 
@@ -170,9 +176,9 @@ def _blank(target: Any) -> Any:
 
 
 def _as_given(samples: Samples, keep_sparse: bool) -> Any:
-    if samples.kind in ("vectors", "images"):
-        return as_vectors(samples, normalize=False, keep_sparse=keep_sparse)
-    return list(samples.data)
+    if samples.kind in ("sets", "bases"):
+        return list(samples.data)
+    return as_vectors(samples, normalize=False, keep_sparse=keep_sparse)
 
 
 def _value(result: _Result) -> Any:

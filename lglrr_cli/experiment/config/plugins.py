@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from lglrr_cli.crashes import refusing_crashes
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.plugins import as_estimator
+from lglrr_cli.pairwise import pairwise_dataset
 from lglrr_cli.plugins import arguments_for, import_plugin, named_arguments, wrap
-from lglrr_cli.samples import Dataset, Kind, Samples, row_numbers
+from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples, as_csr, row_numbers
+
+_AXES_OF_A_SAMPLE = {"images": (2,), "sets": (2, 3), "bases": (2,)}
 
 
 @cache
@@ -43,10 +47,15 @@ class _PluginLoader(Loader):
         with refusing_crashes(f"the loader {name}", [self.target.__module__]):
             loaded = self.target(**arguments_for(self, seed=seed))
         data, labels = loaded if isinstance(loaded, tuple) else (loaded, None)
-        data = [np.asarray(one) for one in data] if self.as_ == "sets" else np.asarray(data)
-        axes = {"vectors": (1,), "images": (2,), "sets": (2, 3), "bases": (2,)}[self.as_]
-        if len(data) == 0 or np.ndim(data[0]) not in axes:
+        if self.as_ == "sets":
+            data = [np.asarray(one) for one in data]
+            n, shape = len(data), np.shape(data[:1])[1:]
+        else:
+            data = as_csr(data) if sparse.issparse(data) else np.array(data, ndmin=1, copy=None)
+            n, shape = data.shape[0], data.shape[1:]
+        if not n or len(shape) not in _AXES_OF_A_SAMPLE.get(self.as_, (1,)):
             raise InputError(f"the loader {name} gave no {self.as_}; say what it gives with `as`")
-        if labels is not None and len(labels := np.ravel(labels)) != len(data):
-            raise InputError(f"the loader {name} gave {len(labels)} labels for {len(data)} samples")
-        return Dataset(Samples(data, self.as_, row_numbers(len(data))), labels)
+        if labels is not None and len(labels := np.ravel(labels)) != n:
+            raise InputError(f"the loader {name} gave {len(labels)} labels for {n} samples")
+        dataset = Dataset(Samples(data, self.as_, row_numbers(n)), labels)
+        return pairwise_dataset(dataset, self.as_) if self.as_ in PAIRWISE else dataset

@@ -220,7 +220,9 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return Samples(data, "vectors", row_numbers(data.shape[0]))
 
     def _new_samples(self, X: Any) -> Samples:
-        check_is_fitted(self, "predictor_")
+        check_is_fitted(self, "labels_")
+        if not hasattr(self, "predictor_"):
+            raise InputError(f"this fit of {type(self).__name__} left nothing to predict from")
         return self._as_samples(X, reset=False)
 
     def _references(self, outputs: dict[str, Any]) -> tuple[Reference, ...]:
@@ -319,8 +321,8 @@ def _checksums(samples: Samples, allow_nan: bool) -> Ints:
 
 
 def _plain_references(samples: Samples, labels: Ints) -> tuple[Reference, ...]:
-    """For a plug-in, of which only the labels are known. How it compares sets cannot be guessed."""
+    """For a plug-in, of which only the labels are known. Only vectors can then be compared."""
     labelled = np.flatnonzero(labels >= 0)
-    if samples.kind in ("sets", "bases") or not len(labelled):
+    if samples.kind not in ("vectors", "images") or not len(labelled):
         return ()
     return (Reference(as_points(samples.take(labelled)), labels[labelled], "distance"),)

@@ -17,7 +17,8 @@ from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.geometry.copies import copy_groups
 from lglrr_cli.methods.base.sketches import frames_of, sketches
 from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.samples import Samples
+from lglrr_cli.pairwise import ROUNDING
+from lglrr_cli.samples import PAIRWISE, Samples
 
 Merging = bool | Literal["exact"]
 
@@ -85,6 +86,8 @@ def _marked(samples: Samples, allow_nan: bool) -> Samples:
 
 
 def select_distinct(samples: Samples, merge_duplicates: Merging, allow_nan: bool) -> Selection:
+    if samples.kind in PAIRWISE:
+        return _select_pairwise(samples, merge_duplicates)
     samples = filled_input(samples, allow_nan)
     signatures = _sparse_signatures(samples) if samples.is_sparse else _signatures(samples)
     zeros = [i for i in samples.usable.tolist() if i not in signatures]
@@ -105,6 +108,31 @@ def select_distinct(samples: Samples, merge_duplicates: Merging, allow_nan: bool
         position[i] = len(kept) - 1
     exact = Selection(np.array(kept), position, dict(sorted(samples.unusable.items())))
     return _without_near_copies(samples, exact) if merge_duplicates is True else exact
+
+
+def _select_pairwise(samples: Samples, merge_duplicates: Merging) -> Selection:
+    """Ordered by sums over rows, which no order of the columns changes.
+
+    Twins among affinities are kept: merging them would change the weights of the graph.
+    """
+    matrix: Matrix = samples.data
+    if not (peak := matrix.max()):
+        raise InputError(f"there is nothing to cluster: the {samples.kind} are all zero")
+    scaled = matrix / peak
+    sums, squares = (one.sum(axis=1).astype(np.float32) for one in (scaled, scaled * scaled))
+    order = np.lexsort([_weights(len(samples)), squares, sums])
+    is_linked = (matrix > 0).sum(axis=1) > 0
+    first = np.arange(len(samples))  # Of each sample's twins.
+    if samples.kind == "distances" and merge_duplicates:
+        nearest = order[(scaled[:, order] <= ROUNDING).argmax(axis=1)]
+        for i in order[nearest[order] != order]:
+            if np.allclose(scaled[i], scaled[nearest[i]], atol=ROUNDING):
+                first[i] = first[nearest[i]]
+    kept = order[(first[order] == order) & is_linked[order]]
+    position = np.full(len(samples), -1)
+    position[kept] = np.arange(len(kept))
+    skipped = dict.fromkeys(np.flatnonzero(~is_linked).tolist(), "linked to no other")
+    return Selection(kept, position[first], skipped)
 
 
 def _without_near_copies(samples: Samples, exact: Selection) -> Selection:

@@ -1,0 +1,72 @@
+"""The cut alone, for affinities or distances that were worked out elsewhere."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import Tags
+
+from lglrr_cli.arrays import Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.geometry.graphs import neighbour_graph
+from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
+from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.baselines import NeighbourCount, neighbour_count
+from lglrr_cli.pairwise import as_pairwise
+from lglrr_cli.parameters import documented
+from lglrr_cli.samples import PAIRWISE, Kind, Samples
+
+
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class Precomputed(GraphClusterer):
+    """The normalised cut of your own n x n matrix of affinities, or of distances.
+
+    Affinities are cut as they are. Distances give the graph of each sample's nearest neighbours.
+    """
+
+    accepts: ClassVar[tuple[Kind, ...]] = PAIRWISE
+
+    input: Literal["affinities", "distances"] | None = None
+    """What `fit` is given. It must be stated, as the numbers alone do not tell."""
+    n_neighbors: NeighbourCount = None
+    """For distances, the neighbours of each sample; by default 0.8 of an average cluster, up to
+    10."""
+
+    def resolved(self) -> Self:
+        if self.n_clusters == "auto":
+            raise InputError("auto needs the samples themselves; for a matrix, give a number")
+        return super().resolved()
+
+    def stages(self) -> list[Stage]:
+        settings = self.values_of("n_neighbors", "n_clusters")
+        return [affinity_stage(_graph, "samples", **settings), self.cut_stage()]
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        return 8 * n_samples * (6 * sample_size + 10 * self.expected_clusters(n_samples))
+
+    def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
+        return 1 + n_bytes // (8 * n_samples)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = True
+        tags.input_tags.sparse = self.input == "affinities"
+        return tags
+
+    def _as_samples(self, X: Any, reset: bool = True) -> Samples:
+        if self.input is None:
+            raise InputError('say what the matrix holds: input="affinities" or input="distances"')
+        return as_pairwise(super()._as_samples(X, reset), self.input)
+
+
+def _graph(samples: Samples, n_neighbors: int | None, n_clusters: int) -> Matrix:
+    if samples.kind == "distances":
+        count = neighbour_count(n_neighbors, len(samples), n_clusters)
+        search = NearestNeighbors(n_neighbors=count, metric="precomputed").fit(samples.data)
+        return neighbour_graph(search.kneighbors(return_distance=False))
+    if n_neighbors:
+        raise InputError(
+            "n_neighbors has no effect, as affinities are cut as they are; leave it out"
+        )
+    return samples.data
