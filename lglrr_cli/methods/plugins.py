@@ -16,17 +16,21 @@ from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError, unknown
+from lglrr_cli.features import Features
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
+from lglrr_cli.methods.base.distinct import filled_input
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.methods.base.stages import Stage, StageCache
 from lglrr_cli.methods.base.vectors import VectorClusterer, as_vectors
 from lglrr_cli.pairwise import as_pairwise
 from lglrr_cli.parameters import parameters
 from lglrr_cli.plugins import Takes, arguments_for, global_seed, named_arguments, takes, wrap
 from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr, row_numbers
 from lglrr_cli.selection.reference import Reference
+from lglrr_cli.selection.survey import Survey
 from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.tiles import Map
 from lglrr_cli.words import dimensions
 
 _SUPPLIED = ("n_clusters", "random_state")
@@ -117,6 +121,11 @@ class Plugin(Clusterer):
             return as_pairwise(super()._as_samples(X, reset), kind)
         data = as_sets(X) if kind == "sets" else np.asarray(X)
         return Samples(data, kind, row_numbers(len(data)))
+
+    def _survey(self, cache: StageCache, features: Features, map: Map) -> Survey:
+        if self._allows_nan():  # The search for the number of clusters does not.
+            cache = StageCache(filled_input(cache.source, allow_nan=True))
+        return super()._survey(cache, features, map)
 
     def _references(self, outputs: dict[str, Any]) -> tuple[Reference, ...]:
         """None where entries are missing, as only the plug-in knows how to compare such samples."""

@@ -46,6 +46,20 @@ class Ridge:
         return np.eye(len(X)) - inverse / np.diag(inverse)[:, None]
 
 
+class Gaps(Ridge):
+    accepts_nan = True
+
+    def coefficients(self, X):
+        assert np.allclose(np.nansum(X**2, axis=1), 1)
+        self.n_iter_ = np.isnan(X).sum()
+        return super().coefficients(np.nan_to_num(X))
+
+
+def distances():
+    X = np.eye(4)[np.arange(48) % 4] + np.random.default_rng(0).normal(0, 0.1, (48, 4))
+    return np.linalg.norm(X[:, None] - X, axis=2), np.arange(48) % 4
+
+
 class Whole:
     def fit_predict(self, X):
         self.coef_ = np.outer(X[:, 0], X[:, 1])
@@ -122,6 +136,40 @@ save: [coef, affinity]
     for text in (kept, Path("out/results.csv").read_text()):
         assert str(Path.cwd()) not in text
         assert sys.prefix not in text
+
+
+def test_missing_entries_reach_a_method_or_a_feature_that_declares_it(lglrr, mine):
+    text = """\
+corrupt: {missing: 0.2}
+methods:
+  - mine:Gaps
+  - {name: lsr, features: [{sklearn.impute:SimpleImputer: {strategy: constant}}]}
+save: coef
+"""
+    assert lglrr("run", config(mine, DATA + text), "--out", "out").exit_code == 0
+    results = Results.load("out")
+    data = make_plan(load_config("trial.yaml")).cells[0].draw.load().samples.data
+    assert results.table["n_iter_"][0] == np.isnan(data).sum() > 0
+    for cell in results.table["cell"]:
+        expected = LSR(3).fit(np.nan_to_num(data)).coef_
+        np.testing.assert_allclose(results.cell(cell)["coef"], expected, atol=1e-5)
+
+
+def test_a_matrix_is_sampled_swept_and_scored(lglrr, mine):
+    lglrr("list", "datasets", f"{mine}:distances")
+    matrix, truth = sys.modules[mine].distances()
+    np.savez("matrix.npz", D=matrix, labels=truth)
+    text = """\
+datasets:
+  - {name: files, path: matrix.npz, as: distances, classes: 3, per_class: 9, choose: random}
+  - {name: mine:distances, as: distances}
+sweep: {n_neighbors: [4, 6]}
+tune: no-labels
+"""
+    assert lglrr("run", config(mine, text), "--out", "out").exit_code == 0
+    table = Results.load("out").table
+    assert table["n_samples"].tolist() == [27, 27, 48, 48]
+    assert (table["accuracy"] == 1).all()
 
 
 def test_crashes_outside_a_run_show_their_traceback(lglrr, mine):

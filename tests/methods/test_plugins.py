@@ -175,3 +175,20 @@ def test_scikit_learns_tags_are_honoured():
 
     assert get_tags(as_estimator(Tagged)(lam=2)).input_tags.allow_nan
     assert not get_tags(as_estimator(Tagged)()).input_tags.allow_nan
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_missing_entries_reach_those_that_declare_it_in_rows_of_unit_length(form):
+    X, seen = samples(noise=0), []
+    X[np.arange(45), np.arange(45) % 20] = np.nan
+    X[0, 1:] = 0
+
+    def solve(X):
+        seen.append(X.toarray() if sparse.issparse(X) else X)
+        return Plain().coefficients(np.nan_to_num(seen[0]))
+
+    with pytest.raises(InputError, match="sample 0 holds NaN"):
+        returning(solve)(3).fit(form(X))
+    returning(solve, accepts_nan=True, accepts_sparse=True)("auto").fit(form(X))
+    assert np.isnan(seen[0]).sum(axis=1).tolist() == [1] * 45
+    np.testing.assert_allclose(np.sort(np.nansum(seen[0] ** 2, axis=1)), [0] + [1] * 44)

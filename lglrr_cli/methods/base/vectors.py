@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from lglrr_cli.arrays import Matrix
+from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
@@ -90,29 +90,37 @@ def as_vectors(samples: Samples, normalize: bool, keep_sparse: bool = False) -> 
             "at unit length, samples with n_features=1 keep only their sign; check how the data "
             "was read, or use kmeans with normalize off"
         )
-    if sparse.issparse(vectors):
-        return _unit_sparse_rows(vectors)
     # Missing entries, which a plug-in may take, stay so, and the others get unit length.
-    missing = np.isnan(vectors).nonzero()
-    vectors[missing] = 0
-    peaks = np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
-    if zeros := [samples.names[i] for i in np.flatnonzero(peaks == 0)]:
+    values = vectors.data if sparse.issparse(vectors) else vectors
+    missing = np.isnan(values).nonzero()
+    values[missing] = 0
+    if sparse.issparse(vectors):
+        _scale_sparse_rows(vectors)
+    elif zeros := [samples.names[i] for i in np.setdiff1d(_scale_rows(vectors), missing[0])]:
         raise InputError(
             f"the features turn samples {listing(zeros)} into zeros, which have no direction; "
             "remove those samples or change the features"
         )
-    vectors /= peaks[:, None]  # Squares of very large or small numbers would overflow.
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    vectors[missing] = np.nan
+    values[missing] = np.nan
     return vectors
 
 
-def _unit_sparse_rows(rows: Matrix) -> Matrix:
-    """Scales `rows` in place. Those of zeros stay so."""
+def _scale_rows(rows: Floats) -> Ints:
+    """Bring `rows` to unit length in place, and give the positions of those that are zeros."""
+    peaks = np.maximum(rows.max(axis=1), -rows.min(axis=1))
+    rows /= _or_one(peaks)[:, None]  # Squares of very large or small numbers would overflow.
+    rows /= _or_one(np.sqrt(np.einsum("ij,ij->i", rows, rows)))[:, None]
+    return np.flatnonzero(peaks == 0)
+
+
+def _scale_sparse_rows(rows: Matrix) -> None:
     counts = np.diff(rows.indptr)
-    rows.data /= abs(rows).max(axis=1).toarray().ravel().repeat(counts)
-    rows.data /= np.sqrt(rows.power(2).sum(axis=1)).repeat(counts)
-    return rows
+    rows.data /= _or_one(abs(rows).max(axis=1).toarray().ravel()).repeat(counts)
+    rows.data /= _or_one(np.sqrt(rows.power(2).sum(axis=1))).repeat(counts)
+
+
+def _or_one(lengths: Floats) -> Floats:
+    return np.where(lengths > 0, lengths, 1)
 
 
 def _at_unit_scale(vectors: Matrix) -> Matrix:
