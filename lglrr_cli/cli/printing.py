@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lglrr_cli.experiment.destination import Destination
     from lglrr_cli.experiment.plan import Plan
     from lglrr_cli.experiment.results import Results
+    from lglrr_cli.report.tables.table import Table
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -44,14 +45,23 @@ def print_plan(plan: "Plan", stored: Container[str]) -> None:
     click.echo(f"\n{counted(len(rows), 'cell')}, {sum(row[-1] == 'cached' for row in rows)} cached")
 
 
-def print_run(results: "Results", computed: int, reused: int) -> None:
-    from lglrr_cli.report.tables.overview import overview
+def print_run(results: "Results", computed: int, reused: int, all_settings: bool) -> None:
+    from lglrr_cli.report.tables.comparison import comparison_tables
+    from lglrr_cli.report.tables.overview import chosen_overview, overview
+    from lglrr_cli.report.tables.table import all_notes
 
-    sizes = results.table["n_samples"]
-    count = f"{sizes.min():,}" + (f" to {sizes.max():,}" if sizes.nunique() > 1 else "")
-    click.echo(f"{results.table['dataset'].iloc[0]}: {count} samples\n")
-    table = overview(results)
-    print_table(list(table), table.to_numpy().tolist())
+    for name, sizes in results.table.groupby("dataset", sort=False)["n_samples"]:
+        count = f"{sizes.min():,}" + (f" to {sizes.max():,}" if sizes.nunique() > 1 else "")
+        click.echo(f"{name}: {count} samples")
+    tables = comparison_tables(comparison := results.comparison())
+    for table in tables:
+        _print_marked(table)
+    if notes := all_notes(tables):
+        click.echo("\n" + "\n".join(notes))
+    if all_settings:
+        _print_marked(overview(results, results.summary))
+    elif "group" in results.table and len(comparison.datasets) == 1:
+        _print_marked(chosen_overview(results, comparison))
     for column, title in (("warning", "Warning"), ("error", "Failed")):
         counts = results.table.groupby(["method", column], sort=False).size()
         for (method, message), number in counts.items():
@@ -60,6 +70,23 @@ def print_run(results: "Results", computed: int, reused: int) -> None:
         click.echo("The column traceback of results.csv shows how each crash came about.", err=True)
     place = results.path.parent
     click.echo(f"\n{counted(computed, 'cell')} computed, {reused} reused. Results are in {place}")
+
+
+def _print_marked(table: "Table") -> None:
+    """Marks hang to the right of a column of numbers, and the best are bold."""
+    click.echo(f"\n{table.title}" if table.title else "")
+    columns = []
+    for title, numeric, *entries in zip(table.header, table.numeric, *table.rows, strict=True):
+        room = max((len(entry.marks) for entry in entries), default=0) if numeric else 0
+        texts = [title + " " * room, *(entry.text + entry.marks.ljust(room) for entry in entries)]
+        align, width = str.rjust if numeric else str.ljust, max(map(len, texts))
+        bold = [True, *(entry.is_best for entry in entries)]
+        cells = zip((align(text, width) for text in texts), bold, strict=True)
+        columns.append(
+            [click.style(text, bold=True) if is_bold else text for text, is_bold in cells]
+        )
+    for line in zip(*columns, strict=True):
+        click.echo("  ".join(line).rstrip())
 
 
 def print_line(topic: str, text: str) -> None:

@@ -127,7 +127,7 @@ def _run(
         return
     run = run_plan(plan, folder, RunOptions(**flags))
     if run.results:
-        printing.print_run(run.results, run.computed, run.reused)
+        printing.print_run(run.results, run.computed, run.reused, all_settings=bool(axes))
         ensure_report(folder)
     if run.interruption:
         raise run.interruption

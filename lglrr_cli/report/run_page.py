@@ -6,56 +6,57 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from lglrr_cli.experiment.results.comparison import Comparison, value_text
 from lglrr_cli.report.figures import Drawn
 from lglrr_cli.report.pages import render
-from lglrr_cli.report.tables.comparison import Comparison, value_text
+from lglrr_cli.report.tables.comparison import comparison_tables
+from lglrr_cli.report.tables.overview import overview
+from lglrr_cli.report.tables.table import Table, all_notes
+from lglrr_cli.report.tables.view import View
 from lglrr_cli.words import listing
 
 _MOST_ROWS = 1000
 _MOST_MESSAGES = 50
 
 
-def run_page(comparison: Comparison, table: pd.DataFrame, figures: Sequence[Drawn]) -> str:
-    """`table` is the overview, which has the summary's index."""
-    results = comparison.results
-    cells, best = results.table, comparison.best(comparison.data_axes)
-    best = best[best["count"] > 0]
+def run_page(views: Sequence[View], figures: Sequence[Drawn]) -> str:
+    results, comparison = views[0].results, views[0].comparison
+    cells, tables = results.table, comparison_tables(comparison)
     return render(
         "run.html",
         results=results,
-        dataset=cells["dataset"].iloc[0],
         sizes=dict.fromkeys(f"{n:,}" for n in cells["n_samples"].agg(["min", "max"])),
         n_parts=cells["part"].nunique() if "part" in cells else 0,
         n_failed=int((cells["status"] != "ok").sum()),
         comparison=comparison,
-        missing=comparison.results.planned_cells - len(comparison.results.table),
-        table=table,
-        best=table.loc[best.index] if comparison.is_tuned else None,
-        tuned=[i for i, method in best["method"].items() if comparison.own_axes(method)],
+        missing=results.planned_cells - len(cells),
+        tables=tables,
+        notes=all_notes(tables),
+        summary=overview(results, results.summary),
         most_rows=_MOST_ROWS,
         bars=results.summary["accuracy_mean"].dropna().to_dict(),
         figures=figures,
         failures=_messages(comparison, "error"),
         warnings=_messages(comparison, "warning"),
         most_messages=_MOST_MESSAGES,
-        thumbnails=_thumbnails(comparison.example_data),
+        views=[(view, _thumbnails(view.example_data)) for view in views],
         config=yaml.safe_dump(
             results.config, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
     )
 
 
-def _messages(comparison: Comparison, column: str) -> pd.DataFrame:
+def _messages(comparison: Comparison, column: str) -> Table:
     """A row for each method and message, with the cells that gave it."""
-    rows = []
-    for (method, message), cells in comparison.results.table.groupby(
-        ["method", column], sort=False
-    ):
-        keys = [*comparison.axes[method], *(["part"] if "part" in cells else []), "seed"]
-        values = {key: [value_text(value) for value in cells[key].unique()] for key in keys}
+    rows, tuning = [], comparison.tuning
+    for (method, message), cells in tuning.table.groupby(["method", column], sort=False):
+        of_data = (key for name in cells["dataset"].unique() for key in tuning.data_axes[name])
+        keys = ["dataset"] if len(comparison.datasets) > 1 else []
+        keys += [*tuning.method_axes[method], *of_data, *cells.filter(["part"]).dropna(axis=1)]
+        values = {key: list(map(value_text, cells[key].unique())) for key in (*keys, "seed")}
         where = "; ".join(f"{key} {listing(texts, 5)}" for key, texts in values.items())
         rows.append([method, str(len(cells)), where, message])
-    return pd.DataFrame(rows, columns=["method", "cells", "where", "message"])
+    return Table.of(pd.DataFrame(rows, columns=["method", "cells", "where", "message"]))
 
 
 def _thumbnails(data: dict[str, Any]) -> list[tuple[Any, str, str]]:

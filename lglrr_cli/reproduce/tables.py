@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.report.tables.comparison import Comparison
-from lglrr_cli.report.tables.overview import setting_text
+from lglrr_cli.experiment.results.comparison import setting_text
 
 # Added to the label of a tuned entry's twin, which has the method's default parameters.
 DEFAULT_SUFFIX = " (default)"
@@ -25,7 +24,7 @@ def paper_table(results: Results) -> pd.DataFrame:
     `setting` is the method's best, as the report chooses it, which makes it tuned on labels. A
     failed cell scores zero, so that failing on a hard draw is no advantage.
     """
-    comparison = Comparison(results)
+    comparison = results.comparison()
     swept = {method: results.swept(method) for method in comparison.methods}
 
     def described(rows: pd.DataFrame) -> pd.MultiIndex:
@@ -38,7 +37,7 @@ def paper_table(results: Results) -> pd.DataFrame:
 
     index = described(results.table)
     cells = results.table.fillna({"accuracy": 0.0}).assign(**index.to_frame(index=False))
-    cells = cells[index.isin(described(comparison.best(comparison.data_axes)))]
+    cells = cells.loc[comparison.cells.index]
     parts = [cells.assign(group="")]
     if "group" in cells:
         parts.append(cells.sort_values("group", kind="stable"))

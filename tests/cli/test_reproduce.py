@@ -11,7 +11,6 @@ from lglrr_cli.experiment.config.bundled import REFERENCE_TABLES, bundled_config
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.tables import cell_table
-from lglrr_cli.report.tables.comparison import Comparison
 from lglrr_cli.reproduce.expectations import expectations
 from lglrr_cli.reproduce.pages import verdict_page
 from lglrr_cli.reproduce.tables import paper_table, read_paper_table
@@ -77,9 +76,12 @@ def test_the_table_and_the_report_agree_on_the_best_setting():
         for x in (1, 2)
         for seed in range(3)
     ]
-    config = {"dataset": {"sweep": {}}, "methods": [{"label": "m", "sweep": {"x": [1, 2]}}]}
+    config = {
+        "dataset": {"name": "d", "sweep": {}},
+        "methods": [{"label": "m", "sweep": {"x": [1, 2]}}],
+    }
     results = Results(Path(), "toy", config, {}, len(rows), cell_table(rows))
-    assert Comparison(results).best()["x"].tolist() == [2]
+    assert set(results.comparison().cells["x"]) == {2}
     assert paper_table(results)["setting"].tolist() == ["x=2"]
 
 

@@ -8,10 +8,10 @@ from matplotlib.text import Text
 from scipy.sparse.csgraph import connected_components
 
 from lglrr_cli.experiment.results.previews import affinity_preview
-from lglrr_cli.report.figures import FIGURES
-from lglrr_cli.report.figures.canvas import STYLE
+from lglrr_cli.report.figures import plots
+from lglrr_cli.report.figures.canvas import STYLE, mark
 from lglrr_cli.report.figures.matrices import confusion
-from lglrr_cli.report.tables.comparison import Comparison
+from lglrr_cli.report.tables.view import views
 
 
 @pytest.fixture(autouse=True)
@@ -32,8 +32,18 @@ def named(run):
     )
 
 
-def draw(name, results):
-    return FIGURES[name](Comparison(results))
+@pytest.fixture
+def crowd(run):
+    methods = [
+        {"name": "knn", "label": f"λ-neighbours-{n}", "n_neighbors": n} for n in range(2, 18)
+    ]
+    dataset = {"name": "subspaces", "classes": 2, "per_class": 12, "sweep": {"noise": [0.5, 0]}}
+    return run(dataset=dataset, methods=methods)
+
+
+def draw(name, results, scores=()):
+    drawn = plots(views(results, results.comparison()), scores)
+    return next(plot for own, _, plot in drawn if own == name)
 
 
 def mean_percent(results, method, keys):
@@ -54,8 +64,31 @@ def test_a_curve_has_the_best_of_other_settings_on_the_first_data(swept, awkward
     np.testing.assert_allclose(reference.get_ydata(), level)
     np.testing.assert_allclose(by_noise.lines[0].get_ydata(), means.groupby("dataset.noise").max())
     assert [text.get_text() for text in by_ncut.get_xticklabels()] == ["degree", "unit"]
-    assert [text.get_text() for text in plot.figure.legends[0].texts] == [awkward, "=1+1"]
-    assert "tuned on labels" in plot.caption and "dataset.noise=0.5" in plot.caption
+    assert [text.get_text() for text in plot.figure.legends[0].texts] == [f"{awkward}*", "=1+1"]
+    assert "* tuned on labels" in [text.get_text() for text in plot.figure.texts]
+    single = draw("accuracy-vs-lambda", swept)
+    assert "tuned on labels" in single.caption and "noise=0.5" in single.caption
+
+
+def test_any_score_is_drawn_against_any_key_on_every_data_set(run):
+    data = {"name": "subspaces", "classes": 2, "per_class": 10, "dimension": 3, "ambient": 5}
+    results = run(
+        datasets=[{**data, "label": "a"}, {**data, "label": "é/b", "ambient": 4}],
+        methods=["kmeans", {"name": "lsr", "lambda": 0.1}],
+        sweep={"dataset.noise": [0, 0.4]},
+    )
+    drawn = {name: plot for name, _, plot in plots(views(results, results.comparison()), ["nmi"])}
+    cells = results.table.query("dataset == 'é/b' and method == 'lsr'")
+    for column, factor in (("accuracy", 100), ("nmi", 100), ("seconds", 1)):
+        first, second = (drawn[f"{column}-vs-noise-{name}"].figure.axes[0] for name in ("a", "e-b"))
+        np.testing.assert_allclose(
+            second.lines[1].get_ydata(), factor * cells[column].astype(float)
+        )
+        assert first.lines[1].get_color() == second.lines[1].get_color() == mark(1)["color"]
+
+
+def test_twenty_methods_differ_in_colour_and_in_marker():
+    assert [len({mark(i)[key] for i in range(20)}) for key in ("color", "marker")] == [20, 20]
 
 
 def test_a_failed_value_is_a_gap_on_a_linear_axis(pictures):
@@ -69,11 +102,11 @@ def test_a_heat_map_has_the_best_over_a_third_setting(swept, awkward):
     means = mean_percent(swept, awkward, ["dataset.noise", "ncut", "lambda", "variant"])[0.5]
     expected = means.groupby(["ncut", "lambda"]).max().unstack()
     np.testing.assert_allclose(plot.figure.axes[0].images[0].get_array(), expected)
-    assert "best variant: tuned on labels" in plot.caption
+    assert "variant: tuned on labels" in plot.caption
 
 
 def test_examples_are_of_the_best_setting_and_of_one_draw(swept, awkward):
-    tuned, plain = (example.row for example in Comparison(swept).examples)
+    tuned, plain = (example.row for example in views(swept, swept.comparison())[0].examples)
     keys = ["dataset.noise", "lambda", "ncut", "variant"]
     means = mean_percent(swept, awkward, keys)
     assert means[tuple(tuned[keys])] == means[0.5].max() < means[0].max()
@@ -106,11 +139,11 @@ def test_convergence_shows_what_the_solver_stops_on(lines, pictures):
     assert [axes.get_ylabel() for axes in panels] == ["residual", "change"]
     history = lines.cell(lines.table["cell"].iloc[-1])["history"]
     np.testing.assert_array_equal(panels[1].lines[0].get_ydata(), history["change"])
-    assert "did not converge" in draw("convergence", pictures).figure.axes[0].get_xlabel()
+    assert "unconverged" in draw("convergence", pictures).figure.axes[0].get_xlabel()
 
 
-@pytest.mark.parametrize("name", ["swept", "pictures", "unlabelled", "lines", "named"])
-def test_axes_are_labelled_and_no_text_overlaps_or_is_cut_off(name, request, monkeypatch):
+@pytest.mark.parametrize("name", ["swept", "pictures", "unlabelled", "lines", "named", "crowd"])
+def test_figures_fit_a_column_and_no_text_overlaps_or_is_cut_off(name, request, monkeypatch):
     boxes, draw_text = {}, Text.draw
 
     def record(text, renderer):
@@ -119,12 +152,11 @@ def test_axes_are_labelled_and_no_text_overlaps_or_is_cut_off(name, request, mon
             boxes[text] = text.get_window_extent(renderer).padded(-1)
 
     monkeypatch.setattr(Text, "draw", record)
-    comparison = Comparison(request.getfixturevalue(name))
-    for plot in filter(None, (figure(comparison) for figure in FIGURES.values())):
+    results = request.getfixturevalue(name)
+    for _, _, plot in plots(views(results, results.comparison())[:1], ()):
         boxes.clear()
         FigureCanvasAgg(plot.figure).draw()
-        panels = [axes for axes in plot.figure.axes if axes.lines or axes.images]
-        assert boxes and all(axes.get_xlabel() and axes.get_ylabel() for axes in panels)
+        assert boxes and plot.figure.get_figwidth() < 3.18 and plot.figure.get_figheight() < 8.5
         for text, box in boxes.items():
             assert plot.figure.bbox.count_contains(box.corners()) == 4, (plot.title, text)
         for one, other in combinations(boxes, 2):

@@ -1,7 +1,10 @@
 import pandas as pd
 import pytest
 
-from lglrr_cli.report.tables.markup import latex_table, latex_text, markdown_table, markdown_text
+from lglrr_cli.report.tables.latex import latex_tables
+from lglrr_cli.report.tables.latex_text import latex_text
+from lglrr_cli.report.tables.markup import markdown_table, markdown_text
+from lglrr_cli.report.tables.table import Table
 
 TABLE = pd.DataFrame({"method": ["a_b|c", "[d]"], "accuracy %": ["91.0 ± 2.5", ""]})
 
@@ -21,15 +24,13 @@ def test_words_that_start_with_a_digit_are_set_left():
 
 
 def test_latex_table():
-    assert latex_table(TABLE).splitlines()[1:] == [
-        r"\begin{tabular}{lr}",
+    assert latex_tables([Table.of(TABLE)]).splitlines()[6:-2] == [
         r"\toprule",
         r"method & accuracy \% \\",
         r"\midrule",
         r"a\_b\textbar{}c & 91.0 $\pm$ 2.5 \\",
         r"{[}d{]} &  \\",
         r"\bottomrule",
-        r"\end{tabular}",
     ]
 
 
@@ -40,6 +41,9 @@ def test_latex_table():
         ("$x^2$", r"\$x^2\$", r"\$x\textasciicircum{}2\$"),
         (r"\input{a}", r"\\input{a}", r"\textbackslash{}input\{a\}"),
         ("*a* & #b", r"\*a\* \& #b", r"{*}a{*} \& \#b"),
+        ("λ-small Ω", "λ-small Ω", r"$\lambda$-small $\Omega$"),
+        ("ℓ₁ é--x²", "ℓ₁ é--x²", r"$\ell$\textsubscript{1} \'{e}-{}-x\textsuperscript{2}"),
+        ("中", "中", "{[}U+4E2D{]}"),
         ("two\n\nlines", "two lines", "two lines"),
     ],
 )

@@ -9,12 +9,11 @@ import yaml
 
 from lglrr_cli.report.run_page import run_page
 from lglrr_cli.report.run_report import write_report
-from lglrr_cli.report.tables.comparison import Comparison
-from lglrr_cli.report.tables.overview import overview
+from lglrr_cli.report.tables.view import views
 
 
 def page_of(results):
-    return run_page(Comparison(results), overview(results), [])
+    return run_page(views(results, results.comparison()), [])
 
 
 def figures_in(folder):
@@ -24,9 +23,9 @@ def figures_in(folder):
 def test_a_report_is_whole_and_needs_no_network(pictures, awkward, tmp_path):
     write_report(pictures.path, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    names = ("sweeps", "time", "affinity", "confusion", "convergence")
+    names = ("sweeps", "accuracy-vs-p", "time", "affinity", "confusion", "convergence")
     assert figures_in(tmp_path) == {f"{n}.{suffix}" for n in names for suffix in ("png", "pdf")}
-    for name in names:
+    for name in names[1:]:
         assert b64encode((tmp_path / "figures" / f"{name}.png").read_bytes()).decode() in page
     assert set(re.findall(r'(?:src|href)="(#|\w+)', page)) == {"#", "data"}
     assert page.count("<figure title=") == 18
@@ -43,26 +42,29 @@ def test_a_report_is_whole_and_needs_no_network(pictures, awkward, tmp_path):
 
 def test_only_a_choice_among_settings_is_called_tuned(swept, lines, unlabelled, awkward):
     page = page_of(swept)
-    assert "Best settings, tuned on labels" in page and "<b>" not in page
-    # One for each of the data's settings, in each of the two tables.
-    assert page.count(f'<tr class="best"><td class="text">{html.escape(awkward)}<') == 4
-    assert page.count('<tr class="best">') == 4
-    assert "tuned" not in page_of(lines) + page_of(unlabelled)
+    assert "* Tuned on labels" in page and "<b>" not in page
+    comparison = re.search('<section id="comparison">.*?</section>', page, re.DOTALL)[0]
+    star = '<span class="marks">*</span>'
+    assert comparison.count(html.escape(awkward) + star) == comparison.count("<table>") > 1
+    assert f"=1+1{star}" not in page
+    assert "tuned" not in page_of(lines).lower()
+    assert "Tuned without labels" in page_of(unlabelled)
     assert "missing" not in page
 
 
 def test_without_labels_there_are_no_scores(unlabelled, tmp_path):
     write_report(unlabelled.path, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "no true classes" in page and "accuracy %" not in page
+    assert "no true classes" in page and "accuracy %" not in page and ">criterion<" in page
     assert {"points.png", "sweeps.png", "affinity.png"} < figures_in(tmp_path)
-    assert not {"confusion.png", "time.png"} & figures_in(tmp_path)
+    assert "criterion-vs-ncut.pdf" in figures_in(tmp_path)
+    assert "confusion.png" not in figures_in(tmp_path)
 
 
 def test_a_suite_is_compared_over_all_its_parts(suite):
-    comparison = Comparison(suite)
-    assert comparison.best()[["group", "count"]].to_numpy().tolist() == [["all", 3]]
-    assert comparison.example_draw == "first, seed 0"
+    [view] = views(suite, suite.comparison())
+    assert view.comparison.scores["count"].tolist() == [3]
+    assert view.example_draw == "first, seed 0"
     assert all(text in page_of(suite) for text in ("3 parts", ">2 motions<", ">3 motions<"))
 
 

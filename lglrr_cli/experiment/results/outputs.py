@@ -14,10 +14,22 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 
 from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.results.tables import LABEL_FREE, SCORES
 from lglrr_cli.words import listing
 
 TABLE_FILES = ("results.csv", "summary.csv", "results.h5")
-REPORT_FILES = ("report.html", "summary.md", "summary.tex", "figures")
+# Every report has the first of these, and of the comparison's single tables those that apply.
+CORE_FILES = (
+    *("report.html", "summary.md", "summary.tex"),
+    *("comparison.csv", "comparison.md", "comparison.tex"),
+)
+_SINGLE_TABLES = (*SCORES, *LABEL_FREE, "seconds", "settings", "sweep")
+REPORT_FILES = (
+    *CORE_FILES,
+    *(f"comparison-{name}.tex" for name in _SINGLE_TABLES),
+    "p-values.csv",
+    "figures",
+)
 _HEADING = "The files that lglrr wrote here, each with its SHA-256."
 
 

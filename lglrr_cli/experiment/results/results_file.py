@@ -15,11 +15,18 @@ import pandas as pd
 from threadpoolctl import threadpool_info
 
 from lglrr_cli import __version__
-from lglrr_cli.errors import InputError
+from lglrr_cli.errors import InputError, unknown
 from lglrr_cli.experiment.results import hdf5
+from lglrr_cli.experiment.results.comparison import Comparison
 from lglrr_cli.experiment.results.tables import column_name, summarise
+from lglrr_cli.experiment.results.tuning import TUNINGS, Tuning
 
 FORMAT_VERSION = 1
+_NEEDS = {
+    "labels": "its data has no true classes",
+    "other-datasets": "that needs two data sets or more with true classes",
+    "no-labels": "it has no column criterion; run it with `tune: no-labels`",
+}
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,21 @@ class Results:
         keys = [column_name(key) for key in entry["sweep"]]
         keys += [f"dataset.{key}" for data in self.datasets for key in data["sweep"]]
         return [key for key in dict.fromkeys(keys) if key in self.table]
+
+    def comparison(self, tune: str | None = None) -> Comparison:
+        """The methods side by side, with their settings chosen by `tune`.
+
+        By default that is the config's `tune`, or else `labels` if the data has any.
+        """
+        if tune not in (None, *TUNINGS):
+            raise unknown("kind of tuning", str(tune), TUNINGS)
+        default = "labels" if self.table["accuracy"].notna().any() else "no-labels"
+        swept = {method: self.swept(method) for method in self.table["method"].unique()}
+        tuning = Tuning(self.table, swept, tune or self.config.get("tune") or default)
+        comparison = Comparison(tuning, len(self.table) < self.planned_cells)
+        if tune and comparison.tuned and len(tuning.undecided) == len(comparison.datasets):
+            raise InputError(f"{self.name} cannot be tuned by {tune}: {_NEEDS[tune]}")
+        return comparison
 
     def cell(self, key: str) -> dict[str, Any]:
         """A cell's arrays, such as `labels` and `history`. docs/results.md lists them."""

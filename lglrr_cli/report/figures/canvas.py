@@ -1,10 +1,10 @@
 """The look of the figures, and their layout.
 
-Panels are fixed in inches, and the figure grows around them. Matplotlib's layout engines shrink
-the panels instead, until the ticks that were chosen for their size overlap.
+A figure is as wide as a paper's column, and grows downwards. Its panels are placed in inches:
+Matplotlib's layout engines shrink them, until the ticks that were chosen for their size overlap.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -14,35 +14,49 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
 from lglrr_cli.report.figures.labels import short, text_width
-from lglrr_cli.report.tables.comparison import Example
 from lglrr_cli.report.tables.overview import percent_text
+from lglrr_cli.report.tables.table import TUNED
+from lglrr_cli.report.tables.view import Example
 
+# In inches. The narrowest common column is that of LaTeX's article, 3.18.
+COLUMN = 3.15
 INK, SOFT, RULE = "#1c2430", "#566070", "#dde2e8"
 STYLE = {
-    "font.size": 9,
+    "pdf.fonttype": 42,  # TrueType. Publishers refuse Type 3.
+    "font.size": 7,
     "text.parse_math": False,  # Names are users' text.
     "text.color": INK,
-    "axes.titlesize": 9.5,
+    "axes.titlesize": 7.5,
     "axes.titley": 1.0,  # Or each drawing would measure the axes for it.
+    "axes.labelsize": 7.5,
+    "axes.labelpad": 2.5,
     "axes.edgecolor": SOFT,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.6,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": RULE,
-    "grid.linewidth": 0.6,
+    "grid.linewidth": 0.5,
     "legend.frameon": False,
-    "lines.linewidth": 1.6,
-    "lines.markersize": 5.5,
+    "legend.columnspacing": 1,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.35,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "lines.markeredgewidth": 0.7,
     **{f"{axis}tick.color": SOFT for axis in "xy"},
-    **{f"{axis}tick.labelsize": 8 for axis in "xy"},
     **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+    **{f"{axis}tick.major.pad": 2 for axis in "xy"},
     **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
 }
-# Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint on white.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_MARKERS = "os^DvPX*<>"
-_LEGEND_ROW = 0.2
+# First Okabe and Ito's colours for colour-blind readers, without the yellow, which is faint.
+_COLOURS = (
+    *("0072b2", "d55e00", "009e73", "cc79a7", "e69f00", "56b4e9", "000000", "882255", "999933"),
+    *("6a3d9a", "8c564b", "7f7f7f", "e6194b", "66c21f", "1b1b8f", "f032e6", "0b5345", "20d0c0"),
+    *("ff9d9a", "b39ddb"),
+)
+_MARKERS = "os^DvPX*<>phd+x1234|_"
+_LINE, _BAR = 0.135, 0.45
 
 
 @dataclass(frozen=True)
@@ -52,30 +66,62 @@ class Plot:
     caption: str
 
 
+class Legend:
+    """Methods by name. A star marks those in `tuned`, and `words` say how they were."""
+
+    def __init__(self, methods: Sequence[str], tuned: Sequence[str], words: str) -> None:
+        self.labels = {method: short(method, 34) + TUNED * (method in tuned) for method in methods}
+        self.footnote = f"{TUNED} {words}" if tuned else ""
+        self.columns = max(1, int(COLUMN / (0.36 + text_width([*self.labels.values()]))))
+        self.height = _LINE * (ceil(len(methods) / self.columns) + bool(tuned)) + 0.08
+
+    def draw(self, figure: Figure, handles: Mapping[str, Any]) -> None:
+        legend = figure.legend(
+            [handles[method] for method in self.labels],
+            ["-"] * len(self.labels),
+            loc="upper center",
+            bbox_to_anchor=(0.5, self.height / figure.get_figheight()),
+            ncols=self.columns,
+            borderpad=0,
+            borderaxespad=0.2,
+        )
+        # Set afterwards, because some versions leave out a label that starts with `_`.
+        for text, label in zip(legend.get_texts(), self.labels.values(), strict=True):
+            text.set_text(label)
+        footnote(figure, self.footnote)
+
+
 class Grid:
-    """Panels of one size, row by row. Each has its own margins: left, bottom, right and top."""
+    """Panels of one size, row by row. Each has its own margins: left, bottom, right and top.
+
+    The panels are square without a `height`. `indent` and `below` are room around them all.
+    """
 
     def __init__(
         self,
         count: int,
         columns: int,
-        size: tuple[float, float],
         margins: tuple[float, float, float, float],
-        aside: float = 0,
-        least_height: float = 0,
+        height: float | None = None,
+        indent: float = 0,
+        below: float = 0,
+        has_bar: bool = False,
     ) -> None:
-        rows = ceil(count / columns)
-        self._columns, self._size, self._margins = ceil(count / rows), size, margins
         left, bottom, right, top = margins
-        self._step = left + size[0] + right, bottom + size[1] + top
-        self._edge = self._columns * self._step[0]
-        self._extent = self._edge + aside, max(rows * self._step[1], least_height)
+        self.width = (COLUMN - indent) / columns - left - right
+        self._columns, self._height, self._corner = (
+            columns,
+            height or self.width,
+            (indent + left, top),
+        )
+        self._step = left + self.width + right, bottom + self._height + top
+        self._extent = COLUMN, ceil(count / columns) * self._step[1] + below + _BAR * has_bar
         self.figure = Figure(self._extent)
 
     def panel(self, index: int, **options: Any) -> Any:
         row, column = divmod(index, self._columns)
-        x = column * self._step[0] + self._margins[0]
-        return self._axes(x, row * self._step[1] + self._margins[3], *self._size, **options)
+        x, y = self._corner[0] + column * self._step[0], self._corner[1] + row * self._step[1]
+        return self._axes(x, y, self.width, self._height, **options)
 
     def chart(self, index: int) -> Any:
         axes = self.panel(index)
@@ -83,18 +129,9 @@ class Grid:
         axes.grid(axis="y")
         return axes
 
-    def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
-        corner = self._edge / self._extent[0], 1 - self._margins[3] / self._extent[1]
-        legend = self.figure.legend(
-            handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=corner, borderpad=0
-        )
-        # Set afterwards, because some versions leave out a label that starts with `_`.
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)
-
     def colour_bar(self, colours: ScalarMappable, label: str, **options: Any) -> None:
-        axes = self._axes(self._edge + 0.05, self._margins[3], 0.12, self._size[1])
-        self.figure.colorbar(colours, axes, label=label, **options)
+        axes = self._axes(0.25 * COLUMN, self._extent[1] - _BAR + 0.04, 0.55 * COLUMN, 0.07)
+        self.figure.colorbar(colours, axes, label=label, orientation="horizontal", **options)
 
     def _axes(self, x: float, y: float, width: float, height: float, **options: Any) -> Any:
         """Placed by its upper left corner, from that of the figure."""
@@ -103,39 +140,28 @@ class Grid:
         return self.figure.add_axes(box, **options)
 
 
-def legend_room(labels: Sequence[str]) -> dict[str, float]:
-    """The arguments of `Grid` that leave room for this legend."""
-    return {
-        "aside": 0.75 + text_width(labels) * 9 / 8,
-        "least_height": 0.4 + _LEGEND_ROW * len(labels),
-    }
+def footnote(figure: Figure, text: str) -> None:
+    figure.text(0.5, 0.04 / figure.get_figheight(), text, ha="center", size=6.5, color=SOFT)
 
 
-def mark(index: int) -> dict[str, str]:
-    """A colour and a marker. The pair is unique among the first 70."""
-    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+def mark(index: int) -> dict[str, Any]:
+    """A colour and a marker. Each is unique among the first 20, and the pair among 420."""
+    colour = _COLOURS[index % len(_COLOURS)]
+    return {"color": f"#{colour}", "marker": _MARKERS[index % len(_MARKERS)]}
 
 
-def fit_percent(axes: Any) -> None:
-    """End the vertical axis near 0 and 100, and keep it from magnifying a tie."""
-    low, high = axes.get_ylim()
-    high = min(high, 100)
-    low = max(min(low, high - 5), -2)
-    axes.set_ylim(low, high + 0.05 * (high - low))
-
-
-def multiples(count: int) -> tuple[int, float]:
-    """The columns for this many square panels, and their side."""
-    return (3, 2.3) if count in (1, 2, 3, 5, 6, 9) else (4, 1.7)
+def multiples(count: int) -> int:
+    """The columns for this many small panels, so that they fit on a page."""
+    return 1 if count == 1 else 2 if count <= 8 else 3 if count <= 18 else 4
 
 
 def title(axes: Any, example: Example, length: float) -> None:
     """The method above a panel of `length` inches, and below its name the swept settings."""
-    letters = int(length / 0.075)
-    axes.set_title(short(example.row["method"], letters), pad=17).set_y(1)  # 3D axes lower it.
+    axes.set_title(short(example.row["method"], int(length / 0.062)), pad=11).set_y(1)
     details = [example.setting]
     if pd.notna(accuracy := example.row["accuracy"]):
-        details.insert(0, f"{percent_text(accuracy)}%" + ("" if example.setting else " accuracy"))
-    text = short(" · ".join(filter(None, details)), int(length / 0.058))
-    place = {"xycoords": "axes fraction", "xytext": (0, 5), "textcoords": "offset points"}
-    axes.annotate(text, (0.5, 1), **place, ha="center", size=7.5, color=SOFT)
+        has_room = not example.setting and length > 0.8
+        details.insert(0, f"{percent_text(accuracy)}%" + " accuracy" * has_room)
+    text = short(" · ".join(filter(None, details)), int(length / 0.05))
+    place = {"xycoords": "axes fraction", "xytext": (0, 3), "textcoords": "offset points"}
+    axes.annotate(text, (0.5, 1), **place, ha="center", size=6, color=SOFT)

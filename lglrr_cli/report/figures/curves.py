@@ -1,58 +1,61 @@
-"""Accuracy along each swept setting. Without labels, time takes its place."""
+"""A score or the time along swept settings: robustness, sensitivity and timing."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from lglrr_cli.report.figures.canvas import Grid, Plot, fit_percent, legend_room, mark
+from lglrr_cli.report.figures.canvas import Grid, Legend, Plot, mark
 from lglrr_cli.report.figures.labels import Ticks, log_ticks, short
-from lglrr_cli.report.figures.scales import Measure, SweptValues, measure_of
-from lglrr_cli.report.tables.comparison import Comparison
+from lglrr_cli.report.figures.scales import Measure, SweptValues
+from lglrr_cli.report.tables.view import View
+from lglrr_cli.words import listing
 
-_MOST_MARKERS = 25
+_MOST_MARKERS = 15
+_WIDTH = 2.4
 
 
-def curves(comparison: Comparison) -> Plot | None:
-    finished = comparison.finished_methods
-    keys = list(dict.fromkeys(key for method in finished for key in comparison.axes[method]))
-    if not keys:
+def curves(view: View, keys: Sequence[str], measure: Measure) -> Plot | None:
+    """A panel for each of `keys`."""
+    tables = {key: _lines(view, key, measure) for key in keys}
+    tables = {key: own for key, own in tables.items() if any(key in rows for rows in own.values())}
+    if not tables:
         return None
-    measure, width = measure_of(comparison), 5.6 if len(keys) == 1 else 3.3
-    tables = [comparison.best([key]) for key in keys]
-    tables = [
-        rows[[key in comparison.axes[method] for method in rows["method"]]]
-        for key, rows in zip(keys, tables, strict=True)
+    methods = [m for m in view.finished_methods if any(m in own for own in tables.values())]
+    tuned = [m for m in methods if any(view.is_tuned(m, [key]) for key in tables)]
+    values = [
+        SweptValues(pd.concat(rows[key] for rows in own.values() if key in rows))
+        for key, own in tables.items()
     ]
-    values = [SweptValues(rows[key]) for key, rows in zip(keys, tables, strict=True)]
-    ticks = [Ticks(one.texts, width) for one in values]
-    below = max(t.room if v.numbers is None else 0 for t, v in zip(ticks, values, strict=True))
-    labels = [short(method) for method in finished]
-    margins = (0.65 if comparison.has_labels else 0.85, 0.55 + below, 0.2, 0.2)
-    grid = Grid(len(keys), 2, (width, 2.7), margins, **legend_room(labels))
-    best, handles = comparison.best(), {}
-    for index, (key, rows, axis) in enumerate(zip(keys, tables, values, strict=True)):
+    ticks = [Ticks(one.texts, _WIDTH) for one in values]
+    room = max(t.room if v.numbers is None else 0 for t, v in zip(ticks, values, strict=True))
+    legend, handles = Legend(methods, tuned, view.tuning_words), {}
+    height = 1.7 if len(tables) < 3 else 1.1
+    grid = Grid(len(tables), 1, (0.58, 0.38 + room, 0.16, 0.08), height, below=legend.height)
+    for index, ((key, own), axis) in enumerate(zip(tables.items(), values, strict=True)):
         axes = grid.chart(index)
         axis.set_scale(axes)
-        for method in finished:
-            look = mark(comparison.methods.index(method))
-            if key in comparison.axes[method]:
-                handles[method] = _curve(
-                    axes, axis, rows[rows["method"] == method], key, measure, look
-                )
-            elif len(level := measure.read(best[best["method"] == method])):
-                line = _reference(axes, level[0], finished.index(method) / len(finished), look)
+        for place, (method, rows) in enumerate(own.items()):
+            look = mark(view.comparison.methods.index(method))
+            if key in rows:
+                handles[method] = _curve(axes, axis, rows, key, measure, look)
+            else:
+                line = _reference(axes, measure.read(rows)[0], place / len(own), look)
                 handles.setdefault(method, line)
         _label_x(axes, axis, ticks[index])
-        axes.set(xlabel=short(key, 45), ylabel=measure.label)
-        if comparison.has_labels:
-            fit_percent(axes)
-        else:
-            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
-    shown = [method for method in finished if method in handles]
-    grid.legend([handles[method] for method in shown], [short(method) for method in shown])
-    return Plot(grid.figure, "Sweeps", _curves_caption(comparison, finished, keys))
+        axes.set(xlabel=short(key.removeprefix("dataset."), 36), ylabel=measure.label)
+        measure.fit(axes)
+    legend.draw(grid.figure, handles)
+    names = listing([key.removeprefix("dataset.") for key in tables])
+    return Plot(grid.figure, f"{measure.title} against {names}", _caption(view, methods, [*tables]))
+
+
+def _lines(view: View, key: str, measure: Measure) -> dict[str, pd.DataFrame]:
+    """The rows of each method with something to show; a single one if it does not vary `key`."""
+    found = {m: view.rows(m, [key] if key in view.axes(m) else []) for m in view.finished_methods}
+    return {m: rows for m, rows in found.items() if np.isfinite(measure.read(rows)).any()}
 
 
 def _curve(
@@ -76,7 +79,7 @@ def _curve(
 
 def _reference(axes: Any, level: float, offset: float, look: dict[str, str]) -> Any:
     """A level line. Its marker has a place of its own, so that equal levels can be told apart."""
-    line = axes.axhline(level, linestyle="--", linewidth=1, markevery=[1], zorder=1.5, **look)
+    line = axes.axhline(level, linestyle="--", linewidth=0.7, markevery=[1], zorder=1.5, **look)
     line.set(data=([0, 0.1 + 0.9 * offset, 1], [level] * 3), markerfacecolor="white")
     return line
 
@@ -90,22 +93,15 @@ def _label_x(axes: Any, axis: SweptValues, ticks: Ticks) -> None:
         log_ticks(axes.xaxis)
     else:
         is_whole = bool((axis.numbers % 1 == 0).all())
-        axes.xaxis.set_major_locator(MaxNLocator(7, integer=is_whole, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=is_whole, steps=[1, 2, 5, 10]))
 
 
-def _curves_caption(comparison: Comparison, methods: list[str], keys: list[str]) -> str:
-    is_repeated = comparison.rows["count"].max() > 1
+def _caption(view: View, methods: Sequence[str], keys: Sequence[str]) -> str:
+    is_repeated = view.cells["seed"].nunique() > 1 or "part" in view.cells.dropna(axis=1)
     sentences = ["Means, shaded to one standard deviation." if is_repeated else "Single cells."]
-    if any(key not in comparison.axes[method] for method in methods for key in keys):
+    if any(key not in view.axes(method) for method in methods for key in keys):
         sentences.append("A dashed line is a method in which that setting is not swept.")
-    if any(set(comparison.own_axes(method)) - {key} for method in methods for key in keys):
-        sentences.append(
-            "A method's other swept settings are at their best at each value: tuned on labels."
-            if comparison.has_labels
-            else "A method's other swept settings are at the first values that ran."
-        )
-    if comparison.data_axes and len(keys) > 1:
-        sentences.append(f"Unless a panel varies it, the data has {comparison.held_data()}.")
-    if comparison.rows["failed"].any():
-        sentences.append("A value at which every cell failed has no point.")
-    return " ".join(sentences)
+    sentences.append(view.choice_note(methods, keys))
+    if (view.cells["status"] != "ok").any():
+        sentences.append("A failed cell scores 0, and a value at which all failed has no point.")
+    return " ".join(filter(None, sentences))

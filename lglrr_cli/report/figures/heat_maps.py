@@ -1,5 +1,7 @@
-"""Accuracy over two swept settings. Without labels, time takes its place."""
+"""A score over two swept settings."""
 
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -7,50 +9,67 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import Normalize
 
-from lglrr_cli.report.figures.canvas import INK, Grid, Plot
+from lglrr_cli.report.figures.canvas import COLUMN, INK, Grid, Plot
 from lglrr_cli.report.figures.labels import Ticks, short
-from lglrr_cli.report.figures.scales import Measure, SweptValues, measure_of
-from lglrr_cli.report.tables.comparison import Comparison
+from lglrr_cli.report.figures.scales import Measure, SweptValues
+from lglrr_cli.report.tables.table import TUNED
+from lglrr_cli.report.tables.view import View
 
-_LEAST_SQUARE_FOR_TEXT = 0.36, 0.2  # Inches across and down.
+_LEAST_SQUARE_FOR_TEXT = 0.28, 0.14  # Inches across and down.
+_HEIGHT = 1.7
 
 
-def heat_maps(comparison: Comparison) -> Plot | None:
-    tables = {}
-    for method in comparison.finished_methods:
-        if len(pair := comparison.axes[method][:2]) == 2:
-            rows = comparison.best(pair)
-            if (rows := rows[rows["method"] == method])["count"].any():
-                tables[method] = rows, pair
+def with_two_settings(view: View) -> list[str]:
+    """Among several data sets, a method's one setting against the data's is not worth a figure."""
+    axes = view.axes if len(view.comparison.datasets) == 1 else view.own_axes
+    return [m for m in view.finished_methods if len(axes(m)) > 1 and _crossed_pair(view, m)]
+
+
+def heat_maps(view: View, methods: Sequence[str], measure: Measure) -> Plot | None:
+    pairs = {method: _crossed_pair(view, method) for method in methods}
+    tables = {method: view.rows(method, pair) for method, pair in pairs.items()}
+    tables = {m: rows for m, rows in tables.items() if np.isfinite(measure.read(rows)).any()}
     if not tables:
         return None
-    measure, size = measure_of(comparison), (4.8, 3.2) if len(tables) == 1 else (3.5, 2.4)
-    values = [[SweptValues(rows[key]) for key in pair] for rows, pair in tables.values()]
-    ticks = [(Ticks(x.texts, size[0]), Ticks(y.texts, size[1])) for x, y in values]
-    left, below = max(y.width for _, y in ticks), max(x.room for x, _ in ticks)
-    grid = Grid(len(tables), 2, size, (0.45 + left, 0.55 + below, 0.2, 0.35), aside=0.9)
-    levels = np.concatenate([measure.read(rows) for rows, _ in tables.values()])
+    values = {m: [SweptValues(rows[key]) for key in pairs[m]] for m, rows in tables.items()}
+    down = {method: Ticks(y.texts, _HEIGHT) for method, (_, y) in values.items()}
+    left = 0.26 + max(ticks.width for ticks in down.values())
+    across = {method: Ticks(x.texts, COLUMN - left - 0.1) for method, (x, _) in values.items()}
+    margins = left, 0.38 + max(ticks.room for ticks in across.values()), 0.1, 0.22
+    grid = Grid(len(tables), 1, margins, _HEIGHT, has_bar=True)
+    levels = np.concatenate([measure.read(rows) for rows in tables.values()])
     low, high = np.nanmin(levels), np.nanmax(levels)
-    norm = Normalize(min(low, 0.99 * high), high)
+    norm = Normalize(min(low, high - 0.01 * abs(high)), high)
     colours = colormaps["viridis"].with_extremes(bad="#eceff3")
-    for index, (method, (rows, pair)) in enumerate(tables.items()):
-        axes, (x, y) = grid.panel(index), values[index]
+    for index, (method, rows) in enumerate(tables.items()):
+        axes, (x, y), pair = grid.panel(index), values[method], pairs[method]
         columns, lines = x.ranks(rows[pair[0]]), y.ranks(rows[pair[1]])
         squares = np.full((len(y.texts), len(x.texts)), np.nan)
         squares[lines, columns] = measure.read(rows)
         image = axes.imshow(
             squares, colours, norm, aspect="auto", origin="lower", interpolation="none"
         )
-        if (np.divide(size, squares.shape[::-1]) >= _LEAST_SQUARE_FOR_TEXT).all():
+        if (np.divide((grid.width, _HEIGHT), squares.shape[::-1]) >= _LEAST_SQUARE_FOR_TEXT).all():
             _annotate(axes, columns, lines, rows, measure, norm)
-        ticks[index][0].put(axes.xaxis, np.arange(len(x.texts)))
-        ticks[index][1].put(axes.yaxis, np.arange(len(y.texts)))
-        axes.set(title=short(method, 40), xlabel=short(pair[0], 40), ylabel=short(pair[1]))
-    grid.colour_bar(image, measure.label)
-    notes = (comparison.choice_note([method], pair) for method, (_, pair) in tables.items())
+        across[method].put(axes.xaxis, np.arange(len(x.texts)))
+        down[method].put(axes.yaxis, np.arange(len(y.texts)))
+        heading = short(method, 24) + TUNED * view.is_tuned(method, pair)
+        axes.set(title=heading, xlabel=short(pair[0], 24), ylabel=short(pair[1], 24))
+    is_tuned = any(view.is_tuned(method, pairs[method]) for method in tables)
+    grid.colour_bar(image, measure.label + f"; {TUNED} {view.tuning_words}" * is_tuned)
+    notes = {method: view.choice_note([method], pairs[method]) for method in tables}
     caption = ["The mean at each pair of values; grey where no cell finished."]
-    caption += [f"For {m}: {note}" for m, note in zip(tables, notes, strict=True) if note]
-    return Plot(grid.figure, "Two settings", " ".join(caption))
+    caption += [f"For {method}: {note}" for method, note in notes.items() if note]
+    return Plot(grid.figure, f"{measure.title} over two settings", " ".join(caption))
+
+
+def _crossed_pair(view: View, method: str) -> tuple[str, ...]:
+    """The method's first two swept settings whose values are not just paired off."""
+    cells = view.cells[view.cells["method"] == method]
+    for pair in combinations(view.axes(method), 2):
+        if len(cells[[*pair]].drop_duplicates()) > cells[[*pair]].nunique(dropna=False).max():
+            return pair
+    return ()
 
 
 def _annotate(
@@ -59,4 +78,4 @@ def _annotate(
     for x, y, level in zip(columns, lines, measure.read(rows), strict=True):
         text = "failed" if np.isnan(level) else format(level, measure.format)
         colour = "white" if norm(level) < 0.55 else INK
-        axes.text(x, y, text, color=colour, size=8, ha="center", va="center_baseline")
+        axes.text(x, y, text, color=colour, size=6.5, ha="center", va="center_baseline")

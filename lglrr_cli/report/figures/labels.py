@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import LogLocator, NullLocator, SymmetricalLogLocator
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_LINE_INCHES = 0.15
+_LINE_INCHES = 0.125
 _MOST_TICKS = 15
 
 
@@ -18,7 +18,7 @@ class Ticks:
     def __init__(self, names: Any, length: float) -> None:
         fitting = min(int(length / _LINE_INCHES), _MOST_TICKS)
         self._step = 1 if len(names) <= fitting else ceil(len(names) / (fitting // 2))
-        self._texts, self._length = [short(name, 18) for name in names[:: self._step]], length
+        self._texts, self._length = [short(name, 14) for name in names[:: self._step]], length
         self.width = text_width(self._texts)
         self._is_turned = self.width + 0.02 > length * self._step / len(names)
         # What a horizontal axis needs below it, beyond one line.
@@ -27,7 +27,7 @@ class Ticks:
     def put(self, axis: Any, positions: Any) -> None:
         """Of positions that crowd each other, as those of small classes do, the first is kept."""
         is_across = axis.axis_name == "x"
-        inches = self.width + 0.02 if is_across and not self._is_turned else 0.12
+        inches = self.width + 0.02 if is_across and not self._is_turned else 0.11
         least_gap = inches / self._length * np.ptp(axis.get_view_interval())
         kept: dict[float, str] = {}
         for position, text in zip(positions[:: self._step], self._texts, strict=True):
@@ -43,7 +43,8 @@ def text_width(labels: Sequence[str]) -> float:
 
 
 def _letter_width(letter: str) -> float:
-    return 0.068 if letter.isascii() and not letter.isupper() else 0.095
+    is_wide = not letter.isascii() or letter.isupper() or letter in "mw%=+<>"
+    return 0.088 if is_wide else 0.061
 
 
 def short(text: object, limit: int = 28) -> str:
@@ -52,14 +53,15 @@ def short(text: object, limit: int = 28) -> str:
     return line if len(line) <= limit else f"{line[: limit // 2]}…{line[-((limit - 1) // 2) :]}"
 
 
-def log_ticks(axis: Any) -> None:
+def log_ticks(axis: Any, most: int = 6) -> None:
     """Ticks in plain text for a logarithmic axis whose limits are settled."""
     low, high = axis.get_view_interval()
     if axis.get_scale() == "symlog":
         locator: Any = SymmetricalLogLocator(axis.get_transform())
-        locator.set_params(numticks=7)
+        locator.set_params(numticks=most)
     else:
-        locator = LogLocator(subs=(1,) if log10(high / low) > 2.6 else (1, 2, 5), numticks=7)
+        is_narrow = log10(high / low) < most / 3
+        locator = LogLocator(subs=(1, 2, 5) if is_narrow else (1,), numticks=most)
     axis.set_major_locator(locator)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(lambda value, _: _number(value))

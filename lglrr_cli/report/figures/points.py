@@ -7,41 +7,41 @@ from matplotlib.ticker import MaxNLocator
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.report.figures.canvas import Grid, Plot, mark, title
-from lglrr_cli.report.figures.matrices import affinity_margins, draw_affinity, with_affinity
-from lglrr_cli.report.tables.comparison import Comparison, Example
+from lglrr_cli.report.figures.matrices import draw_affinity, with_affinity
+from lglrr_cli.report.tables.view import Example, View
 
 # The pair whose contrast on lines through the origin is the point of affinity-BDR.
 _PREFERRED = (("bdr-b", "bdr-z"), ("affinity-bdr",))
-_SIDE = 2.9
 _MOST_POINTS = 1500
 _ELEVATION, _AZIMUTHS = 22, (-60, -35, 35, 60, 120, 145, -120, -145)
 
 
-def points(comparison: Comparison) -> Plot | None:
-    data = comparison.example_data
-    if "points" not in data or not comparison.examples:
+def points(view: View) -> Plot | None:
+    data = view.example_data
+    if "points" not in data or not view.examples:
         return None
-    truth, paired = data.get("truth"), _pair(comparison)
-    examples = paired or comparison.examples[:2]
-    left, bottom, _, top = affinity_margins(examples, truth, _SIDE)
+    truth, paired = data.get("truth"), _pair(view)
+    examples = paired or view.examples[:2]
     panels = 2 if paired else 1
-    grid = Grid(panels * len(examples), 2, (_SIDE, _SIDE), (max(left, 0.75), bottom, 0.3, top))
+    grid = Grid(panels * len(examples), 2, (0.34, 0.3, 0.04, 0.3))
     for index, example in enumerate(examples):
         axes = _scatter(grid, panels * index, data["points"], example.arrays["labels"])
-        title(axes, example, _SIDE)
+        title(axes, example, grid.width)
         if paired:
-            draw_affinity(grid.panel(2 * index + 1), example, truth, _SIDE)
+            draw_affinity(axes := grid.panel(2 * index + 1), example, truth, grid.width)
+            label = "samples by " + ("cluster" if truth is None else "class")
+            axes.set(xlabel=label, yticks=[])
     caption = "The points, with a colour and a shape for each cluster"
     caption += ", and the affinity that the clusters were cut from." if paired else "."
     if len(data["points"]) > _MOST_POINTS:
         caption += f" {_MOST_POINTS:,} of them are drawn."
-    return Plot(grid.figure, "Points", f"{caption} {comparison.example_note(examples)}")
+    return Plot(grid.figure, "Points", f"{caption} {view.example_note(examples)}")
 
 
-def _pair(comparison: Comparison) -> list[Example]:
+def _pair(view: View) -> list[Example]:
     """BDR and affinity-BDR, with the first other methods that have an affinity in their place."""
-    names = {entry["label"]: entry["name"] for entry in comparison.results.config["methods"]}
-    examples = with_affinity(comparison)
+    names = {entry["label"]: entry["name"] for entry in view.results.config["methods"]}
+    examples = with_affinity(view)
     preferred = [
         example
         for wanted in _PREFERRED
@@ -55,21 +55,17 @@ def _scatter(grid: Grid, index: int, coordinates: Array, labels: Ints) -> Any:
     coordinates, labels = coordinates[shown].astype(float), labels[shown]
     if coordinates.shape[1] == 3:
         axes = grid.panel(index, projection="3d", elev=_ELEVATION, azim=_azimuth(coordinates))
-        axes.set_box_aspect((1, 1, 1), zoom=0.9)
-        for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), "xyz", strict=True):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-            axis.set(pane_color="#f7f8fa", rotate_label=False)
-            axis.set_label_text(name)
-            axis.labelpad = 1
-        axes.tick_params(pad=2)
+        axes.set_box_aspect((1, 1, 1), zoom=1.1)
+        for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
+            axis.set(major_locator=MaxNLocator(4), major_formatter="", pane_color="#f7f8fa")
     else:
-        axes = grid.panel(index, xlabel="x", ylabel="y")
+        axes = grid.panel(index, xlabel="x", ylabel="y", xticks=[], yticks=[])
         if coordinates.shape[1] == 1:
             coordinates = np.column_stack([coordinates, shown])
             axes.set_ylabel("sample")
     for label in np.unique(labels):
         look = mark(label) if label >= 0 else {"color": "grey", "marker": "."}
-        axes.plot(*coordinates[labels == label].T, lw=0, ms=3.8, mec="white", mew=0.2, **look)
+        axes.plot(*coordinates[labels == label].T, lw=0, ms=2, mew=0.3, **look)
     return axes
 
 

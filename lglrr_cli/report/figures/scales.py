@@ -1,5 +1,6 @@
 """What the figures of a sweep have along their axes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,32 +8,64 @@ import numpy as np
 import pandas as pd
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.report.tables.comparison import Comparison, value_text
+from lglrr_cli.experiment.results.comparison import value_text
+from lglrr_cli.report.figures.labels import log_ticks
+from lglrr_cli.report.tables.view import View
 
 
 @dataclass(frozen=True)
 class Measure:
     column: str
+    title: str
     label: str
-    factor: float
-    format: str
-    ceiling: float = np.inf
+    factor: float = 100
+    format: str = ".1f"
+    floor: float = 0
+    ceiling: float = 100
 
     def band(self, rows: pd.DataFrame) -> Floats:
         """One standard deviation below and above the means, within what is possible."""
         mean, spread = self.read(rows), self.read(rows, "std")
-        return np.clip([mean - spread, mean + spread], 0, self.ceiling)
+        return np.clip([mean - spread, mean + spread], self.floor, self.ceiling)
 
     def read(self, rows: pd.DataFrame, statistic: str = "mean") -> Floats:
-        return self.factor * rows[f"{self.column}_{statistic}"].to_numpy(float, na_value=np.nan)
+        """NaN where no cell finished."""
+        if rows.empty:
+            return np.zeros(0)
+        values = rows[f"{self.column}_{statistic}"].where(rows["count"] > 0)
+        return self.factor * values.to_numpy(float)
+
+    def fit(self, axes: Any) -> None:
+        """Set the vertical axis: logarithmic for time, and for a score so as to magnify no tie."""
+        if self.column == "seconds":
+            times = np.concatenate([line.get_ydata() for line in axes.lines]).clip(1e-6)
+            axes.set(yscale="log", ylim=(np.nanmin(times) / 1.6, np.nanmax(times) * 1.6))
+            log_ticks(axes.yaxis, 8)
+            return
+        low, high = axes.get_ylim()
+        high = min(high, self.ceiling)
+        low = max(min(low, high - 0.05 * self.factor), self.floor - 2)
+        axes.set_ylim(low, high + 0.05 * (high - low))
 
 
-ACCURACY = Measure("accuracy", "accuracy (%)", 100, ".1f", 100)
-SECONDS = Measure("seconds", "seconds for one cell", 1, ".2g")
+MEASURES = {
+    measure.column: measure
+    for measure in (
+        Measure("accuracy", "Accuracy", "accuracy (%)"),
+        Measure("nmi", "NMI", "NMI (%)"),
+        Measure("ari", "ARI", "ARI (%)", floor=-100),
+        Measure("criterion", "Criterion", "label-free criterion", 1, ".2f", -np.inf, np.inf),
+        Measure("agreement", "Agreement", "agreement (%)", floor=-100),
+        Measure("seconds", "Time", "seconds for one cell", 1, ".2g", ceiling=np.inf),
+    )
+}
 
 
-def measure_of(comparison: Comparison) -> Measure:
-    return ACCURACY if comparison.has_labels else SECONDS
+def measures_of(view: View, asked: Sequence[str]) -> list[Measure]:
+    """Accuracy, or else the criterion, or else the time; then those `asked` that the data has."""
+    present = [key for key in MEASURES if key in view.cells and view.cells[key].notna().any()]
+    main = next((key for key in ("accuracy", "criterion") if key in present), "seconds")
+    return [MEASURES[key] for key in dict.fromkeys([main, *(k for k in asked if k in present)])]
 
 
 class SweptValues:

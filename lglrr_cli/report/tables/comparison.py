@@ -1,158 +1,218 @@
-"""Which setting stands for a method, and which cell for a setting."""
+"""The comparison as tables of text, with notes that say how to read them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from lglrr_cli.experiment.results import Results
-from lglrr_cli.report.tables.overview import setting_text
+from lglrr_cli.experiment.results.comparison import Comparison
+from lglrr_cli.experiment.results.significance import (
+    LEVEL,
+    PairedTest,
+    least_datasets,
+    least_draws,
+)
+from lglrr_cli.experiment.results.tables import SCORES
+from lglrr_cli.experiment.results.tuning import TUNINGS
+from lglrr_cli.report.tables.overview import TITLES, measure_text
+from lglrr_cli.report.tables.table import ALL_FAILED, FAILED, NOT_RUN, TUNED, WORSE, Entry, Table
+from lglrr_cli.words import counted, listing
+
+_MEANINGS = {
+    "criterion": "The criterion judges clusters without true classes; larger is better.",
+    "agreement": "Agreement is the mean ARI of a method's clusters with those of the others.",
+}
+# A column's title, and an entry for each method.
+_Column = tuple[str, list[Entry]]
 
 
-@dataclass(frozen=True)
-class Example:
-    """A finished cell: its row of the table, its arrays, and its swept settings in words."""
-
-    row: pd.Series
-    arrays: dict[str, Any]
-    setting: str
+def comparison_tables(comparison: Comparison) -> list[Table]:
+    """A table for each measure, or for one data set a single one; then settings and levels."""
+    return _Tables(comparison).tables()
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """A method's settings compete. The data's do not, or the easiest data would win."""
+class _Tables:
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison, self.scores = comparison, comparison.scores
+        self.first = self.scores[self.scores["level"] == 0]
+        present = [measure for measure in TITLES if self.scores[f"{measure}_mean"].notna().any()]
+        if comparison.tuning.labelled == comparison.datasets:
+            present = [measure for measure in present if measure != "criterion"]
+        self.measures = present or ["seconds"]
 
-    results: Results
+    def tables(self) -> list[Table]:
+        comparison = self.comparison
+        is_single = len(comparison.datasets) == 1
+        tables = [self._single()] if is_single else [*map(self._across, self.measures)]
+        if comparison.tuned and not is_single:
+            columns = [(name, self._settings(self._at(name))) for name in comparison.datasets]
+            tables.append(self._table("settings", "chosen settings", columns, [], comparison.tuned))
+        for name, rows in self.scores.groupby("dataset", sort=False):
+            if rows["level"].any():
+                tables += self._levels(name, rows)
+        return tables
 
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        """The summary, without the rows for the groups of a suite."""
-        summary = self.results.summary
-        return summary[summary["group"] == "all"] if "group" in summary else summary
+    def _single(self) -> Table:
+        [name], rows = self.comparison.datasets, self.first
+        columns = [("setting", self._settings(rows))] if self.comparison.tuned else []
+        columns += [(TITLES[m], self._column(rows, m, self._test(name, m))) for m in self.measures]
+        counts = self._by_method(rows)["count"].fillna(0)
+        columns.append(("cells", [Entry(f"{count:.0f}") for count in counts]))
+        notes = [*self._reading(self.measures), *self._first_levels(), *self._within_notes()]
+        return self._table("", "", columns, notes)
 
-    @cached_property
-    def methods(self) -> list[str]:
-        return list(self.rows["method"].unique())
-
-    @cached_property
-    def finished_methods(self) -> list[str]:
-        finished = set(self.rows["method"][self.rows["count"] > 0])
-        return [method for method in self.methods if method in finished]
-
-    @cached_property
-    def has_labels(self) -> bool:
-        return bool(self.rows["accuracy_mean"].notna().any())
-
-    @cached_property
-    def axes(self) -> dict[str, list[str]]:
-        """For each method, the swept columns in which it has several values."""
-        return {
-            method: [key for key in self.results.swept(method) if len(rows[key].unique()) > 1]
-            for method, rows in self.rows.groupby("method", sort=False)
-        }
-
-    @cached_property
-    def data_axes(self) -> list[str]:
-        keys = (key for axes in self.axes.values() for key in axes)
-        return list(dict.fromkeys(key for key in keys if key.startswith("dataset.")))
-
-    def own_axes(self, method: str) -> list[str]:
-        return [key for key in self.axes[method] if key not in self.data_axes]
-
-    @property
-    def is_tuned(self) -> bool:
-        return self.has_labels and any(map(self.own_axes, self.methods))
-
-    def on_same_data(self, along: Sequence[str] = ()) -> pd.DataFrame:
-        """The rows in which the data's swept settings, but for `along`, have their first value."""
-        rows = self.rows
-        for key, value in self._held_data(along).items():
-            rows = rows[_equals(rows[key], value)]
-        return rows
-
-    def best(self, along: Sequence[str] = ()) -> pd.DataFrame:
-        """The best row of each method, at each value of `along`; without labels, the first.
-
-        A mean over fewer cells is no fair rival, so the number of finished cells counts first.
-        """
-        ranked = self.on_same_data(along).sort_values(["count", "accuracy_mean"], ascending=False)
-        return ranked.drop_duplicates(["method", *along]).sort_index()
-
-    def choice_note(self, methods: Sequence[str], along: Sequence[str] = ()) -> str:
-        """What `best` did with the swept settings of these methods that are not in `along`."""
-        others = [key for method in methods for key in self.own_axes(method) if key not in along]
-        sentences = []
-        if names := " and ".join(dict.fromkeys(others)):
-            sentences.append(
-                f"Shown at the best {names}: tuned on labels."
-                if self.has_labels
-                else f"Shown at the first {names} that ran."
-            )
-        if held := self.held_data(along):
-            sentences.append(f"The data has {held}.")
-        return " ".join(sentences)
-
-    def held_data(self, along: Sequence[str] = ()) -> str:
-        return _assignments(self._held_data(along))
-
-    @cached_property
-    def examples(self) -> list[Example]:
-        """A cell of each method's best setting, on the first draw that most of them finished."""
-        table, keys = self.results.table, ["method", *self.data_axes]
-        chosen = pd.Series(False, table.index)
-        for _, row in self.best().iterrows():
-            own = (*keys, *self.own_axes(row["method"]))
-            chosen |= pd.concat([_equals(table[key], row[key]) for key in own], axis=1).all(axis=1)
-        cells = table[chosen & (table["status"] == "ok")]
-        if cells.empty:
-            return []
-        draws = cells.groupby(["data", "seed"], sort=False)["method"].nunique()
-        data, seed = draws.idxmax()
-        cells = cells[(cells["data"] == data) & (cells["seed"] == seed)].drop_duplicates("method")
-        return [
-            Example(
-                row,
-                self.results.cell(row["cell"]),
-                _assignments({key: row[key] for key in self.own_axes(row["method"])}),
-            )
-            for _, row in cells.iterrows()
+    def _across(self, measure: str) -> Table:
+        comparison = self.comparison
+        columns = [
+            (name, self._column(self._at(name), measure, self._test(name, measure)))
+            for name in comparison.datasets
+            if measure == "seconds" or self._applies(measure, name)
         ]
+        notes = [*self._reading([measure]), *self._first_levels()]
+        if measure == "accuracy" and comparison.ranked and len(comparison.methods) > 1:
+            ranks, texts = comparison.ranks, comparison.ranks.map("{:.2f}".format)
+            worse = _worse(comparison.test, ranks.idxmin())
+            entries = [
+                Entry(texts[m], texts[m] == texts[ranks.idxmin()], WORSE * (m in worse))
+                for m in comparison.methods
+            ]
+            columns.append(("mean rank", entries))
+            notes += [*self._rank_notes(), *self._within_notes()]
+        return self._table(measure, TITLES[measure], columns, notes)
 
-    @cached_property
-    def example_data(self) -> dict[str, Any]:
-        """The arrays of the examples' draw, or of the first draw if no cell finished."""
-        return self.results.data(self._example_row["data"])
+    def _levels(self, name: str, rows: pd.DataFrame) -> Iterator[Table]:
+        measure = next((m for m in self.measures if self._applies(m, name)), "seconds")
+        levels = [(own["data"].iloc[0], own) for _, own in rows.groupby("level")]
+        columns = [(data, self._column(own, measure)) for data, own in levels]
+        title = f"{TITLES[measure]} along the sweep of {name}"
+        yield self._table("sweep", title, columns, self._reading([measure]))
+        if rows.groupby("method")["setting"].nunique().max() > 1:
+            columns = [(data, self._settings(own)) for data, own in levels]
+            title = f"chosen settings along the sweep of {name}"
+            yield self._table("sweep", title, columns, [], self.comparison.tuned)
 
-    @property
-    def example_draw(self) -> str:
-        row = self._example_row
-        return ", ".join(
-            [*([row["part"]] if pd.notna(row.get("part")) else []), f"seed {row['seed']}"]
-        )
+    def _table(
+        self,
+        name: str,
+        title: str,
+        columns: Sequence[_Column],
+        notes: Sequence[str],
+        only: Sequence[str] = (),
+    ) -> Table:
+        comparison = self.comparison
+        rows = [
+            [Entry(method, marks=TUNED * (method in comparison.tuned))]
+            + [entries[index] for _, entries in columns]
+            for index, method in enumerate(comparison.methods)
+            if not only or method in only
+        ]
+        notes = [*self._tuning_notes(), *notes]
+        if any(FAILED in entry.marks or entry.text == ALL_FAILED for row in rows for entry in row):
+            notes.append(f"{FAILED} Some cells failed. A failed cell scores 0, and has no time.")
+        if comparison.is_stopped:
+            notes.append("The run was stopped, so nothing is ranked or tested.")
+        return Table(["method", *(title for title, _ in columns)], rows, name, title, notes=notes)
 
-    def example_note(self, examples: Sequence[Example]) -> str:
-        choice = self.choice_note([example.row["method"] for example in examples])
-        return f"One cell of each method: {self.example_draw}. {choice}".strip()
+    def _column(
+        self, rows: pd.DataFrame, measure: str, test: PairedTest | None = None
+    ) -> list[Entry]:
+        """All that equal the best as printed are best. A failure is never the fastest."""
+        rows = self._by_method(rows)
+        means, spreads = (rows[f"{measure}_{part}"].astype(float) for part in ("mean", "std"))
+        rivals = means if measure in SCORES else means[rows["failed"] == 0]
+        best = measure_text(measure, rivals.min() if measure == "seconds" else rivals.max())
+        has_best = len(rows) > 1 and measure != "agreement" and not self.comparison.is_stopped
+        worse, entries = _worse(test, means.idxmax()) if test else [], []
+        for method, count in rows["count"].items():
+            if not count > 0:
+                entries.append(Entry(ALL_FAILED if count == 0 else NOT_RUN))
+                continue
+            is_best = has_best and method in rivals and measure_text(measure, means[method]) == best
+            marks = FAILED * bool(rows["failed"][method]) + WORSE * (method in worse)
+            text = measure_text(measure, means[method], spreads[method])
+            entries.append(Entry(text or NOT_RUN, is_best and bool(text), marks))
+        return entries
 
-    @property
-    def _example_row(self) -> pd.Series:
-        return self.examples[0].row if self.examples else self.results.table.iloc[0]
+    def _settings(self, rows: pd.DataFrame) -> list[Entry]:
+        return [Entry(text) for text in self._by_method(rows)["setting"].fillna(NOT_RUN)]
 
-    def _held_data(self, along: Sequence[str]) -> dict[str, Any]:
-        first = self.rows.loc[(self.rows["count"] > 0).idxmax()]
-        return {key: first[key] for key in self.data_axes if key not in along}
+    def _at(self, dataset: str) -> pd.DataFrame:
+        return self.first[self.first["dataset"] == dataset]
+
+    def _by_method(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.set_index("method").reindex(self.comparison.methods)
+
+    def _applies(self, measure: str, dataset: str) -> bool:
+        """A data set on which all failed stays in every table."""
+        rows = self._at(dataset)
+        return bool(rows[f"{measure}_mean"].notna().any() or not rows["count"].any())
+
+    def _test(self, dataset: str, measure: str) -> PairedTest | None:
+        return self.comparison.tests_within.get(dataset) if measure == "accuracy" else None
+
+    def _reading(self, measures: Sequence[str]) -> list[str]:
+        return [_MEANINGS[measure] for measure in measures if measure in _MEANINGS]
+
+    def _tuning_notes(self) -> Iterator[str]:
+        comparison, tuning = self.comparison, self.comparison.tuning
+        if not comparison.tuned:
+            return
+        how = {
+            "labels": "the setting with the best accuracy shown, so expect less on new data",
+            "other-datasets": "the setting with the best mean accuracy on all the others",
+            "no-labels": "the setting with the best label-free criterion",
+        }
+        if len(tuning.undecided) == len(comparison.datasets):
+            yield f"{TUNED} At the first setting that ran: there is nothing to choose by."
+            return
+        yield f"{TUNED} {TUNINGS[tuning.kind].capitalize()}: {how[tuning.kind]}."
+        if tuning.undecided:
+            yield f"On {listing(tuning.undecided)}, with nothing to choose by, the first that ran."
+        others = [d for d in comparison.datasets if d not in (*tuning.labelled, *tuning.undecided)]
+        if tuning.kind == "labels" and others:
+            yield f"On {listing(others)}, without true classes, {how['no-labels']}."
+
+    def _first_levels(self) -> Iterator[str]:
+        levels = self.first[self.first["data"] != ""].drop_duplicates("dataset")
+        for data, rows in levels.groupby("data", sort=False):
+            names = listing(list(rows["dataset"]))
+            yield f"Compared at the first point of the data's sweep: {names} with {data}."
+
+    def _rank_notes(self) -> Iterator[str]:
+        comparison, test = self.comparison, self.comparison.test
+        count = counted(len(comparison.ranked), "data set")
+        yield f"Mean rank is by accuracy over {count}; ties share their ranks."
+        if left_out := [name for name in comparison.datasets if name not in comparison.ranked]:
+            yield f"Not ranked, for want of an accuracy for every method: {listing(left_out)}."
+        if test is None:
+            least = least_datasets(len(comparison.methods))
+            yield f"No test over data sets: that needs {least}."
+        else:
+            overall = "" if test.friedman_p is None else f"; Friedman's p = {test.friedman_p:.2g}"
+            yield (
+                f"{WORSE} on a rank: differs from the best over the data sets "
+                f"({test.name}, p < {LEVEL}{overall})."
+            )
+
+    def _within_notes(self) -> Iterator[str]:
+        comparison = self.comparison
+        if len(comparison.methods) < 2:
+            return
+        if tests := list(comparison.tests_within.values()):
+            yield (
+                f"{WORSE} on an accuracy: worse than the best over the draws of that data set "
+                f"({tests[0].name}, p < {LEVEL})."
+            )
+        untested = [name for name in comparison.ranked if name not in comparison.tests_within]
+        if untested:
+            most = max(len(comparison.draws(name)) for name in untested)
+            where = f"within {listing(untested)}" if tests else "over repeats"
+            yield (
+                f"No test {where}: {len(comparison.methods)} methods need "
+                f"{least_draws(len(comparison.methods))} different draws of the data, not {most}."
+            )
 
 
-def value_text(value: Any) -> str:
-    """A swept value. In a figure, a blank would look like a fault."""
-    return setting_text(value) or "auto"
-
-
-def _assignments(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{key}={value_text(value)}" for key, value in settings.items())
-
-
-def _equals(column: pd.Series, value: Any) -> pd.Series:
-    return column.isna() if pd.isna(value) else (column == value).fillna(False)
+def _worse(test: PairedTest | None, best: str) -> list[str]:
+    if test is None:
+        return []
+    return [m for m, rank in test.ranks.items() if test.differ(m, best) and rank > test.ranks[best]]

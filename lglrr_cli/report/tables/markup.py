@@ -1,58 +1,33 @@
-"""A table of text as Markdown and as LaTeX, in which users' text stays text."""
+"""Tables as Markdown, in which users' text stays text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import pandas as pd
 
-from lglrr_cli.words import is_numeric
+from lglrr_cli.report.tables.table import Entry, Table, all_notes
 
-_MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|$&~]")
-_LATEX = str.maketrans(
-    {
-        **{special: f"\\{special}" for special in "&%$#_{}"},
-        # After the `\\` of the row above, a bare [ or * would be read as its argument.
-        **{special: f"{{{special}}}" for special in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-    }
-)
+_SPECIALS = re.compile(r"[\\`*_\[\]<>|$&~]")
 
 
 def markdown_text(text: str) -> str:
-    return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", " ".join(text.split()))
+    return _SPECIALS.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)
+def markdown_table(frame: pd.DataFrame) -> str:
+    return markdown_tables([Table.of(frame)])
 
 
-def markdown_table(table: pd.DataFrame) -> str:
-    header, *rows = _rows(table, markdown_text)
-    rule = ["---:" if is_numeric(table[column]) else "---" for column in table]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+def markdown_tables(tables: Sequence[Table]) -> str:
+    parts = []
+    for table in tables:
+        rule = ["---:" if is_numeric else "---" for is_numeric in table.numeric]
+        rows = [map(markdown_text, table.header), rule, *(map(_entry, row) for row in table.rows)]
+        parts += [f"### {markdown_text(table.title)}\n"] if table.title else []
+        parts.append("".join(f"| {' | '.join(row)} |\n" for row in rows))
+    return "\n".join(parts + [f"{markdown_text(note)}\n" for note in all_notes(tables)])
 
 
-def latex_table(table: pd.DataFrame) -> str:
-    header, *rows = (" & ".join(row) + r" \\" for row in _rows(table, latex_text))
-    alignment = "".join("r" if is_numeric(table[column]) else "l" for column in table)
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        header,
-        r"\midrule",
-        *rows,
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _rows(table: pd.DataFrame, escape: Callable[[str], str]) -> list[list[str]]:
-    return [list(map(escape, row)) for row in (table.columns, *table.to_numpy())]
+def _entry(entry: Entry) -> str:
+    text = markdown_text(entry.text)
+    return (f"**{text}**" if entry.is_best else text) + markdown_text(entry.marks)

@@ -1,38 +1,72 @@
 """The summary as people read it: scores in percent, and only the settings that vary."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.comparison import Comparison, assignments, setting_text
+from lglrr_cli.experiment.results.tables import summarise
+from lglrr_cli.experiment.results.tuning import TUNINGS
+from lglrr_cli.report.tables.table import TUNED, Table
 
-_SCORE_TITLES = {"accuracy": "accuracy %", "nmi": "NMI %", "ari": "ARI %"}
+TITLES = {
+    "accuracy": "accuracy %",
+    "nmi": "NMI %",
+    "ari": "ARI %",
+    "criterion": "criterion",
+    "agreement": "agreement %",
+    "seconds": "seconds",
+}
+# More than these would leave the table mostly blank, and too wide for a paper.
+_MOST_SETTING_COLUMNS = 3
 
 
-def overview(results: Results) -> pd.DataFrame:
-    """A table of text, with a row for each method and setting."""
-    summary = results.summary
-    swept = [key for method in summary["method"].unique() for key in results.swept(method)]
-    keys = [*(["group"] if "group" in summary else []), "method", *dict.fromkeys(swept)]
-    columns = {key: [setting_text(value) for value in summary[key]] for key in keys}
-    for score, title in _SCORE_TITLES.items():
-        means, spreads = summary[f"{score}_mean"], summary[f"{score}_std"]
-        if means.notna().any():
-            columns[title] = list(map(percent_text, means, spreads))
-    columns["seconds"] = ["" if pd.isna(s) else f"{s:.2f}" for s in summary["seconds_mean"]]
+def overview(results: Results, summary: pd.DataFrame) -> Table:
+    """A row for each row of `summary`, which is that of some or all of the cells."""
+    swept = {method: results.swept(method) for method in summary["method"].unique()}
+    keys = ["dataset"] if summary["dataset"].nunique() > 1 else []
+    keys += [*(["group"] if "group" in summary else []), "method"]
+    columns = {key: list(map(setting_text, summary[key])) for key in keys}
+    settings = dict.fromkeys(key for own in swept.values() for key in own)
+    if len(settings) <= _MOST_SETTING_COLUMNS:
+        columns |= {key: list(map(setting_text, summary[key])) for key in settings}
+    else:
+        columns["setting"] = [
+            assignments({key: row[key] for key in swept[row["method"]] if pd.notna(row[key])})
+            for row in summary.to_dict("records")
+        ]
+    n_keys = len(columns)
+    for measure, title in TITLES.items():
+        means, spreads = (summary.get(f"{measure}_{part}") for part in ("mean", "std"))
+        if means is not None and means.notna().any():
+            spreads = [None] * len(means) if measure == "seconds" else spreads
+            columns[title] = [measure_text(measure, *p) for p in zip(means, spreads, strict=True)]
     for count in ("count", "failed", "unconverged"):
         if count == "count" or summary[count].any():
             columns["cells" if count == "count" else count] = [str(n) for n in summary[count]]
-    return pd.DataFrame(columns)
+    return replace(Table.of(pd.DataFrame(columns)), n_keys=n_keys)
 
 
-def setting_text(value: Any) -> str:
-    if pd.isna(value):
+def chosen_overview(results: Results, comparison: Comparison) -> Table:
+    """The overview of the chosen settings alone."""
+    table = overview(results, summary := summarise(comparison.cells))
+    if not comparison.tuned:
+        return table
+    at, rows = table.header.index("method"), [list(row) for row in table.rows]
+    for row, method in zip(rows, summary["method"], strict=True):
+        row[at] = row[at]._replace(marks=TUNED * (method in comparison.tuned))
+    note = f"{TUNED} {TUNINGS[comparison.tuning.kind].capitalize()}; summary.csv has all settings."
+    return replace(table, rows=rows, notes=[note])
+
+
+def measure_text(measure: str, mean: Any, spread: Any = None) -> str:
+    if pd.isna(mean):
         return ""
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    factor, digits = {"seconds": (1, 2), "criterion": (1, 3)}.get(measure, (100, 1))
+    return " ± ".join(f"{factor * x:z.{digits}f}" for x in (mean, spread) if pd.notna(x))
 
 
 def percent_text(mean: Any, spread: Any = None) -> str:
-    if pd.isna(mean):
-        return ""
-    return f"{100 * mean:.1f}" + ("" if pd.isna(spread) else f" ± {100 * spread:.1f}")
+    return measure_text("accuracy", mean, spread)

@@ -1,0 +1,103 @@
+"""Critical-difference diagrams: mean ranks, with bars joining methods that no test tells apart."""
+
+from itertools import combinations
+from math import ceil
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from lglrr_cli.experiment.results.comparison import Comparison
+from lglrr_cli.experiment.results.significance import LEVEL, PairedTest
+from lglrr_cli.experiment.results.tuning import TUNINGS
+from lglrr_cli.report.figures.canvas import COLUMN, INK, Plot, footnote, mark
+from lglrr_cli.report.figures.labels import short, text_width
+from lglrr_cli.report.tables.table import TUNED
+from lglrr_cli.words import counted
+
+_ROW, _BAR, _ABOVE, _BELOW = 0.16, 0.06, 0.36, 0.16
+
+
+def ranks_over_datasets(comparison: Comparison) -> Plot | None:
+    if len(comparison.methods) < 2 or len(comparison.ranked) < 2:
+        return None
+    over = counted(len(comparison.ranked), "data set")
+    return _diagram(comparison, comparison.ranks, comparison.test, over)
+
+
+def ranks_over_draws(comparison: Comparison, dataset: str) -> Plot | None:
+    if not (test := comparison.tests_within.get(dataset)):
+        return None
+    return _diagram(comparison, test.ranks, test, f"{test.count} draws of {short(dataset, 20)}")
+
+
+def cliques(order: list[str], test: PairedTest) -> list[tuple[str, str]]:
+    """The first and last method of each longest run in which no two differ."""
+    found, reached = [], 0
+    for start in range(len(order)):
+        end = start
+        while end + 1 < len(order) and not any(
+            test.differ(*pair) for pair in combinations(order[start : end + 2], 2)
+        ):
+            end += 1
+        if end > max(start, reached):
+            found.append((order[start], order[end]))
+            reached = end
+    return found
+
+
+def _diagram(comparison: Comparison, ranks: pd.Series, test: PairedTest | None, over: str) -> Plot:
+    ranks, k = ranks.sort_values(kind="stable"), len(ranks)
+    bars = cliques(list(ranks.index), test) if test else []
+    labels = {m: short(m, 16) + TUNED * (m in comparison.tuned) for m in ranks.index}
+    side, half, first_row = (
+        text_width([*labels.values()]) + 0.2,
+        ceil(k / 2),
+        _BAR * (len(bars) + 3),
+    )
+    depth = first_row + _ROW * (half - 0.3)
+    below = _BELOW + 0.11 * bool(comparison.tuned)
+    figure = Figure((COLUMN, height := _ABOVE + depth + below))
+    axes = figure.add_axes((side / COLUMN, below / height, 1 - 2 * side / COLUMN, depth / height))
+    _rank_axis(axes, k, depth, f"mean rank over {over}")
+    overhang = 0.08 * (k - 1) / (COLUMN - 2 * side)
+    for place, (method, rank) in enumerate(ranks.items()):
+        is_left, look = place < half, mark(comparison.methods.index(method))
+        x = 1 - overhang if is_left else k + overhang
+        y = first_row + _ROW * (place if is_left else k - 1 - place)
+        axes.plot([rank, rank, x], [0, y, y], markevery=[2], clip_on=False, lw=0.8, **look)
+        axes.annotate(
+            labels[method],
+            (x, y),
+            (-4 if is_left else 4, 0),
+            textcoords="offset points",
+            ha="right" if is_left else "left",
+            va="center_baseline",
+            annotation_clip=False,
+        )
+    for number, ends in enumerate(bars):
+        y = _BAR * (number + 1.3)
+        axes.plot(ranks[[*ends]], [y, y], color=INK, lw=2, marker="o", ms=1.5, clip_on=False)
+    lines = [_verdict(test)]
+    if comparison.tuned:
+        lines.append(f"{TUNED} {TUNINGS[comparison.tuning.kind]}")
+    footnote(figure, "\n".join(lines))
+    caption = f"Mean ranks by accuracy over {over}; 1 is the best. "
+    caption += "A bar joins methods that the test cannot tell apart." if test else _verdict(test)
+    return Plot(figure, "Critical difference" if test else "Mean ranks", caption)
+
+
+def _rank_axis(axes: Any, k: int, depth: float, label: str) -> None:
+    axes.xaxis.tick_top()
+    axes.xaxis.set_label_position("top")
+    axes.set(xlim=(1, k), ylim=(depth, 0), yticks=[], xlabel=label)
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    axes.spines[["left", "right", "bottom"]].set_visible(False)
+
+
+def _verdict(test: PairedTest | None) -> str:
+    if test is None:
+        return "Too few data sets for a test."
+    critical = f", CD = {test.critical_difference:.2f}" if test.critical_difference else ""
+    return f"Joined: no difference at {LEVEL:.0%} ({test.name}{critical})"

@@ -1,0 +1,48 @@
+"""A table of text, which the terminal, the page, Markdown and LaTeX each set in their own way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import pandas as pd
+
+from lglrr_cli.words import is_numeric
+
+TUNED, FAILED, WORSE = "*", "†", "↓"
+NOT_RUN, ALL_FAILED = "-", "failed"
+
+
+class Entry(NamedTuple):
+    """`marks` follow the text, and notes explain them."""
+
+    text: str
+    is_best: bool = False
+    marks: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """`name` is for files. The first `n_keys` columns say what a row is about."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+    name: str = ""
+    title: str = ""
+    n_keys: int = 1
+    notes: Sequence[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        return cls(list(frame), [list(map(Entry, row)) for row in frame.to_numpy()])
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds numbers, which are set right."""
+        return [
+            is_numeric({row[column].text for row in self.rows} - {NOT_RUN, ALL_FAILED})
+            for column in range(len(self.header))
+        ]
+
+
+def all_notes(tables: Sequence[Table]) -> list[str]:
+    return list(dict.fromkeys(note for table in tables for note in table.notes))

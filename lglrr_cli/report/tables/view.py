@@ -1,0 +1,138 @@
+"""One data set of a run, as its figures show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.comparison import Comparison, assignments
+from lglrr_cli.experiment.results.tuning import TUNINGS
+
+
+@dataclass(frozen=True)
+class Example:
+    """A finished cell: its row of the table, its arrays, and its swept settings in words."""
+
+    row: pd.Series
+    arrays: dict[str, Any]
+    setting: str
+
+
+@dataclass(frozen=True)
+class View:
+    results: Results
+    comparison: Comparison
+    dataset: str
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        return self.results.table[self.results.table["dataset"] == self.dataset]
+
+    @cached_property
+    def finished_methods(self) -> list[str]:
+        finished = set(self.cells["method"][self.cells["status"] == "ok"])
+        return [method for method in self.comparison.methods if method in finished]
+
+    @property
+    def has_labels(self) -> bool:
+        return self.dataset in self.comparison.tuning.labelled
+
+    @property
+    def data_axes(self) -> list[str]:
+        return self.comparison.tuning.data_axes[self.dataset]
+
+    def own_axes(self, method: str) -> list[str]:
+        return self.comparison.tuning.method_axes[method]
+
+    def axes(self, method: str) -> list[str]:
+        return [*self.own_axes(method), *self.data_axes]
+
+    @property
+    def swept_keys(self) -> list[str]:
+        return list(dict.fromkeys(key for m in self.finished_methods for key in self.axes(m)))
+
+    def rows(self, method: str, along: Sequence[str] = ()) -> pd.DataFrame:
+        """The method's statistics at each value of `along`, with its other settings as chosen."""
+        cells = self._chosen(along)
+        groups = cells[cells["method"] == method].groupby(
+            ["method", *along], sort=False, dropna=False, as_index=False
+        )
+        found = [self.comparison.statistics(own) for _, own in groups]
+        return groups.size()[list(along)].join(pd.DataFrame(found))
+
+    def is_tuned(self, method: str, along: Sequence[str] = ()) -> bool:
+        return bool(set(self.own_axes(method)) - set(along))
+
+    def choice_note(self, methods: Sequence[str], along: Sequence[str] = ()) -> str:
+        """What became of the swept settings of these methods, and of the data, not in `along`."""
+        others = [key for method in methods for key in self.own_axes(method) if key not in along]
+        sentences = []
+        if names := " and ".join(dict.fromkeys(others)):
+            sentences.append(f"Settings of {names}: {self.tuning_words}.")
+        if held := self._held_data(along):
+            sentences.append(f"The data has {assignments(held)}.")
+        return " ".join(sentences)
+
+    @property
+    def tuning_words(self) -> str:
+        tuning = self.comparison.tuning
+        if self.dataset in tuning.undecided:
+            return "the first that ran"
+        by_criterion = tuning.kind == "labels" and not self.has_labels
+        return TUNINGS["no-labels" if by_criterion else tuning.kind]
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        """A cell of each method's chosen setting, on the first draw that most of them finished."""
+        cells = self._chosen(()).query("status == 'ok'")
+        if cells.empty:
+            return []
+        data, seed = cells.groupby(["data", "seed"], sort=False)["method"].nunique().idxmax()
+        cells = cells[(cells["data"] == data) & (cells["seed"] == seed)].drop_duplicates("method")
+        return [
+            Example(
+                row, self.results.cell(row["cell"]), assignments(row[self.own_axes(row["method"])])
+            )
+            for _, row in cells.iterrows()
+        ]
+
+    @cached_property
+    def example_data(self) -> dict[str, Any]:
+        """The arrays of the examples' draw, or of the first draw if no cell finished."""
+        return self.results.data(self._example_row["data"])
+
+    @property
+    def example_draw(self) -> str:
+        row = self._example_row
+        return ", ".join(
+            [*([row["part"]] if pd.notna(row.get("part")) else []), f"seed {row['seed']}"]
+        )
+
+    def example_note(self, examples: Sequence[Example]) -> str:
+        choice = self.choice_note([example.row["method"] for example in examples])
+        return f"One cell of each method: {self.example_draw}. {choice}".strip()
+
+    @property
+    def _example_row(self) -> pd.Series:
+        return self.examples[0].row if self.examples else self.cells.iloc[0]
+
+    def _chosen(self, along: Sequence[str]) -> pd.DataFrame:
+        cells = self.comparison.tuning.chosen(along)
+        cells = cells[cells["dataset"] == self.dataset]
+        for key, value in self._held_data(along).items():
+            cells = cells[cells[key].isna() if pd.isna(value) else cells[key].isin([value])]
+        return cells
+
+    def _held_data(self, along: Sequence[str]) -> dict[str, Any]:
+        """The first value of each swept setting of the data that is not paired with `along`."""
+        varied = [key for key in self.data_axes if key in along]
+        groups = self.cells.groupby(["dataset", *varied], dropna=False)
+        free = [key for key in self.data_axes if groups[key].nunique(dropna=False).max() > 1]
+        return dict(self.cells.iloc[0][free])
+
+
+def views(results: Results, comparison: Comparison) -> list[View]:
+    return [View(results, comparison, dataset) for dataset in comparison.datasets]
