@@ -53,7 +53,7 @@ class Corruption:
         return dataset.with_samples(
             data=data if isinstance(samples.data, list) else np.stack(data),
             originals=None,
-            has_missing=self.missing > 0,
+            has_missing=samples.has_missing or self.missing > 0,
         )
 
     def _frame_shape(self, samples: Samples) -> Shape:

@@ -13,7 +13,8 @@ import numpy as np
 from pydantic import BeforeValidator, PositiveInt
 from scipy import sparse
 
-from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Purpose, Sampled
+from lglrr_cli.arrays import Array
+from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Purpose, Sampled, with_missing
 from lglrr_cli.datasets.picture_files import decoded_files, reduced_arrays
 from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction
 from lglrr_cli.datasets.windows import cut_windows
@@ -99,6 +100,8 @@ class Files(Settings, Sampled):
 
     def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
         """The samples, before `features`. Unless `skip_bad`, all unusable ones are refused."""
+        if purpose.allows_nan and not (self.allows_nan or self.skip_bad):
+            return replace(self, allows_nan=True).open(data_dir, purpose)
         if self.truth is None:
             self.refuse("truth_column", because="no truth file is named")
         try:
@@ -115,7 +118,7 @@ class Files(Settings, Sampled):
         if self.as_ == "vectors" and samples.kind == "images":
             rows = np.reshape(samples.data, (len(samples), -1))
             samples = replace(samples, data=rows, kind="vectors", originals=None)
-        samples = samples.excluding(_unusable(samples))
+        samples = samples.excluding(_unusable(samples, self.allows_nan))
         if not len(samples.usable):
             raise InputError(f"no sample in {self.path} is usable: {samples.describe_unusable(5)}")
         if samples.unusable and not self.skip_bad:
@@ -124,7 +127,7 @@ class Files(Settings, Sampled):
                 "--skip-bad (in a config, skip_bad) to label them -1"
             )
         dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
-        return [partial(self.draw, dataset)]
+        return [partial(self.draw, with_missing(dataset) if self.allows_nan else dataset)]
 
     def _read_matrix(self, purpose: Purpose) -> Dataset:
         """Affinities or distances. As they are made symmetric, rows serve as well as columns."""
@@ -201,15 +204,20 @@ class Files(Settings, Sampled):
         return Reduction(self.size, self.crop, self.frame_slice, self.aspect)
 
 
-def _unusable(samples: Samples) -> dict[int, str]:
+def _unusable(samples: Samples, allows_nan: bool) -> dict[int, str]:
+    def is_faulty(values: Array) -> Array:
+        return (
+            np.isinf(values) if allows_nan and not np.isnan(values).all() else ~np.isfinite(values)
+        )
+
     if samples.is_sparse:
         entries = sparse.coo_array(samples.data)
-        faulty = np.flatnonzero(~np.isfinite(entries.data))[::-1]  # A row's first comes last.
+        faulty = np.flatnonzero(is_faulty(entries.data))[::-1]  # A row's first comes last.
         return {int(entries.row[i]): f"NaN or infinity at [{entries.col[i]}]" for i in faulty}
     causes = {}
     for i, sample in enumerate(samples.data):
         if not len(sample):
             causes[i] = NO_FRAMES
-        elif sample.dtype.kind == "f" and not np.isfinite(sample).all():
-            causes[i] = f"NaN or infinity at {np.argwhere(~np.isfinite(sample))[0].tolist()}"
+        elif sample.dtype.kind == "f" and is_faulty(sample).any():
+            causes[i] = f"NaN or infinity at {np.argwhere(is_faulty(sample))[0].tolist()}"
     return causes

@@ -32,6 +32,7 @@ class Purpose:
 
     kinds: tuple[Kind, ...] = ("vectors", "images", "sets", "bases")
     n_clusters: int | None = None
+    allows_nan: bool = False  # Whether a method or its first feature takes missing entries.
 
     def choose(self, readings: dict[str, str], what: str, counts: dict[str, int]) -> Kind:
         """The one of `readings` that the methods take, and that leaves something to cluster by its
@@ -45,6 +46,14 @@ class Purpose:
 
 
 ANY_PURPOSE = Purpose()
+
+
+def with_missing(dataset: Dataset) -> Dataset:
+    """`dataset` with its NaNs, if it has any, marked as missing entries."""
+    if not (count := sum(int(np.isnan(array).sum()) for array in dataset.samples.arrays())):
+        return dataset
+    note = f"missing entries: {count:,}, filled with their columns' means for whatever needs that"
+    return dataset.with_samples(has_missing=True).noting(note)
 
 
 @dataclass(frozen=True, kw_only=True)

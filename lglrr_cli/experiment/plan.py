@@ -280,7 +280,8 @@ def _purpose(config: Config, data: DataEntry) -> Purpose:
     kinds = [kind for kind in get_args(Kind) if all(_suits(kind, *one) for one in chains)]
     counts = [method.settings.get("n_clusters", data.n_clusters) for method in methods]
     most = max((count for count in counts if isinstance(count, int)), default=None)
-    return Purpose(tuple(kinds or get_args(Kind)), most)
+    allows_nan = any(method.allows_nan(data.features + method.features) for method in methods)
+    return Purpose(tuple(kinds or get_args(Kind)), most, allows_nan)
 
 
 def _suits(kind: Kind, features: Features, accepts: tuple[Kind, ...]) -> bool:

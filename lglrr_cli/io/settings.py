@@ -46,6 +46,8 @@ class Settings:
     """Cut each video into sets of this many frames."""
     skip_bad: bool = False
     """Give unreadable samples the label -1 and go on."""
+    allows_nan: bool = field(default=False, metadata=PYTHON_ONLY)
+    """NaN and empty cells are missing entries, and no fault."""
     model_columns: tuple[str, ...] = field(default=(), metadata=PYTHON_ONLY)
     """For a saved model, the titles of the columns to take from a table, in this order."""
     model_shape: Shape = field(default=(), metadata=PYTHON_ONLY)

@@ -15,6 +15,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.io.array_axes import require_axis
 from lglrr_cli.io.delimited import find_column, require_column
 from lglrr_cli.io.names import is_class_title, is_name_title
+from lglrr_cli.io.numerals import is_missing
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.table import Table
 from lglrr_cli.io.table_files import WORKBOOK_SUFFIXES, open_table
@@ -162,6 +163,9 @@ def _samples(table: Table, used: list[int], settings: Settings) -> Samples:
     else:
         wrong = np.argwhere(~np.isfinite(values))
     column_cells = cache(table.column)
+    if settings.allows_nan:
+        cells = [column_cells(used[j])[i] for i, j in wrong.tolist()]
+        wrong = wrong[[not is_missing(cell) or "inf" in cell.lower() for cell in cells]]
     for row, column in wrong[np.unique(wrong[:, 0], return_index=True)[1]].tolist():
         cell = column_cells(used[column])[row]
         cause = f"holds '{cell}', not a finite number" if cell else "is empty"

@@ -155,6 +155,22 @@ save: coef
         np.testing.assert_allclose(results.cell(cell)["coef"], expected, atol=1e-5)
 
 
+def test_empty_cells_are_missing_entries_only_for_those_that_take_them(lglrr, mine):
+    def cluster(cells, *options):
+        table = X.astype(str)
+        table[[3, 8, 9], [1, 2, 5]] = cells
+        np.savetxt("gaps.csv", table, "%s", ",", header="a,b,c,d,e,f", comments="")
+        return lglrr("cluster", "gaps.csv", "-k", 3, "--method", *options)
+
+    gaps = ["", "NA", "nan"]
+    assert "is empty" in cluster(gaps, "lsr").stderr
+    assert cluster(gaps, "lsr", "--features", "sklearn.impute:KNNImputer").exit_code == 0
+    assert "missing entries: 3" in cluster(gaps, f"{mine}:Gaps").output
+    assert Results.load("labels.results.h5").table["n_iter_"].item() == 3
+    assert "holds '1.x'" in cluster(["", "1.x", ""], f"{mine}:Gaps").stderr
+    assert "holds 'inf'" in cluster(["", "inf", ""], f"{mine}:Gaps").stderr
+
+
 def test_a_matrix_is_sampled_swept_and_scored(lglrr, mine):
     lglrr("list", "datasets", f"{mine}:distances")
     matrix, truth = sys.modules[mine].distances()

@@ -9,6 +9,8 @@ from math import prod
 from pathlib import Path
 from typing import Any, Self, get_args
 
+from sklearn.utils import get_tags
+
 from lglrr_cli.datasets import DATASETS, loader_class
 from lglrr_cli.datasets.corruption import Corruption
 from lglrr_cli.datasets.loader import Loader
@@ -169,6 +171,13 @@ class MethodEntry(Entry):
 
     def check(self, key: str, value: Any) -> Any:
         return _features(value, self.folder) if key == "features" else super().check(key, value)
+
+    def allows_nan(self, features: Features) -> bool:
+        """Whether the first of `features`, or without any the method, takes missing entries."""
+        if not self.plugin_modules(features):
+            return False
+        first = features.steps[0].transformer() if features else self.estimator(1, seed=0)
+        return get_tags(first).input_tags.allow_nan
 
     def plugin_modules(self, features: Features) -> list[str]:
         """The modules of other people's code that the method runs, with these features."""

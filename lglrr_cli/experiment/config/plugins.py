@@ -1,7 +1,7 @@
 """Other people's methods and loaders, named in a config as `module:name`."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.crashes import refusing_crashes
-from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose
+from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose, with_missing
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.plugins import as_estimator
 from lglrr_cli.pairwise import pairwise_dataset
@@ -38,11 +38,11 @@ class _PluginLoader(Loader):
 
     def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
         if "seed" in named_arguments(self.target):
-            return [self._load]
-        dataset = self._load(0)
+            return [partial(self._load, purpose)]
+        dataset = self._load(purpose, 0)
         return [lambda _: dataset]
 
-    def _load(self, seed: int) -> Dataset:
+    def _load(self, purpose: Purpose, seed: int) -> Dataset:
         name = self.target.__name__
         with refusing_crashes(f"the loader {name}", [self.target.__module__]):
             loaded = self.target(**arguments_for(self, seed=seed))
@@ -58,4 +58,6 @@ class _PluginLoader(Loader):
         if labels is not None and len(labels := np.ravel(labels)) != n:
             raise InputError(f"the loader {name} gave {len(labels)} labels for {n} samples")
         dataset = Dataset(Samples(data, self.as_, row_numbers(n)), labels)
-        return pairwise_dataset(dataset, self.as_) if self.as_ in PAIRWISE else dataset
+        if self.as_ in PAIRWISE:
+            return pairwise_dataset(dataset, self.as_)
+        return with_missing(dataset) if purpose.allows_nan else dataset

@@ -92,7 +92,7 @@ def column_arrays(dataset: Dataset, labels: Ints, n_clusters: int) -> dict[str, 
     is_dense = dataset.samples.kind == "vectors" and not dataset.samples.is_sparse
     if not dataset.columns or not is_dense or not len(labelled):
         return {}
-    rows, clusters = np.asarray(dataset.samples.take(labelled).data), labels[labelled]
+    rows, clusters = np.asarray(dataset.samples.filled().take(labelled).data), labels[labelled]
     means = np.zeros((n_clusters, rows.shape[1]))
     for cluster in np.unique(clusters):
         means[cluster] = rows[clusters == cluster].mean(axis=0)
