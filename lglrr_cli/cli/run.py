@@ -121,7 +121,7 @@ def _run(
     notes: list[str] = []
     plan = make_plan(config, data_dir, notes.append)
     if notes:
-        click.echo("; ".join(notes))
+        click.echo(("\n" if len(config.datasets) > 1 else "; ").join(notes))
     if dry_run:
         printing.print_plan(plan, {} if flags["force"] else stored_facts(plan, folder))
         return

@@ -14,7 +14,7 @@ from lglrr_cli.datasets import sampling
 from lglrr_cli.datasets.storage.source import Source
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Dataset, Kind
+from lglrr_cli.samples import Dataset, Kind, has_class
 
 Count = Annotated[int, allowed(ge=1)]
 Side = Annotated[int, allowed(ge=1, le=1024)]
@@ -91,7 +91,7 @@ class Sampled(Loader):
             raise InputError("classes and per_class need the true classes; name them with truth")
         # A stream for each choice, so that sweeping one setting leaves the others' choices alone.
         for_classes, for_members = np.random.default_rng(seed).spawn(2)
-        usable = pool.samples.usable
+        usable = np.intersect1d(pool.samples.usable, np.flatnonzero(has_class(pool.labels)))
         labels = np.asarray(pool.labels)[usable]
         classes = sampling.pick_classes(labels, self.classes, self.pick, for_classes)
         shuffle = for_members if self.choose == "random" else None

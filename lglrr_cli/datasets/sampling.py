@@ -23,6 +23,8 @@ def pick_classes(
     if isinstance(wanted, int):
         if wanted > len(classes):
             raise InputError(f"classes is {wanted}, but the data has only {len(classes)}")
+        if all(str(name).isdecimal() for name in classes):  # As text, 10 would precede 2.
+            classes = np.array(sorted(classes, key=int))
         if pick == "random":
             classes = rng.permutation(classes)
         return np.sort(classes[-wanted:] if pick == "last" else classes[:wanted])

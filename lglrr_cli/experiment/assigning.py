@@ -11,7 +11,7 @@ from lglrr_cli.datasets.files import Files
 from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.destination import Destination, assignment_arrays
-from lglrr_cli.experiment.plan import content_digest
+from lglrr_cli.experiment.draws import content_digest
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.model_file import Model
 from lglrr_cli.experiment.results.privacy import without_paths

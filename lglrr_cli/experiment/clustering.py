@@ -8,7 +8,7 @@ import numpy as np
 from lglrr_cli.datasets.corruption import Corruption
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.assigning import reading_to_keep
-from lglrr_cli.experiment.config.document import Config
+from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.experiment.destination import Destination, assignment_arrays
 from lglrr_cli.experiment.execution.fitting import fit_and_score
 from lglrr_cli.experiment.plan import Cell, make_plan

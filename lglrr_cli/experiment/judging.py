@@ -13,7 +13,8 @@ from tqdm import tqdm
 
 from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.plan import Cell, DataDraw
+from lglrr_cli.experiment.draws import DataDraw
+from lglrr_cli.experiment.plan import Cell
 from lglrr_cli.experiment.results.cells import CellStore, Outcome
 from lglrr_cli.fingerprints import library_digest, source_digest
 from lglrr_cli.methods.auto import AutoCluster

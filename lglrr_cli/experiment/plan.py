@@ -2,32 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import chain, product
+from functools import cache
+from itertools import chain
 from pathlib import Path
-from shlex import quote
-from typing import Any, get_args
+from typing import Any
 
-import numpy as np
-
-from lglrr_cli.datasets.corruption import Corruption
-from lglrr_cli.datasets.loader import Draw, Purpose
-from lglrr_cli.errors import InputError, MissingDataError, errors_from
-from lglrr_cli.experiment.config.document import Config, Options
-from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, DataEntry, MethodEntry
-from lglrr_cli.experiment.config.yaml_text import MOST_CELLS
+from lglrr_cli.errors import InputError, errors_from
+from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, MethodEntry
+from lglrr_cli.experiment.config.experiment import Config, Options
+from lglrr_cli.experiment.draws import DataDraw, errors_from_data, read_draws
 from lglrr_cli.experiment.execution.fitting import Job
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import Results, provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
-from lglrr_cli.features import Features
 from lglrr_cli.fingerprints import library_digest, source_digest
-from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
+from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import settings_of
-from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Shape
+from lglrr_cli.samples import PAIRWISE, Kind
 
 # DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
 _MOST_DIMENSIONS_FOR_ENSC = 500
@@ -35,26 +29,6 @@ _TOO_FEW_TO_TUNE_ON = (
     "tune: other-datasets needs two data sets with labels; list more under datasets, or tune by "
     "labels or no-labels"
 )
-
-
-@dataclass(frozen=True, eq=False)
-class DataDraw:
-    """One draw of the data. `load` makes it again, so that only the draws in use fill memory."""
-
-    entry: DataEntry
-    load: Callable[[], Dataset]
-    digest: str
-    settings: dict[str, Any]
-    features: Features  # For all methods, before their own.
-    row: dict[str, Any]  # Its columns in the table.
-    seed: int
-    kind: Kind
-    n_samples: int
-    sample_shape: Shape  # Of the shortest set, to which `flatten` cuts them all.
-    has_labels: bool
-    n_clusters: ClusterCount | None  # As the data set states it, or else the number of classes.
-    n_bytes: int
-    is_sparse: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,24 +95,24 @@ def make_plan(
     config: Config, data_dir: Path | None = None, tell: Callable[[str], object] = lambda _: None
 ) -> Plan:
     """Read the data and check every cell. `tell` hears each note on how the data was read."""
-    _require_few_cells(config.cell_count)
+    config.require_few_cells()
     if config.options.tune == "other-datasets" and len(config.datasets) < 2:
         raise InputError(_TOO_FEW_TO_TUNE_ON)
     if not config.needs_method:
         _check_settings(config)
     tell = cache(tell)  # Each note once.
-    draws = _draws(config, data_dir, tell)
+    draws = read_draws(config, data_dir, tell)
     first = next(draws)
     if config.needs_method:
         config = config.with_method(_default_method(first, config))
-        _require_few_cells(config.cell_count)
+        config.require_few_cells()
         _check_settings(config)
     points = [list(entry.points()) for entry in config.methods]
     digests = cache(lambda *modules: (source_digest(*modules), library_digest(*modules)))
     cells: dict[tuple[Any, ...], Cell] = {}
     for draw in chain([first], draws):
         for method in chain.from_iterable(_points_for(draw, own, tell) for own in points):
-            with _errors_from_data(config, draw.entry), errors_from(method.label):
+            with errors_from_data(config, draw.entry), errors_from(method.label):
                 modules = method.plugin_modules(draw.features + method.features)
                 cell = _cell(draw, method, config.options, *digests(*modules))
             # Points that differ only in a setting without effect are one cell.
@@ -179,21 +153,6 @@ def _with_tuning(config: Config, n_labelled: int) -> Config:
     return config.with_setting("tune", tune)
 
 
-@contextmanager
-def _errors_from_data(config: Config, entry: DataEntry) -> Iterator[None]:
-    """Among several data sets, say which one an error is about."""
-    if not (others := [one.label for one in config.datasets if one.label != entry.label]):
-        yield
-        return
-    try:
-        with errors_from(entry.label):
-            yield
-    except MissingDataError as error:
-        # A comparison that quietly lacked a data set would have other ranks.
-        choice = quote(f"datasets={','.join(others)}")
-        raise MissingDataError(f"{error}\nTo run without it, give --set {choice}") from None
-
-
 def _check_settings(config: Config) -> None:
     """Refuse settings that contradict each other, which needs no data."""
     for entry in config.methods:
@@ -204,91 +163,6 @@ def _check_settings(config: Config) -> None:
                     raise InputError(
                         f"{key} has no effect with its other settings, so it cannot be swept"
                     )
-
-
-def _require_few_cells(count: int) -> None:
-    if count > MOST_CELLS:
-        raise InputError(
-            f"this run has {count:,} cells and the limit is {MOST_CELLS:,}; "
-            "sweep fewer values or lower repeats"
-        )
-
-
-def _draws(
-    config: Config, data_dir: Path | None, tell: Callable[[str], object]
-) -> Iterator[DataDraw]:
-    for entry in (point for listed in config.datasets for point in listed.points()):
-        settings = entry.resolved_settings()
-        with _errors_from_data(config, entry):
-            # One function from a seed to the data, or for a suite one for each member.
-            members = entry.loader().open(data_dir, _purpose(config, entry))
-            _require_few_cells(config.cell_count * len(members))
-            for member, (repeat, seed) in product(members, config.repeats):
-                load = partial(_corrupted, member, entry.corruption(), seed)
-                dataset = load()
-                for note in dataset.notes:
-                    tell(f"{entry.label}: {note}" if len(config.datasets) > 1 else note)
-                yield _described(dataset, load, entry, settings, repeat, seed)
-
-
-def _corrupted(member: Draw, corruption: Corruption, seed: int) -> Dataset:
-    return corruption.apply(member(seed), seed)
-
-
-def _described(
-    dataset: Dataset,
-    load: Callable[[], Dataset],
-    entry: DataEntry,
-    settings: dict[str, Any],
-    repeat: int,
-    seed: int,
-) -> DataDraw:
-    samples, digest = dataset.samples, content_digest(dataset)
-    n_classes = dataset.n_classes
-    row = {
-        "dataset": entry.label,
-        "repeat": repeat,
-        "seed": seed,
-        "n_samples": len(samples),
-        **{f"dataset.{key}": value for key, value in settings.items()},
-        "part": dataset.part or None,
-        "group": dataset.group or None,
-        "data": digest,
-    }
-    return DataDraw(
-        entry=entry,
-        load=load,
-        digest=digest,
-        settings=settings,
-        features=entry.features,
-        row=row,
-        seed=seed,
-        kind=samples.kind,
-        n_samples=len(samples),
-        sample_shape=samples.shape,
-        has_labels=dataset.labels is not None,
-        n_clusters=entry.n_clusters or n_classes,
-        n_bytes=samples.nbytes,
-        is_sparse=samples.is_sparse,
-    )
-
-
-def _purpose(config: Config, data: DataEntry) -> Purpose:
-    """The kinds of samples that suit every method, and the most clusters that any asks for."""
-    methods = [point for entry in config.methods for point in entry.points()]
-    chains = {(data.features + method.features, method.accepts) for method in methods}
-    kinds = [kind for kind in get_args(Kind) if all(_suits(kind, *one) for one in chains)]
-    counts = [method.settings.get("n_clusters", data.n_clusters) for method in methods]
-    most = max((count for count in counts if isinstance(count, int)), default=None)
-    allows_nan = any(method.allows_nan(data.features + method.features) for method in methods)
-    return Purpose(tuple(kinds or get_args(Kind)), most, allows_nan)
-
-
-def _suits(kind: Kind, features: Features, accepts: tuple[Kind, ...]) -> bool:
-    try:
-        return features.kind_after(kind) in accepts
-    except InputError:
-        return False
 
 
 def _default_method(draw: DataDraw, config: Config) -> str:
@@ -351,17 +225,3 @@ def _require_suitable_kind(draw: DataDraw, kind: Kind, accepts: tuple[Kind, ...]
     suited = "lglrr" if kind in ("sets", "bases") else "precomputed" if kind in PAIRWISE else "ensc"
     cures.append(f"use a method such as {suited}")
     raise InputError(f"it clusters {accepts[0]}, and the data are {kind}; {', or '.join(cures)}")
-
-
-def content_digest(dataset: Dataset) -> str:
-    """A hash of the samples' values, shapes and names, and of the true labels."""
-    samples = dataset.samples
-    about = samples.kind, samples.names, sorted(samples.unusable.items())
-    digest = hashlib.sha256(ascii(about).encode())
-    for sample in samples.arrays():
-        digest.update(f"{sample.dtype.str}{sample.shape}".encode())
-        digest.update(np.ascontiguousarray(sample).data)
-    for pictures in samples.originals or ():  # Colours and detail, which the values lack.
-        digest.update(ascii([(source.digest, frame) for source, frame in pictures]).encode())
-    digest.update(ascii(None if dataset.labels is None else dataset.labels.tolist()).encode())
-    return digest.hexdigest()[:24]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from lglrr_cli.errors import InputError, unknown
-from lglrr_cli.experiment.config.document import Config
+from lglrr_cli.experiment.config.experiment import Config
 
 
 class _Strict(BaseModel):

@@ -11,7 +11,8 @@ import pandas as pd
 from lglrr_cli.atomic import write_text
 from lglrr_cli.errors import InputError, MissingDataError, find_name
 from lglrr_cli.experiment.config.bundled import IS_CHECKOUT, REFERENCE_TABLES, bundled_configs
-from lglrr_cli.experiment.config.document import Config, load_config
+from lglrr_cli.experiment.config.document import load_config
+from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.experiment.plan import make_plan
 from lglrr_cli.experiment.results.outputs import OutputFolder
 from lglrr_cli.experiment.results.tables import write_csv

@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from lglrr_cli.datasets.files import Files
 from lglrr_cli.errors import InputError, MissingDataError
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.plan import make_plan
 from lglrr_cli.experiment.results import Results
+from lglrr_cli.samples import UNLABELLED, Dataset, Samples, row_numbers
 
 pytestmark = pytest.mark.usefixtures("without_report")
 
@@ -117,6 +119,13 @@ def test_each_repeat_draws_anew_from_the_users_files(write_config, write_image, 
         files = [file for own in drawn.files for file in own.values()]
         assert [file.parent.name for file in files] == list("aaaccc")
         assert [10 + int(file.stem) for file in files] == drawn.samples.data[:, 0, 0].tolist()
+
+
+def test_the_first_classes_go_by_number_and_leave_out_samples_without_one():
+    labels = np.array([UNLABELLED] * 5 + ["10", "1", "1", "2", "2"])
+    pool = Dataset(Samples(np.eye(10), "vectors", row_numbers(10), {6: "unreadable"}), labels)
+    drawn = Files(path=Path(), classes=2, per_class=1, choose="first").draw(pool, 0)
+    assert drawn.samples.names == ["7", "8"]
 
 
 def test_missing_data_stops_the_run_and_names_the_way_round(write_config):

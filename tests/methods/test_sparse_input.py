@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lglrr_cli import DSSC, KNN, SSC, EnSC, KMeans
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.plan import content_digest
+from lglrr_cli.experiment.draws import content_digest
 from lglrr_cli.samples import Dataset, Samples, as_csr, row_numbers
 
 TRUTH = np.arange(3).repeat(40)

@@ -1,7 +1,7 @@
 """The data sets and the methods of a config, each with its settings and its sweep."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -103,6 +103,11 @@ class Entry(ABC):
         return replace(
             self, settings=_without(self.settings, key), sweep=self.sweep | {key: checked}
         )
+
+    def require_swept(self, paired: Iterable[str]) -> None:
+        for key in paired:
+            if key not in self.sweep:
+                raise InputError(f"{self.label}: {key} is paired, but not swept; give its values")
 
     @property
     def across(self) -> list[str]:

@@ -1,0 +1,151 @@
+"""The draws of a config's data sets: one for each setting, member of a suite and repeat."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from pathlib import Path
+from shlex import quote
+from typing import Any, get_args
+
+import numpy as np
+
+from lglrr_cli.datasets.corruption import Corruption
+from lglrr_cli.datasets.loader import Draw, Purpose
+from lglrr_cli.errors import InputError, MissingDataError, errors_from
+from lglrr_cli.experiment.config.entries import DataEntry
+from lglrr_cli.experiment.config.experiment import Config
+from lglrr_cli.features import Features
+from lglrr_cli.methods.base.clusterer import ClusterCount
+from lglrr_cli.samples import Dataset, Kind, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class DataDraw:
+    """One draw of the data. `load` makes it again, so that only the draws in use fill memory."""
+
+    entry: DataEntry
+    load: Callable[[], Dataset]
+    digest: str
+    settings: dict[str, Any]
+    features: Features  # For all methods, before their own.
+    row: dict[str, Any]  # Its columns in the table.
+    seed: int
+    kind: Kind
+    n_samples: int
+    sample_shape: Shape  # Of the shortest set, to which `flatten` cuts them all.
+    has_labels: bool
+    n_clusters: ClusterCount | None  # As the data set states it, or else the number of classes.
+    n_bytes: int
+    is_sparse: bool
+
+
+def read_draws(
+    config: Config, data_dir: Path | None, tell: Callable[[str], object]
+) -> Iterator[DataDraw]:
+    """`tell` hears each note on how the data was read, for several data sets in a line each."""
+    for listed, entry in ((one, point) for one in config.datasets for point in one.points()):
+        settings = entry.resolved_settings()
+        with errors_from_data(config, entry):
+            # One function from a seed to the data, or for a suite one for each member.
+            members = entry.loader().open(data_dir, _purpose(config, entry))
+            replace(config, datasets=(listed,)).require_few_cells(len(members))
+            for member, (repeat, seed) in product(members, config.repeats):
+                load = partial(_corrupted, member, entry.corruption(), seed)
+                dataset = load()
+                notes = dataset.notes
+                if notes and len(config.datasets) > 1:
+                    notes = (f"{entry.label}: {'; '.join(notes)}",)
+                for note in notes:
+                    tell(note)
+                yield _described(dataset, load, entry, settings, repeat, seed)
+
+
+def _corrupted(member: Draw, corruption: Corruption, seed: int) -> Dataset:
+    return corruption.apply(member(seed), seed)
+
+
+def _described(
+    dataset: Dataset,
+    load: Callable[[], Dataset],
+    entry: DataEntry,
+    settings: dict[str, Any],
+    repeat: int,
+    seed: int,
+) -> DataDraw:
+    samples, digest = dataset.samples, content_digest(dataset)
+    row = {
+        "dataset": entry.label,
+        "repeat": repeat,
+        "seed": seed,
+        "n_samples": len(samples),
+        **{f"dataset.{key}": value for key, value in settings.items()},
+        "part": dataset.part or None,
+        "group": dataset.group or None,
+        "data": digest,
+    }
+    return DataDraw(
+        entry=entry,
+        load=load,
+        digest=digest,
+        settings=settings,
+        features=entry.features,
+        row=row,
+        seed=seed,
+        kind=samples.kind,
+        n_samples=len(samples),
+        sample_shape=samples.shape,
+        has_labels=dataset.labels is not None,
+        n_clusters=entry.n_clusters or dataset.n_classes,
+        n_bytes=samples.nbytes,
+        is_sparse=samples.is_sparse,
+    )
+
+
+def _purpose(config: Config, data: DataEntry) -> Purpose:
+    """The kinds of samples that suit every method, and the most clusters that any asks for."""
+    methods = [point for entry in config.methods for point in entry.points()]
+    chains = {(data.features + method.features, method.accepts) for method in methods}
+    kinds = [kind for kind in get_args(Kind) if all(_suits(kind, *one) for one in chains)]
+    counts = [method.settings.get("n_clusters", data.n_clusters) for method in methods]
+    most = max((count for count in counts if isinstance(count, int)), default=None)
+    allows_nan = any(method.allows_nan(data.features + method.features) for method in methods)
+    return Purpose(tuple(kinds or get_args(Kind)), most, allows_nan)
+
+
+def _suits(kind: Kind, features: Features, accepts: tuple[Kind, ...]) -> bool:
+    try:
+        return features.kind_after(kind) in accepts
+    except InputError:
+        return False
+
+
+@contextmanager
+def errors_from_data(config: Config, entry: DataEntry) -> Iterator[None]:
+    """Among several data sets, say which one an error is about."""
+    if not (others := [one.label for one in config.datasets if one.label != entry.label]):
+        yield
+        return
+    try:
+        with errors_from(entry.label):
+            yield
+    except MissingDataError as error:
+        # A comparison that quietly lacked a data set would have other ranks.
+        choice = quote(f"datasets={','.join(others)}")
+        raise MissingDataError(f"{error}\nTo run without it, give --set {choice}") from None
+
+
+def content_digest(dataset: Dataset) -> str:
+    """A hash of the samples' values, shapes and names, and of the true labels."""
+    samples = dataset.samples
+    about = samples.kind, samples.names, sorted(samples.unusable.items())
+    digest = hashlib.sha256(ascii(about).encode())
+    for sample in samples.arrays():
+        digest.update(f"{sample.dtype.str}{sample.shape}".encode())
+        digest.update(np.ascontiguousarray(sample).data)
+    for pictures in samples.originals or ():  # Colours and detail, which the values lack.
+        digest.update(ascii([(source.digest, frame) for source, frame in pictures]).encode())
+    digest.update(ascii(None if dataset.labels is None else dataset.labels.tolist()).encode())
+    return digest.hexdigest()[:24]
