@@ -18,6 +18,8 @@ from lglrr_cli.words import listing
 BYTES_PER_CELL = 64
 _DELIMITERS = ["\t", ";", "|"]
 _COMMENT = re.compile(r"(?<![^\r\n])#+ [^\r\n]*")
+# After a row of nothing but numbers.
+_REMARK = re.compile(r"(?<![^\r\n])([-+\d.eE,; \t]*\d) +# [^\r\n]*")
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ class Grid:
 def read_grid(path: Path, encoding: str | None) -> Grid:
     # Neither Excel's separator line nor a data logger's padding belongs to the table.
     text = re.sub(r'^"?sep=."?(?=[\r\n])', "", read_text(path, encoding).replace("\0", ""))
-    text = _COMMENT.sub(lambda line: line[0].replace('"', ""), text)  # A quote there opens nothing.
+    if "# " in text:
+        text = _COMMENT.sub(lambda line: line[0].replace('"', ""), text)  # It would open a cell.
+        text = _REMARK.sub(r"\1", text)
     try:
         delimiter = _delimiter(text)
         require_memory(path, text.count(delimiter) * BYTES_PER_CELL)

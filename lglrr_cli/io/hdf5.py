@@ -50,7 +50,7 @@ class StoredSparse:
 
 def hdf5_variables(file: h5py.File) -> dict[str, Any]:
     """By path. Of AnnData, only what describes the observations, with `obs` as plain columns."""
-    variables = _variables(file, "")
+    variables = _variables(file, "", set())
     if "obs" not in file or "_index" not in file["obs"].attrs:
         return variables
     obs = {key[4:]: value for key, value in variables.items() if key.startswith("obs/")}
@@ -62,12 +62,15 @@ def hdf5_variables(file: h5py.File) -> dict[str, Any]:
     return {OBS_NAMES: obs[file["obs"].attrs["_index"]], **obs, **matrices}
 
 
-def _variables(node: Any, key: str, above: tuple[Any, ...] = ()) -> dict[str, Any]:
+def _variables(node: Any, key: str, seen: set[Any]) -> dict[str, Any]:
+    if node in seen:  # Under another name.
+        return {}
+    seen.add(node)
     if isinstance(node, h5py.Dataset):
         if isinstance(categories := node.attrs.get("categories"), h5py.Reference):  # AnnData 0.7.
             return {key: _categorical(node, node.file[categories])}
         return {key: node} if node.shape else {}
-    if not isinstance(node, h5py.Group) or node in above:
+    if not isinstance(node, h5py.Group):
         return {}
     if "codes" in node and "categories" in node:
         return {key: _categorical(node["codes"], node["categories"])}
@@ -76,11 +79,11 @@ def _variables(node: Any, key: str, above: tuple[Any, ...] = ()) -> dict[str, An
     variables: dict[str, Any] = {}
     if matrix := _sparse(node):
         variables[key or "X"] = matrix
-    for name in node:
+    for name in (name for name in node if isinstance(name, str)):  # Others are not UTF-8.
         is_part = matrix and name in (*_SPARSE_PARTS, "shape")
         # Other links may lead into other files.
         if not is_part and isinstance(node.get(name, getlink=True), h5py.HardLink):
-            variables |= _variables(node[name], f"{key}/{name}".lstrip("/"), (*above, node))
+            variables |= _variables(node[name], f"{key}/{name}".lstrip("/"), seen)
     return variables
 
 
@@ -93,5 +96,5 @@ def _sparse(group: h5py.Group) -> StoredSparse | None:
 
 def _categorical(codes: h5py.Dataset, categories: Any) -> Array:
     """The code -1, for a missing value, gives an empty text."""
-    (names,) = _variables(categories, "").values() or [[]]
+    (names,) = _variables(categories, "", set()).values() or [[]]
     return np.append(np.asarray(names).astype(object), "")[codes[()]]

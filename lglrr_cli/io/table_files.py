@@ -4,6 +4,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from lglrr_cli.io.delimited import Grid, read_grid
+from lglrr_cli.io.table_layout import find_comments
 from lglrr_cli.io.text import TEXT_SUFFIXES, format_suffix
 from lglrr_cli.io.typed_tables import TypedTable, read_arff, read_parquet
 from lglrr_cli.io.workbooks import read_sheet
@@ -32,5 +33,7 @@ def table_columns(path: Path, encoding: str | None) -> tuple[list[str], list[lis
     table = open_table(path, encoding)
     if isinstance(table, TypedTable):
         return table.header, [table.column(j).tolist() for j in range(len(table.header))]
+    if len(comments := find_comments(table)) < len(table.rows):
+        table = table.without(comments)
     columns = zip_longest(*table.without_titles().rows, fillvalue="")
     return [], [list(column) for column in columns if any(column)]

@@ -20,7 +20,7 @@ def stacked_header(rows: list[list[str]], numeric: list[int]) -> tuple[list[str]
         levels, below = rows[top:stop], rows[stop:][:100]
         if any(len(row) != len(rows[top]) or len(row) <= columns[-1] for row in levels):
             return None
-        filled = [*map(_filled, levels[:-1]), levels[-1]]
+        filled = [*(_filled(row, levels[-1]) for row in levels[:-1]), levels[-1]]
         if _are_distinct(filled[:-1], columns):
             return None
         if _are_distinct(filled, columns):
@@ -45,11 +45,11 @@ def _is_known(title: str) -> bool:
     return is_name_title(title) or is_class_title(title)
 
 
-def _filled(row: list[str]) -> list[str]:
-    """With each merged title repeated over the columns that it spans."""
+def _filled(row: list[str], lowest: list[str]) -> list[str]:
+    """With each merged title repeated over the titles of the `lowest` level that it spans."""
     filled = row[:2]
-    for cell in row[2:]:
-        filled.append(cell or filled[-1])
+    for cell, title in zip(row[2:], lowest[2:], strict=True):
+        filled.append(cell or (filled[-1] if title else ""))
     return filled
 
 

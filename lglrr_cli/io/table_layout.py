@@ -17,7 +17,7 @@ from lglrr_cli.io.table_headers import stacked_header
 from lglrr_cli.io.table_totals import find_totals
 from lglrr_cli.words import counted, listing
 
-_COMMENT = re.compile(r"#+( .*)?", re.S)
+_COMMENT = re.compile(r"#+( .*)?|%+ .*", re.S)
 _ROWS_TO_JUDGE_BY = 100
 
 
@@ -47,11 +47,8 @@ class Layout(Table):
 
 
 def find_layout(grid: Grid, has_header: bool | None) -> Layout:
-    plain = [row for row in grid.rows if not _COMMENT.fullmatch(row[0])] or grid.rows
-    typical = plain[len(plain) // 2 :][-_ROWS_TO_JUDGE_BY:]
-    width = mode(map(len, reversed(typical)))
-    numeric = [j for j in range(width) if holds_numbers([_cell(row, j) for row in typical])]
-    comments = _comments(grid, width, numeric)
+    width, numeric = _width_and_numeric(grid)
+    comments = find_comments(grid)
     notes = [f"{counted(len(comments), 'comment')} left out"] if comments else []
     grid = grid.without(comments)
     header, start, skipped = _header(grid, numeric, has_header)
@@ -87,28 +84,42 @@ def find_layout(grid: Grid, has_header: bool | None) -> Layout:
     )
 
 
-def _comments(grid: Grid, width: int, numeric: list[int]) -> set[int]:
-    """The rows of comments, but for one just above the samples that has a title for each column."""
-    rows = grid.rows
+def find_comments(grid: Grid) -> set[int]:
+    """The rows of comments, but for one above the samples that has a title for each column."""
+    rows, has_spaces = grid.rows, grid.delimiter == " "
+    marked = [i for i, row in enumerate(rows) if row[0].startswith(("#", "%"))]
+    if not marked:
+        return set()
+    width, numeric = _width_and_numeric(grid)
 
     def is_comment(row: list[str]) -> bool:
-        if not row[0].startswith(("#", "%")) or is_missing(row[0]):
+        first, fits = row[0], len(row) == width
+        if is_missing(first) or is_number(first[1:]):
             return False
-        is_full = len(row) == width and _count(row, numeric, is_number) > 0
-        if row[0] == "#" and len(row) == width and grid.delimiter != " ":  # It titles row numbers.
-            return False
-        if _COMMENT.fullmatch(row[0]):
-            return 0 in numeric or not is_full  # Among names, "# 3" may be one.
-        return len(row) != width and not is_number(row[0][1:]) and not is_number(_cell(row, 1))
+        if not first.strip("#"):  # In a cell, it titles row numbers or is Excel's overflow.
+            return has_spaces or not fits
+        is_marked, is_full = bool(_COMMENT.fullmatch(first)), _count(row, numeric, is_number) > 0
+        if fits and is_full:  # Among names, "# 3" may be one.
+            return 0 in numeric and (is_marked or first == "%")
+        return 0 in numeric or is_marked or (len(row) == 1 and not fits)
 
-    comments = {i for i, row in enumerate(rows) if is_comment(row)}
+    comments = {i for i in marked if is_comment(rows[i])}
     first = next((i for i in range(len(rows)) if i not in comments), 0)
-    if first and _has_values(rows[first], numeric):
+    if _has_values(rows[first], numeric) or not has_spaces:
         for i in reversed(range(first)):
-            titles = rows[i][1:] if rows[i][0] == "#" else rows[i]
-            if len(titles) == width and not {"=", ":"} & {title[-1:] for title in titles}:
+            titles = rows[i][1:] if rows[i][0] in ("#", "%") else rows[i]
+            is_remark = any(title.endswith(("=", ":")) for title in titles)
+            if len(titles) == width < 2 * sum(map(_is_word, titles)) and not is_remark:
                 return comments - {i}
     return comments
+
+
+def _width_and_numeric(grid: Grid) -> tuple[int, list[int]]:
+    """How many columns the samples have, and which of them hold numbers."""
+    plain = [row for row in grid.rows if not _COMMENT.fullmatch(row[0])] or grid.rows
+    typical = plain[len(plain) // 2 :][-_ROWS_TO_JUDGE_BY:]
+    width = mode(map(len, reversed(typical)))
+    return width, [j for j in range(width) if holds_numbers([_cell(row, j) for row in typical])]
 
 
 def _header(grid: Grid, numeric: list[int], has_header: bool | None) -> tuple[list[str], int, int]:
@@ -198,7 +209,7 @@ def _roughly(cell: str) -> float:
 
 def _aligned(header: list[str], width: int, rows: list[list[str]], numeric: list[int]) -> list[str]:
     """The header without NumPy's comment sign, and with R's unnamed column of row names."""
-    if header[:1] == ["#"] and len(header) > width:
+    if header[:1] in (["#"], ["%"]) and len(header) > width:
         return header[1:]
     if header and len(header) == width - 1 and any(_cell(row, width - 1) for row in rows):
         is_counted = [row[0] for row in rows] == [str(i + 1) for i in range(len(rows))]

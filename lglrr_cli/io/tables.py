@@ -22,7 +22,6 @@ from lglrr_cli.io.table_files import WORKBOOK_SUFFIXES, open_table
 from lglrr_cli.io.table_layout import find_layout
 from lglrr_cli.io.text import format_suffix
 from lglrr_cli.io.truth import TruthMismatchError, clean_labels, read_truth
-from lglrr_cli.io.typed_tables import TypedTable
 from lglrr_cli.samples import Dataset, Samples, as_dense, row_numbers
 from lglrr_cli.words import listing
 
@@ -39,12 +38,10 @@ def read_table(settings: Settings) -> Dataset:
     axis = settings.stated_axis
     is_turned = axis is not None and require_axis(axis, 2, str(settings.path)) == 1
     grid = open_table(settings.path, settings.encoding, settings.key)
-    if isinstance(grid, TypedTable):
-        settings.refuse("header", because=f"{settings.path} declares its columns")
-        if not is_turned:
-            return _read(grid, settings)
-        grid = grid.as_grid()
     grid = grid.transposed() if is_turned else grid
+    if isinstance(grid, Table):
+        settings.refuse("header", because=f"{settings.path} declares its columns")
+        return _read(grid, settings)
     try:
         return _read(find_layout(grid, settings.header), settings)
     except TruthMismatchError as mismatch:

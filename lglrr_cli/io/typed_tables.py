@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError, UnreadableError
-from lglrr_cli.io.delimited import BYTES_PER_CELL, Grid
+from lglrr_cli.io.delimited import BYTES_PER_CELL
 from lglrr_cli.io.numerals import holds_numbers, to_numbers
 from lglrr_cli.io.table import Table
 from lglrr_cli.io.text import read_text
 from lglrr_cli.memory import require_memory
 from lglrr_cli.samples import as_csr, as_dense
 
-_ARFF_DATE = re.compile(r"""^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", re.I | re.M)
+_ARFF_TYPE = r"""(?im)^([ \t]*@attribute\s+('.*?'|".*?"|[^'"\s]\S*)\s+){}\b.*"""
 _ARFF_SPARSE = re.compile(r"^\s*@data\s*(^\s*%.*\s*)*^\s*\{", re.I | re.M)
 
 
@@ -53,12 +53,23 @@ class TypedTable(Table):
             )
         return as_csr(values) if sparse.issparse(values) else values
 
-    def as_grid(self) -> Grid:
-        """As text, with the titles in the first row."""
-        require_memory(self.path, BYTES_PER_CELL * self.values.shape[0] * len(self.header))
-        columns = [[title, *self.column(j)] for j, title in enumerate(self.header)]
-        rows = list(map(list, zip(*columns, strict=True)))
-        return Grid(self.path, rows, list(range(len(rows))), "\t")
+    def transposed(self) -> Self:
+        """Each column of numbers as a sample, named by its title. The index titles the rest."""
+        columns = range(len(self.header))
+        titling = [*self.index, *filter(self.is_text, columns)]
+        kept = [j for j in columns if j not in titling]
+        values = as_dense(self.numbers(kept, None)).T
+        titles = self.column(titling[0]).tolist() if titling else [""] * values.shape[1]
+        return replace(
+            self,
+            header=["name", *titles],
+            values=np.c_[np.zeros(len(kept)), values],
+            cells={0: _as_text([self.header[j] for j in kept])},
+            index=(0,),
+            class_column=None,
+            row_word="column",
+            column_word="row",
+        )
 
     def _is_written(self, column: int) -> bool:
         return column in self.cells and self.cells[column].dtype == object
@@ -112,14 +123,15 @@ def _flat_columns(title: str, column: Any) -> Iterator[tuple[str, Array]]:
     if is_number(kind):
         yield title, column.to_numpy()
     elif is_list and is_number(kind.value_type):
-        lengths = compute.list_value_length(column).drop_null().unique().to_pylist()
-        if len(lengths) > 1:  # Such as tokens: no features, and listed as left out.
+        lengths = compute.list_value_length(column).fill_null(0).to_numpy()
+        width = np.bincount(lengths).argmax() if len(lengths) else 0
+        is_whole = lengths == width
+        if not width or is_whole.mean() <= 0.5:  # Such as tokens: no features.
             yield title, np.full(len(column), "a list", object)
             return
-        numbers = np.full((len(column), max(lengths, default=0)), np.nan)
-        present = column.is_valid().to_numpy()
-        flat = compute.list_flatten(column).to_numpy()
-        numbers[present] = flat.reshape(present.sum(), numbers.shape[1])
+        numbers = np.full((len(column), width), np.nan)
+        flat = compute.list_flatten(column.filter(is_whole)).to_numpy()
+        numbers[is_whole] = flat.reshape(-1, width)
         yield from ((f"{title}[{j}]", place) for j, place in enumerate(numbers.T))
     elif types.is_nested(kind) or types.is_binary(kind) or types.is_large_binary(kind):
         yield title, np.full(len(column), "an object", object)
@@ -132,12 +144,17 @@ def read_arff(path: Path, encoding: str | None) -> TypedTable:
     import arff
 
     text = re.sub(r"\r\n?", "\n", read_text(path, encoding))
-    text = _ARFF_DATE.sub(r"\1string", text)  # The library knows no dates.
+    # The library knows no dates, and would cut the fractions off what is declared an integer.
+    for declared, read_as in ("date", "string"), ("integer", "real"):
+        text = re.sub(_ARFF_TYPE.format(declared), rf"\1{read_as}", text)
     require_memory(path, text.count(",") * BYTES_PER_CELL)
     is_sparse = bool(_ARFF_SPARSE.search(text))
     try:
         found = arff.loads(text, return_type=arff.LOD if is_sparse else arff.DENSE)
-    except (arff.ArffException, ValueError, IndexError) as error:
+    except arff.ArffException as error:  # Its own text fails on a line with a per cent sign.
+        fault = error.message.replace("%d", str(error.line))
+        raise UnreadableError(path, f"no ARFF file, or faulty: {fault}") from None
+    except (ValueError, IndexError) as error:
         raise UnreadableError(path, f"no ARFF file, or faulty: {error}") from None
     rows, kinds = found["data"], [kind for _, kind in found["attributes"]]
     if not rows:

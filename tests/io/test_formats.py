@@ -118,6 +118,16 @@ def test_parquet_with_samples_in_columns(read):
     assert (samples.data.tolist(), samples.names) == (X.tolist(), NAMES)
 
 
+def test_parquet_titles_that_are_numbers_become_no_feature(read):
+    path = save(pd.DataFrame(X.T, columns=list("012345")), "parquet")
+    assert read(path, axis=1).samples.data.tolist() == X.tolist()
+
+
+def test_an_embedding_of_another_length_is_refused(read):
+    with pytest.raises(InputError, match=r"row 6, column e\[0\] is empty"):
+        read(save(pd.DataFrame({"e": [*X[:5], X[5, :2]], "age": X[:, 0]}), "parquet"))
+
+
 def test_parquet_names_its_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     Path("data.parquet").touch()
@@ -128,7 +138,7 @@ def test_parquet_names_its_extra(read, monkeypatch):
 def test_arff_with_nominal_attributes_and_dates(read):
     head = (
         "@relation r\n@attribute 'first day' date \"yyyy-MM-dd\"\n@attribute sky {sun,rain}\n"
-        "@attribute heat numeric\n@attribute floors {2,4}\n@attribute play {1,2}\n@data\n"
+        "@attribute heat integer\n@attribute floors {2,4}\n@attribute play {1,2}\n@data\n"
     )
     Path("a.arff").write_text(head + "2020-01-02,sun,1.5,4,2\n2020-01-03,?,?,2,1\n" * 2)
     dataset = read("a.arff", skip_bad=True)
@@ -137,6 +147,9 @@ def test_arff_with_nominal_attributes_and_dates(read):
     assert dataset.labels.tolist() == [2, 1, 2, 1]
     Path("a.arff").write_text(head + "2020-01-02,snow,1.5,4,2\n")
     with pytest.raises(InputError, match=r"snow.*line 8"):
+        read("a.arff")
+    Path("a.arff").write_text(head + "2020-01-02,sun,15%s,4,2,7\n")
+    with pytest.raises(InputError, match="line 8"):
         read("a.arff")
 
 
@@ -178,6 +191,13 @@ def test_sparse_hdf5(read, place, form):
     with h5py.File("a.h5", "w") as file:
         write_sparse(file.require_group(place), form(X))
     assert np.array_equal(read("a.h5").samples.data.toarray(), X)
+
+
+def test_hdf5_with_links_and_a_name_that_is_no_utf_8(read):
+    with h5py.File("a.h5", "w") as file:
+        file["a/X"], file[b"caf\xe9"] = X, [1, 2]
+        file.update({"a/up": file["/"], "same": file["a/X"], "far": h5py.ExternalLink("b.h5", "X")})
+    assert np.array_equal(read("a.h5").samples.data, X)
 
 
 def test_sparse_hdf5_that_is_square_or_faulty(read):

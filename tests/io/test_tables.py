@@ -53,6 +53,7 @@ NAMED = {
     "rounded total with a gap": GERMAN + "Summe;14,8;;1.011\n",
     "comments": '# by "Ann, 2024\n#\n' + CLEAN.replace("<b>", "# later\n<b>") + "# end, at last\n",
     "merged titles": ",left,,right\nname,x,y,x\n" + BODY,
+    "merged titles, trailing separator": (",l,,r\nname,x,y,x\n" + BODY).replace("\n", ",\n"),
     "separators within text": CLEAN.replace("\n", ",a;b|c\n"),
     "commas within text": CLEAN.replace(",", "\t").replace("\n", "\ta, b\n"),
     "row names from R": "x,y,z\n" + BODY,
@@ -91,6 +92,8 @@ def test_a_stated_encoding(read):
         "# a remark with more words than columns\n# noise = 0.1\n" + BARE.replace(",", " "),
         "# the name of it, an id, a label, and more\n#steps: 3\n" + BARE,
         "% from Octave\n" + BARE.replace("0.5,7", "# 2 more\n0.5,7"),
+        "% 5 3\n#size 5\n" + BARE.replace(",", " ").replace("-1", "-1 # odd, so far"),
+        "% yield,#seeds,z\nkg,-,m\n" + BARE,
         "#,x,y,z\n" + prefixed([70, 31, 5, 12, 99]),
         "0,1,2\n" + BARE,
         "x,y,2020\n" + BARE,
@@ -116,6 +119,7 @@ def test_an_index_or_a_header_of_numbers_is_no_data(read, text):
         (CLEAN.replace(",7,2", ",7"), "row 4, column z is empty"),
         (CLEAN.replace("1000.5", "1,000.5"), "row 2 has 5 cells"),
         ("x,y\n1.5,2\n" + "2.5,\n" * 5, "row 3, column y is empty"),
+        (BARE.replace("0.5,7", "####,7"), "row 3, column 1 holds '####'"),
         (CLEAN + CLEAN, "row 7, column x holds 'x'"),
         ("x,y,z\n" + BARE.replace("\n", " kg\n"), "row 2, column z holds '1000.5 kg'"),
         (GERMAN.replace("2,25", "2.25"), "decimal point"),
@@ -205,6 +209,11 @@ def test_samples_of_few_values_are_no_header(read):
     body = "".join(",".join(map(str, row)) + "\n" for row in rows)
     for text in body, prefixed(NAMES, body), "name,a,a,b,b\n" + prefixed(NAMES, body):
         assert read(saved(text)).samples.data.tolist() == rows
+
+
+def test_a_truth_file_may_have_comments(read):
+    np.savetxt("truth.txt", [1, 1, 2, 2, 3], "%d", header="of run 3\nseed = 1", footer="end")
+    assert read(saved(BARE), truth="truth.txt").labels.tolist() == [1, 1, 2, 2, 3]
 
 
 def test_samples_in_columns(read):
