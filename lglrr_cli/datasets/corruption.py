@@ -84,7 +84,7 @@ class Corruption:
             stacks[i][:] = for_outliers.uniform(low, high, stacks[i].shape)
         for stack in stacks:
             if self.noise:
-                spread = self.noise * np.sqrt(np.mean(np.square(stack, dtype=np.float64)))
+                spread = self.noise * np.sqrt(np.nanmean(np.square(stack, dtype=np.float64)))
                 stack += spread * for_noise.standard_normal(stack.shape)
             if self.pixels:
                 chosen = for_pixels.random(stack.shape) < self.pixels
@@ -99,11 +99,11 @@ class Corruption:
 def _value_range(stacks: list[Floats]) -> tuple[Floats, Floats]:
     """That of all pixels; or for vectors that of each column, as their units may differ."""
     axis = 0 if stacks[0].ndim == 2 else None
-    low = np.min([stack.min(axis=axis) for stack in stacks], axis=0)
-    high = np.max([stack.max(axis=axis) for stack in stacks], axis=0)
-    if not np.isfinite([low, high]).all():
-        raise InputError("the data holds NaN or infinity before it is corrupted; fill those in")
-    return low, high
+    low = np.fmin.reduce([np.fmin.reduce(stack, axis) for stack in stacks])  # These skip NaN.
+    high = np.fmax.reduce([np.fmax.reduce(stack, axis) for stack in stacks])
+    if np.isinf([low, high]).any():
+        raise InputError("the data holds infinity before it is corrupted; replace it")
+    return np.nan_to_num(low), np.nan_to_num(high)
 
 
 def _cover(pictures: Floats, share: float, values: Floats, rng: Generator) -> None:

@@ -63,6 +63,13 @@ def test_sparse_and_column_major_data_are_damaged_as_their_plain_copy():
         assert_array_equal(corrupted(stored, "vectors", pixels=0.2).data, expected)
 
 
+def test_entries_that_were_missing_stay_so_and_spoil_no_others():
+    gappy = corrupted(clean("vectors"), "vectors", missing=0.2)
+    noisy = Corruption(noise=0.1).apply(Dataset(gappy), 0).samples
+    assert noisy.has_missing
+    assert_array_equal(np.isnan(noisy.data), np.isnan(gappy.data))
+
+
 @pytest.mark.parametrize("kind", SHAPES)
 def test_the_fill_is_the_mean_of_the_column(kind):
     samples = corrupted(clean(kind), kind, missing=0.3)
