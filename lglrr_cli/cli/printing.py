@@ -79,12 +79,14 @@ def _print_marked(table: "Table") -> None:
     for title, numeric, *entries in zip(table.header, table.numeric, *table.rows, strict=True):
         room = max((len(entry.marks) for entry in entries), default=0) if numeric else 0
         texts = [title + " " * room, *(entry.text + entry.marks.ljust(room) for entry in entries)]
-        align, width = str.rjust if numeric else str.ljust, max(map(len, texts))
-        bold = [True, *(entry.is_best for entry in entries)]
-        cells = zip((align(text, width) for text in texts), bold, strict=True)
-        columns.append(
-            [click.style(text, bold=True) if is_bold else text for text, is_bold in cells]
-        )
+        width, column = max(map(len, texts)), []
+        for text, is_bold in zip(texts, [True, *(e.is_best for e in entries)], strict=True):
+            gap, shown = (
+                " " * (width - len(text)),
+                click.style(text, bold=True) if is_bold else text,
+            )
+            column.append(gap + shown if numeric else shown + gap)
+        columns.append(column)
     for line in zip(*columns, strict=True):
         click.echo("  ".join(line).rstrip())
 

@@ -133,6 +133,7 @@ def test_repeats_on_the_same_data_give_no_test():
     ]
     assert "54.5 ± 3.0↓" in text_of(results_of(rows))
     copies = results_of(row | {"data": "same"} for row in rows)
+    assert "± is over seeds alone" in text_of(copies)
     assert copies.comparison().p_values.empty and "↓" not in text_of(copies)
     assert "No test over repeats: 2 methods need 6 different draws of the data, not 1" in text_of(
         copies
@@ -177,6 +178,27 @@ def test_the_levels_of_a_data_set_are_neither_averaged_nor_counted_as_data_sets(
     assert table["d (n=2): accuracy_mean"].tolist() == [0.1, 0.4]
     assert "d with n=0" in text and "| b | 80.0 | **50.0** | **40.0** |" in text
     assert "No test over data sets" in text
+
+
+def test_a_setting_that_follows_the_data_is_not_called_tuned():
+    results = results_of({"dataset.n": n, "method": "a", "x": n, "accuracy": 0.5} for n in (1, 2))
+    assert not results.comparison().tuned and "Tuned" not in text_of(results)
+
+
+def test_data_without_classes_is_judged_by_the_criterion_and_not_ranked():
+    rows = [("a", 1, 0.9, 0.1), ("a", 2, 0.5, 0.2), ("b", None, 0.7, 0.3)]
+    results = results_of(
+        {"dataset": dataset, "method": method, "x": x} | scores
+        for method, x, accuracy, criterion in rows
+        for dataset, scores in (
+            ("d", {"accuracy": accuracy}),
+            ("e", {"criterion": criterion, "agreement": 0.25}),
+        )
+    )
+    assert results.comparison().grid("setting").loc["a"].tolist() == ["x=1", "x=2"]
+    assert results.comparison().ranks.tolist() == [1, 2]
+    for text in ("Not ranked", "On e, without true classes", "| b | **0.300** |", "| b | 25.0 |"):
+        assert text in text_of(results)
 
 
 def test_a_kind_of_tuning_that_the_run_cannot_support_is_refused():

@@ -153,7 +153,9 @@ def test_figures_fit_a_column_and_no_text_overlaps_or_is_cut_off(name, request, 
 
     monkeypatch.setattr(Text, "draw", record)
     results = request.getfixturevalue(name)
-    for _, _, plot in plots(views(results, results.comparison())[:1], ()):
+    for figure, _, plot in plots(views(results, results.comparison()), ()):
+        if figure.startswith(("accuracy-", "criterion-")):
+            continue  # `sweeps` and `heat-maps` have the same panels.
         boxes.clear()
         FigureCanvasAgg(plot.figure).draw()
         assert boxes and plot.figure.get_figwidth() < 3.18 and plot.figure.get_figheight() < 8.5

@@ -4,8 +4,9 @@ A method's settings compete. The data's do not, or the easiest data would win.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -26,21 +27,23 @@ class Tuning:
     table: pd.DataFrame
     swept: Mapping[str, Sequence[str]]
     kind: str
+    _choices: dict[tuple[str, ...], pd.DataFrame] = field(default_factory=dict, repr=False)
 
     @cached_property
     def method_axes(self) -> dict[str, list[str]]:
-        """For each method, its own swept columns in which it has several values."""
-        return {
-            method: _varying(cells, [k for k in self.swept[method] if not k.startswith("dataset.")])
-            for method, cells in self.table.groupby("method", sort=False)
-        }
+        """For each method, its swept columns in which it has several values on the same data."""
+        axes = {}
+        for method, cells in self.table.groupby("method", sort=False):
+            groups = cells.groupby(["dataset", self.levels[cells.index]])
+            axes[method] = _varying(groups, self.swept[method])
+        return axes
 
     @cached_property
     def data_axes(self) -> dict[str, list[str]]:
         """For each data set, the data's columns in which it has several values."""
         keys = [key for key in self.table if key.startswith("dataset.")]
         groups = self.table.groupby("dataset", sort=False)
-        return {dataset: _varying(cells, keys) for dataset, cells in groups}
+        return {dataset: _varying(cells.groupby("dataset"), keys) for dataset, cells in groups}
 
     @cached_property
     def levels(self) -> pd.Series:
@@ -63,6 +66,12 @@ class Tuning:
         A setting is chosen anew for each value of the columns `along`. A mean over fewer cells is
         no fair rival, so the number of finished cells counts first. Of equals, the first wins.
         """
+        own = {key for axes in self.method_axes.values() for key in axes}
+        if (held := tuple(sorted(own.intersection(along)))) not in self._choices:
+            self._choices[held] = self._choose(held)
+        return self._choices[held]
+
+    def _choose(self, along: Sequence[str]) -> pd.DataFrame:
         evidence = self._evidence(along).round(DIGITS)
         order = ["finished", "judged", "merit", "setting"]
         ranked = evidence.sort_values(order, ascending=[False, False, False, True])
@@ -109,5 +118,5 @@ def _from_the_others(evidence: pd.DataFrame, dataset: str) -> pd.DataFrame:
     return evidence.loc[is_own, ["dataset", "level", *candidate]].merge(judged, "left", candidate)
 
 
-def _varying(cells: pd.DataFrame, keys: Sequence[str]) -> list[str]:
-    return [key for key in keys if cells[key].nunique(dropna=False) > 1]
+def _varying(groups: Any, keys: Sequence[str]) -> list[str]:
+    return [key for key in keys if groups[key].nunique(dropna=False).max() > 1]

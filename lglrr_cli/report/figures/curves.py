@@ -72,7 +72,7 @@ def _curve(
     if axis.numbers is None:
         axes.vlines(x, *band, color=look["color"], alpha=0.3, linewidth=3)
     else:
-        axes.fill_between(x, *band, color=look["color"], alpha=0.13, lw=0)
+        axes.fill_between(x, *band, color=look["color"], alpha=0.09, lw=0)
     stroke = ":" if axis.numbers is None else "-"
     return axes.plot(x, mean, linestyle=stroke, markevery=1 + len(x) // _MOST_MARKERS, **look)[0]
 

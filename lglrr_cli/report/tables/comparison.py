@@ -57,7 +57,7 @@ class _Tables:
         columns += [(TITLES[m], self._column(rows, m, self._test(name, m))) for m in self.measures]
         counts = self._by_method(rows)["count"].fillna(0)
         columns.append(("cells", [Entry(f"{count:.0f}") for count in counts]))
-        notes = [*self._reading(self.measures), *self._first_levels(), *self._within_notes()]
+        notes = [*self._reading(self.measures), *self._data_notes(), *self._within_notes()]
         return self._table("", "", columns, notes)
 
     def _across(self, measure: str) -> Table:
@@ -67,7 +67,7 @@ class _Tables:
             for name in comparison.datasets
             if measure == "seconds" or self._applies(measure, name)
         ]
-        notes = [*self._reading([measure]), *self._first_levels()]
+        notes = [*self._reading([measure]), *self._data_notes()]
         if measure == "accuracy" and comparison.ranked and len(comparison.methods) > 1:
             ranks, texts = comparison.ranks, comparison.ranks.map("{:.2f}".format)
             worse = _worse(comparison.test, ranks.idxmin())
@@ -171,11 +171,15 @@ class _Tables:
         if tuning.kind == "labels" and others:
             yield f"On {listing(others)}, without true classes, {how['no-labels']}."
 
-    def _first_levels(self) -> Iterator[str]:
+    def _data_notes(self) -> Iterator[str]:
         levels = self.first[self.first["data"] != ""].drop_duplicates("dataset")
-        for data, rows in levels.groupby("data", sort=False):
-            names = listing(list(rows["dataset"]))
-            yield f"Compared at the first point of the data's sweep: {names} with {data}."
+        groups = levels.groupby("data", sort=False)["dataset"]
+        if points := [f"{listing(list(names))} with {data}" for data, names in groups]:
+            yield f"Compared at the first point of the data's sweep: {'; '.join(points)}."
+        tuning = self.comparison.tuning
+        draws = tuning.table[tuning.levels == 0].groupby("dataset", sort=False)[["data", "seed"]]
+        if copies := list(draws.nunique().query("data == 1 and seed > 1").index):
+            yield f"On {listing(copies)}, repeats have the same samples: ± is over seeds alone."
 
     def _rank_notes(self) -> Iterator[str]:
         comparison, test = self.comparison, self.comparison.test
@@ -185,7 +189,7 @@ class _Tables:
             yield f"Not ranked, for want of an accuracy for every method: {listing(left_out)}."
         if test is None:
             least = least_datasets(len(comparison.methods))
-            yield f"No test over data sets: that needs {least}."
+            yield f"No test over data sets: it needs {least} or more."
         else:
             overall = "" if test.friedman_p is None else f"; Friedman's p = {test.friedman_p:.2g}"
             yield (

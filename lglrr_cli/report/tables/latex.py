@@ -15,7 +15,7 @@ from lglrr_cli.report.tables.table import Entry, Table, all_notes
 # A little over a real column and page, as shrinking by a tenth does no harm.
 _COLUMN_WIDTH, _PAGE_WIDTH, _PAGE_HEIGHT = 280, 520, 520
 _LINE, _RULES, _DIGIT, _PADDING = 9.5, 18, 4.3, 10
-_LETTERS_OF_KEY, _LETTERS_OF_TITLE = 26, 13
+_LETTERS_OF_KEY, _LETTERS_OF_TITLE = 32, 13
 _OPENING = r"""\begingroup\footnotesize\setlength{\tabcolsep}{5pt}%
 \providecommand{\resizebox}[3]{#3}%
 \providecommand{\lglrrfit}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}%
@@ -118,7 +118,9 @@ def _runs(sizes: Sequence[float], limit: float) -> list[list[int]]:
 
 
 def _lines(text: str, letters: int) -> list[str]:
-    return wrap(text, letters) or [""]
+    """Only a word that is too long for any column is cut."""
+    longest = max(map(len, text.split()), default=0)
+    return wrap(text, max(letters, min(longest, _LETTERS_OF_KEY))) or [""]
 
 
 def _width(line: str) -> float:

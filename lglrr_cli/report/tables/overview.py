@@ -1,5 +1,6 @@
 """The summary as people read it: scores in percent, and only the settings that vary."""
 
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,8 +34,9 @@ def overview(results: Results, summary: pd.DataFrame) -> Table:
     if len(settings) <= _MOST_SETTING_COLUMNS:
         columns |= {key: list(map(setting_text, summary[key])) for key in settings}
     else:
+        of_data = {data["label"]: data["sweep"] for data in results.datasets}
         columns["setting"] = [
-            assignments({key: row[key] for key in swept[row["method"]] if pd.notna(row[key])})
+            _setting(row, swept[row["method"]], of_data[row["dataset"]])
             for row in summary.to_dict("records")
         ]
     n_keys = len(columns)
@@ -47,6 +49,12 @@ def overview(results: Results, summary: pd.DataFrame) -> Table:
         if count == "count" or summary[count].any():
             columns["cells" if count == "count" else count] = [str(n) for n in summary[count]]
     return replace(Table.of(pd.DataFrame(columns)), n_keys=n_keys)
+
+
+def _setting(row: dict[str, Any], swept: Sequence[str], of_data: Container[str]) -> str:
+    """A key that is swept on other data sets is left out."""
+    own = [k for k in swept if not k.startswith("dataset.") or k.partition(".")[2] in of_data]
+    return assignments({key: row[key] for key in own if pd.notna(row[key])})
 
 
 def chosen_overview(results: Results, comparison: Comparison) -> Table:
@@ -64,7 +72,8 @@ def chosen_overview(results: Results, comparison: Comparison) -> Table:
 def measure_text(measure: str, mean: Any, spread: Any = None) -> str:
     if pd.isna(mean):
         return ""
-    factor, digits = {"seconds": (1, 2), "criterion": (1, 3)}.get(measure, (100, 1))
+    scales = {"seconds": (1, 3 if mean < 0.0095 else 2), "criterion": (1, 3)}
+    factor, digits = scales.get(measure, (100, 1))
     return " ± ".join(f"{factor * x:z.{digits}f}" for x in (mean, spread) if pd.notna(x))
 
 
