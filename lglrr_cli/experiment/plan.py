@@ -192,6 +192,7 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
         "code": [code, libraries],
         "settings": settings_of(estimator),
         "features": features.specs,
+        "models": [*features.model_digests, *estimator.model_digests(draw.kind)],
         "data": draw.digest,
         "skip_bad": skip_bad,
         "save": sorted(set(options.save)),

@@ -13,6 +13,7 @@ from lglrr_cli.features.colour import Colour
 from lglrr_cli.features.columns import ZScore
 from lglrr_cli.features.embed import Embed
 from lglrr_cli.features.frames import Ones, Standardize, Unit
+from lglrr_cli.features.image_models import ImageModel
 from lglrr_cli.features.lbp import LBP
 from lglrr_cli.features.pca import PCA
 from lglrr_cli.features.pictures import Grey, Resize
@@ -73,6 +74,8 @@ class Step:
             given = {next(iter(declared)): given}
         with errors_from(f"feature {name}"):
             settings = settings_of(build(step.owner, given or {}))
+        if step.owner is Embed and folder and (folder / settings["model"]).is_dir():
+            settings["model"] = str(folder / settings["model"])
         return replace(step, settings=tuple(settings.items()))
 
     @property
@@ -126,6 +129,12 @@ class Features:
         """Whether sparse samples need no dense copy for these."""
         transformers = (step.transformer() for step in self.steps)
         return all(isinstance(one, PluginFeature) and one.takes().sparse for one in transformers)
+
+    @property
+    def model_digests(self) -> list[str]:
+        """Hashes of the pretrained models' weights, which are fetched if need be."""
+        models = [dict(step.settings)["model"] for step in self.steps if step.owner is Embed]
+        return [ImageModel.find(model).digest for model in models]
 
     def seeded(self, seed: int) -> Self:
         """With this seed for the plug-ins. The built-in features need none."""

@@ -13,13 +13,23 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.environment import is_offline
 from lglrr_cli.errors import InputError
 
-INSTALL = "pip install 'lglrr[vision]'"
+NEEDS_VISION = "embed needs the extra vision: pip install 'lglrr[vision]'"
 # Nothing else is fetched or read: other weights are pickles, which can run code.
 _FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
 
 
 class ModelUnavailableError(InputError):
     """The extra or the model's files are not here. The message says how to get them."""
+
+
+def has_vision() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
+def digest_at_hand(name: str) -> str | None:
+    """The digest of a model that needs no download, and None for any other."""
+    folder = has_vision() and _at_hand(name)
+    return ImageModel(name, folder).digest if folder else None
 
 
 @dataclass(frozen=True)
@@ -30,11 +40,9 @@ class ImageModel:
     @classmethod
     def find(cls, name: str) -> Self:
         """A folder, or else a model of the hub, which is downloaded unless it is cached."""
-        if not (find_spec("torch") and find_spec("transformers")):
-            raise ModelUnavailableError(f"embed needs PyTorch and transformers: {INSTALL}")
-        folder = Path(name).expanduser()
-        if not folder.is_dir():
-            folder = _from_hub(name)
+        if not has_vision():
+            raise ModelUnavailableError(NEEDS_VISION)
+        folder = _at_hand(name) or _download(name)
         if lacking := _lacking(folder):
             raise InputError(
                 f"{name} has no {lacking}; name an image model that has its weights as safetensors"
@@ -98,14 +106,22 @@ def _summary(output: Any) -> Any:
     return states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))
 
 
-def _from_hub(name: str) -> Path:
-    """A cached copy comes first, so that results do not change when the hub's copy does."""
+def _at_hand(name: str) -> Path | None:
+    """A cached copy is used as it is, so that results do not change when the hub's copy does."""
     from huggingface_hub import snapshot_download
 
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
     with suppress(OSError, ValueError):
         folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
         if not _lacking(folder):
             return folder
+    return None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
     reason = "LGLRR_OFFLINE forbids downloads"
     if not is_offline():
         try:

@@ -20,6 +20,8 @@ from lglrr_cli.words import dimensions
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
 _THUMBNAIL_SIDE = 32
+# Compression tints grey by up to this much.
+_GREY_SPREAD = 4
 _PICTURES: dict[Kind, Kind] = {"images": "images", "sets": "sets"}
 
 
@@ -73,15 +75,32 @@ def thumbnails(originals: Sequence[Original]) -> list[Array]:
     return [source.thumbnails[frame] for source, frame in originals]
 
 
+def originals_of(samples: Samples) -> Sequence[Sequence[Original]]:
+    """The real pictures of images or sets, which are their data unless that was reduced."""
+    batches = (one if samples.kind == "sets" else one[None] for one in samples.data)
+    return samples.originals or array_originals(list(batches))
+
+
+def has_colour(samples: Samples) -> bool:
+    """Whether any image, or the first frame of any set, is more than grey."""
+    if not samples.originals:
+        return len(frame_shape(samples.shape, samples.kind)) == 3
+    firsts = thumbnails([samples.originals[i][0] for i in samples.usable])
+    return any(np.ptp(picture, axis=2).max() > _GREY_SPREAD for picture in firsts)
+
+
+def see_colour(features: Sequence[Feature]) -> bool:
+    """Whether a chain of features, or of their classes, starts from the real pictures."""
+    return bool(features) and features[0].reads_originals
+
+
 def in_colour(samples: Samples) -> Samples:
     """Images with their colours beside their grey, to tell apart those that look alike in grey."""
-    if samples.kind != "images" or not samples.originals:
+    if samples.kind != "images" or not samples.originals or not has_colour(samples):
         return samples
     usable = samples.usable
     colours = np.zeros((len(samples), _THUMBNAIL_SIDE, _THUMBNAIL_SIDE, 3), np.uint8)
     colours[usable] = thumbnails([samples.originals[i][0] for i in usable])
-    if (colours == colours[..., :1]).all():
-        return samples
     rows = [np.reshape(part, (len(samples), -1)) for part in (samples.data, colours)]
     return replace(samples, data=np.hstack(rows), kind="vectors", originals=None)
 
@@ -129,13 +148,11 @@ class OriginalsFeature(PictureFeature):
         return (shape[0], self.width) if kind == "sets" else (self.width,)
 
     def apply(self, samples: Samples) -> Array | list[Array]:
-        is_sets = samples.kind == "sets"
-        originals = samples.originals or array_originals(
-            [one if is_sets else one[None] for one in samples.data]
-        )
-        chosen = [self.chosen_frames(own) for own in originals]
+        chosen = [self.chosen_frames(own) for own in originals_of(samples)]
         rows = self.describe([one for own in chosen for one in own])
-        return np.split(rows, np.cumsum([len(own) for own in chosen])[:-1]) if is_sets else rows
+        if samples.kind != "sets":
+            return rows
+        return np.split(rows, np.cumsum([len(own) for own in chosen])[:-1])
 
 
 @documented

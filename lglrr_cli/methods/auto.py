@@ -7,16 +7,21 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
+from pydantic import BeforeValidator, Field
 from scipy import sparse
 from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Array, Ints, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.features.chain import Features, FittedFeatures
+from lglrr_cli.features.embed import DEFAULT_MODEL
+from lglrr_cli.features.image_models import digest_at_hand, has_vision
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.distinct import Selection
 from lglrr_cli.methods.base.sets import as_set_samples, bases_of, used_pixels
 from lglrr_cli.methods.base.stages import Stage, StageCache
 from lglrr_cli.methods.lglrr import LGLRR
+from lglrr_cli.methods.picture_choice import PictureChoice, PictureFeatureName, choose_feature
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.samples import Kind, Samples, row_numbers
 from lglrr_cli.selection.assignment import as_points
@@ -29,6 +34,11 @@ from lglrr_cli.tiles import Map
 
 # Each costs a neighbour search, which takes quadratic time.
 _MOST_REFERENCES, _SAMPLES_FOR_SEVERAL_REFERENCES = 3, 8000
+_PictureFeatures = Annotated[
+    tuple[PictureFeatureName, ...],
+    Field(min_length=1),
+    BeforeValidator(lambda names: names.replace(",", " ").split() if type(names) is str else names),
+]
 
 
 @documented
@@ -46,10 +56,14 @@ class AutoCluster(Clusterer):
     """The number of clusters; auto finds it, and may answer 1."""
     p: Annotated[int | None, allowed(ge=1, grid=(2, 4, 6, 8, 10))] = None
     """For sets, the dimension of each one's subspace; by default read from their spectra."""
+    picture_features: _PictureFeatures = ("pixels", "colour", "scattering", "embed")
+    """For pictures, the features to choose among; embed counts only with the extra vision."""
     input: Literal["vectors", "images", "sets", "bases"] | None = None
     """What `fit` is given. By default a table is vectors, and anything deeper is sets, or bases if
     its slices are orthonormal; so for (n, height, width) say images."""
 
+    picture_feature_: str = field(init=False)
+    """For pictures, the one of `picture_features` that was chosen."""
     p_: int = field(init=False)
     """For sets, the dimension that was used."""
     pixel_mask_: Array = field(init=False)
@@ -57,13 +71,22 @@ class AutoCluster(Clusterer):
 
     def stages(self) -> list[Stage]:
         settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
+        of_pictures = settings | {"allowed": self.picture_features, "p": self.p}
         return [
-            Stage("points", _points, ("samples",), {"p": self.p}, tiled=True, fitted=_keep_points),
+            Stage(
+                "picture",
+                _picture,
+                ("features", "samples"),
+                of_pictures,
+                tiled=True,
+                fitted=_keep_picture,
+            ),
+            Stage("points", _points, ("picture",), {"p": self.p}, tiled=True, fitted=_keep_points),
             Stage("survey", _survey, ("points",), settings, tiled=True),
             Stage(
                 "choice",
                 _choose,
-                ("survey", "points"),
+                ("survey", "points", "picture"),
                 settings,
                 tiled=True,
                 costly=True,
@@ -71,6 +94,10 @@ class AutoCluster(Clusterer):
             ),
             Stage("labels", _labels, ("choice",)),
         ]
+
+    def model_digests(self, kind: Kind) -> list[str | None]:
+        may_embed = kind in ("images", "sets") and "embed" in self.picture_features
+        return [digest_at_hand(DEFAULT_MODEL), str(has_vision())] if may_embed else []
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         return 8 * n_samples * (8 * sample_size + 4000) + 300_000_000
@@ -82,6 +109,10 @@ class AutoCluster(Clusterer):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
         return tags
+
+    def _sees_colour(self, features: Features) -> bool:
+        looks_further = bool({"colour", "embed"} & set(self.resolved().picture_features))
+        return super()._sees_colour(features) if features else looks_further
 
     def _as_samples(self, X: Any, reset: bool = True) -> Samples:
         kind = (self.input or _kind_of(X)) if reset else self.predictor_.kind
@@ -136,7 +167,27 @@ def _kind_of(X: Any) -> Kind:
     return "bases" if is_basis and len(first) > first.shape[1] else "sets"
 
 
-def _points(samples: Samples, p: int | None, map: Map) -> _Points:
+def _picture(
+    features: FittedFeatures, samples: Samples, p: int | None, map: Map, **settings: Any
+) -> PictureChoice:
+    return choose_feature(
+        features._replace(samples=samples),
+        as_points=lambda some: _as_points(some, p, map).values,
+        map=map,
+        **settings,
+    )
+
+
+def _keep_picture(picture: PictureChoice) -> dict[str, Any]:
+    named = {"picture_feature_": picture.name} if picture.name else {}
+    return {"features_": list(picture.fitted.transformers), **named}
+
+
+def _points(picture: PictureChoice, p: int | None, map: Map) -> _Points:
+    return _as_points(picture.fitted.samples, p, map)
+
+
+def _as_points(samples: Samples, p: int | None, map: Map) -> _Points:
     if samples.kind in ("sets", "bases"):
         mask = used_pixels(samples)
         return _Points(bases_of(samples, mask, p, map), mask)
@@ -155,7 +206,9 @@ def _survey(points: _Points, **settings: Any) -> Survey:
     return survey(points.values, **settings)
 
 
-def _choose(found: Survey, points: _Points, n_clusters: Any, seed: int, map: Map) -> Choice:
+def _choose(
+    found: Survey, points: _Points, picture: PictureChoice, n_clusters: Any, seed: int, map: Map
+) -> Choice:
     """Among graphs that hardly excel noise a choice follows luck, so sets then go to LGLRR."""
     fallback = None
     k = found.evidence.n_clusters if n_clusters == "auto" else n_clusters
@@ -164,7 +217,10 @@ def _choose(found: Survey, points: _Points, n_clusters: Any, seed: int, map: Map
         with suppress(InputError):
             method = LGLRR(k, input="bases", merge_duplicates=False, random_state=seed)
             fallback = Fallback("lglrr", method.fit_predict(points.values))
-    return choose(found, n_clusters, seed, map, fallback)
+    choice = choose(found, n_clusters, seed, map, fallback)
+    chosen, advice = picture.explain(choice.structure)
+    evidence, *rest = choice.explanation
+    return replace(choice, explanation=[evidence, *chosen, *rest, *advice])
 
 
 def _explain(choice: Choice) -> dict[str, Any]:

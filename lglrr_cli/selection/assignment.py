@@ -12,6 +12,7 @@ from scipy import sparse
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import Feature
+from lglrr_cli.features.pictures import in_colour, see_colour
 from lglrr_cli.geometry.bases import leading_bases
 from lglrr_cli.samples import Kind, Samples, Shape, frame_shape
 from lglrr_cli.selection.reference import Reference as Reference
@@ -104,7 +105,7 @@ class Predictor:
         why the rest are skipped."""
         self._require_same_shape(samples)
         known = {int(self.checksums[i]): i for i in np.flatnonzero(self.position >= 0)[::-1]}
-        sums = checksums(samples)
+        sums = checksums(in_colour(samples) if see_colour(self.features) else samples)
         twins = np.array([known.get(checksum, -1) for checksum in sums.tolist()])
         skipped = dict(samples.unusable)
         for i in np.flatnonzero(sums == 0).tolist():

@@ -18,8 +18,9 @@ from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features import Features
 from lglrr_cli.features.base import Feature
+from lglrr_cli.features.pictures import see_colour
 from lglrr_cli.memory import process_memory, require_memory
-from lglrr_cli.methods.base.distinct import Merging, Selection, filled_input, input_stages
+from lglrr_cli.methods.base.distinct import Merging, Selection, input_stages, to_tell_apart
 from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
 from lglrr_cli.parameters import allowed, build, settings_of
 from lglrr_cli.samples import Kind, Samples, as_csr, dimension, frame_shape, row_numbers
@@ -114,7 +115,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         """Fit to the samples of `cache`, reusing its stages, with tiles on `map` or on threads."""
         self._forget_fit()
         with thread_map() as threads:
-            checked, selection = self.resolved()._select(cache)
+            checked, selection = self.resolved()._select(cache, features)
             checked.check_sample_count(len(selection.kept))
             self.structure_, self.explanation_ = None, []
             if checked.n_clusters == "auto" and not self.finds_k_itself:
@@ -180,8 +181,11 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
 
     def chain(self, features: Features = _NO_FEATURES) -> list[Stage]:
         """All stages from the input on. With n_clusters "auto" they can be compared, not run."""
-        first = input_stages(self.merge_duplicates, features, self._allows_nan())
-        return [*first, *self.resolved().stages()]
+        return [*self._input_stages(features), *self.resolved().stages()]
+
+    def model_digests(self, kind: Kind) -> list[str | None]:
+        """What stands for the pretrained models on which a fit to such samples may depend."""
+        return []
 
     def values_of(self, *names: str) -> dict[str, Any]:
         """Some parameters by name, to hand to a stage."""
@@ -243,7 +247,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         source, references = cache.source, self._references(outputs)
         if not references:
             return
-        summing = Stage("checksums", _checksums, ("input",), {"allow_nan": self._allows_nan()})
+        seeing = {"allow_nan": self._allows_nan(), "sees_colour": see_colour(self.features_)}
+        summing = Stage("checksums", _checksums, ("input",), seeing)
         # A plug-in may call samples noise, and those are in no reference.
         place = np.cumsum(self.reference_labels_ >= 0) - 1
         self.predictor_ = Predictor(
@@ -259,11 +264,18 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     def _allows_nan(self) -> bool:
         return get_tags(self).input_tags.allow_nan
 
-    def _select(self, cache: StageCache) -> tuple[Self, Selection]:
+    def _sees_colour(self, features: Features) -> bool:
+        return see_colour([step.owner for step in features.steps])
+
+    def _input_stages(self, features: Features) -> list[Stage]:
+        sees_colour = self._sees_colour(features)
+        return input_stages(self.merge_duplicates, features, self._allows_nan(), sees_colour)
+
+    def _select(self, cache: StageCache, features: Features) -> tuple[Self, Selection]:
         """The estimator to fit, which spares tight clusters, and its first stage's output."""
-        selection = cache.run(self.chain()[:1], map)[0]["selection"]
+        selection = cache.run(self._input_stages(features)[:1], map)[0]["selection"]
         if selection.merges_clusters(self.expected_clusters(len(cache.source))):
-            return replace(self, merge_duplicates="exact")._select(cache)
+            return replace(self, merge_duplicates="exact")._select(cache, features)
         return self, selection
 
     def _point_stages(self) -> list[Stage]:
@@ -271,7 +283,7 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return [Stage("points", as_points, ("samples",))]
 
     def _survey(self, cache: StageCache, features: Features, map: Map) -> Survey:
-        stages = [*input_stages(self.merge_duplicates, features), *self._point_stages()]
+        stages = [*self._input_stages(features), *self._point_stages()]
         settings = {"n_clusters": "auto", "seed": self.random_state}
         stages.append(Stage("survey", survey, (stages[-1].name,), settings, tiled=True))
         outputs, _ = cache.run(stages, map)
@@ -316,8 +328,8 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
             )
 
 
-def _checksums(samples: Samples, allow_nan: bool) -> Ints:
-    return checksums(filled_input(samples, allow_nan))
+def _checksums(samples: Samples, **seeing: bool) -> Ints:
+    return checksums(to_tell_apart(samples, **seeing))
 
 
 def _plain_references(samples: Samples, labels: Ints) -> tuple[Reference, ...]:

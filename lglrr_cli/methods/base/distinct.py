@@ -14,6 +14,7 @@ from scipy import sparse
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
+from lglrr_cli.features.pictures import in_colour
 from lglrr_cli.geometry.copies import copy_groups
 from lglrr_cli.methods.base.sketches import frames_of, sketches
 from lglrr_cli.methods.base.stages import Stage
@@ -59,36 +60,37 @@ class Selection:
 
 
 def input_stages(
-    merge_duplicates: Merging, features: Features, allow_nan: bool = False
+    merge_duplicates: Merging, features: Features, allow_nan: bool, sees_colour: bool
 ) -> list[Stage]:
     """From "input" to "samples": the distinct ones, after their features.
 
     With `allow_nan`, any NaN is a missing entry and is handed on. Else missing entries are filled.
+    With `sees_colour`, pictures that differ only in colour are distinct.
     """
     nan = {"allow_nan": allow_nan}
     settings = {"features": features, **nan}
+    telling_apart = {"merge_duplicates": merge_duplicates, "sees_colour": sees_colour, **nan}
     return [
-        Stage(
-            "selection", select_distinct, ("input",), {"merge_duplicates": merge_duplicates, **nan}
-        ),
+        Stage("selection", select_distinct, ("input",), telling_apart),
         Stage("features", _fit_features, ("input", "selection"), settings, fitted=_keep_features),
         Stage("samples", _changed_samples, ("features",), nan),
     ]
 
 
-def filled_input(samples: Samples, allow_nan: bool) -> Samples:
-    """The input without missing entries, for telling its samples apart."""
-    return _marked(samples, allow_nan).filled()
+def to_tell_apart(samples: Samples, allow_nan: bool, sees_colour: bool) -> Samples:
+    """The input without missing entries, and with its colours if the method sees those."""
+    filled = _marked(samples, allow_nan).filled()
+    return in_colour(filled) if sees_colour else filled
 
 
 def _marked(samples: Samples, allow_nan: bool) -> Samples:
     return replace(samples, has_missing=True) if allow_nan else samples
 
 
-def select_distinct(samples: Samples, merge_duplicates: Merging, allow_nan: bool) -> Selection:
+def select_distinct(samples: Samples, merge_duplicates: Merging, **seeing: bool) -> Selection:
     if samples.kind in PAIRWISE:
         return _select_pairwise(samples, merge_duplicates)
-    samples = filled_input(samples, allow_nan)
+    samples = to_tell_apart(samples, **seeing)
     signatures = _sparse_signatures(samples) if samples.is_sparse else _signatures(samples)
     zeros = [i for i in samples.usable.tolist() if i not in signatures]
     samples = samples.excluding(dict.fromkeys(zeros, "all zeros"))

@@ -1,0 +1,129 @@
+"""Which feature `auto` takes of pictures: the one in which clusters most excel noise."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from lglrr_cli.arrays import Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.features.chain import Features, FittedFeatures
+from lglrr_cli.features.image_models import NEEDS_VISION, ModelUnavailableError, has_vision
+from lglrr_cli.features.pictures import has_colour, is_picture
+from lglrr_cli.samples import Samples, frame_shape
+from lglrr_cli.selection.choice import choose
+from lglrr_cli.selection.survey import Survey, survey
+from lglrr_cli.selection.verdict import Structure
+from lglrr_cli.tiles import Map
+
+PictureFeatureName = Literal["pixels", "colour", "scattering", "embed"]
+
+_CHEAP = {"pixels": [], "colour": ["colour"]}
+_FOR_IMAGES = {**_CHEAP, "scattering": ["grey", "scattering"], "embed": ["embed"]}
+# Sets have many frames, so fewer and smaller ones are embedded, and none is scattered.
+_FOR_SETS = {**_CHEAP, "embed": {"embed": {"size": 112, "frames": 8}}}
+_SAMPLE, _SAMPLE_A_CLUSTER = 600, 20
+# How many times fewer links must cross than in noise, for a feature that has to be decisive.
+_DECISIVE = 5
+
+
+class PictureChoice(NamedTuple):
+    """The chosen feature, if the samples are pictures, and all transformers with their output.
+
+    `tried` has the strength of each feature's evidence. `missing` says why embed was not tried.
+    """
+
+    name: str | None
+    fitted: FittedFeatures
+    tried: dict[str, float]
+    missing: str | None = None
+
+    def explain(self, structure: Structure) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+        """The lines on what was chosen, and those on what to try."""
+        strengths = ", ".join(f"{name} {max(value, 0):.0f}" for name, value in self.tried.items())
+        strongest = max(self.tried, key=self.tried.__getitem__, default=self.name)
+        why = "" if strongest == self.name else f", as the lead of {strongest} is not decisive"
+        chosen = [("feature", f"{self.name}{why}; strength of the evidence: {strengths}")]
+        advice = [("try", f"a pretrained model, which sees what pictures show; {self.missing}")]
+        needs_more = self.missing is not None and structure != "clear"
+        return chosen if len(self.tried) > 1 else [], advice if needs_more else []
+
+
+def choose_feature(
+    earlier: FittedFeatures,
+    allowed: tuple[PictureFeatureName, ...],
+    as_points: Callable[[Samples], Matrix],
+    n_clusters: int | Literal["auto"],
+    seed: int,
+    map: Map,
+) -> PictureChoice:
+    """Compare the features on a sample, and apply the best to all. Embed is the last resort."""
+    samples = earlier.samples
+    shape = frame_shape(samples.shape, samples.kind)
+    if samples.kind not in ("images", "sets") or not is_picture(shape):
+        return PictureChoice(None, earlier, {})
+    specs: Mapping[str, object] = _FOR_SETS if samples.kind == "sets" else _FOR_IMAGES
+    features = {name: Features.parse(specs[name]) for name in specs if name in allowed}
+    if not features:
+        raise InputError("scattering is not tried on sets; give it with --features instead")
+    count = max(_SAMPLE, _SAMPLE_A_CLUSTER * (0 if n_clusters == "auto" else n_clusters))
+    sample = samples.take(np.sort(np.random.default_rng(seed).permutation(len(samples))[:count]))
+    if "colour" in features and len(features) > 1 and not has_colour(sample):
+        del features["colour"]
+    missing = None
+    if "embed" in features and len(features) > 1 and not has_vision():
+        del features["embed"]
+        missing = NEEDS_VISION
+
+    contest = _Contest(sample, as_points, n_clusters, seed, map)
+    best = next(iter(features))
+    if len(features) > 1:
+        for name in features:
+            if name != "embed":
+                contest.enter(name, features[name])
+        if "embed" in features and not contest.is_clear():
+            try:
+                contest.enter("embed", features["embed"])
+            except ModelUnavailableError as error:
+                missing = str(error)
+        best = contest.best or best
+    fitted = features[best].fit(samples)
+    transformers = [*earlier.transformers, *fitted.transformers]
+    tried = {name: found.evidence.strength for name, found in contest.surveys.items()}
+    return PictureChoice(best, FittedFeatures(transformers, fitted.samples), tried, missing)
+
+
+@dataclass
+class _Contest:
+    sample: Samples
+    as_points: Callable[[Samples], Matrix]
+    n_clusters: int | Literal["auto"]
+    seed: int
+    map: Map
+    surveys: dict[str, Survey] = field(default_factory=dict)
+    best: str | None = None
+
+    def enter(self, name: str, features: Features) -> None:
+        changed = features.fit(self.sample).samples
+        try:
+            found = survey(self.as_points(changed), self.n_clusters, self.seed, self.map)
+        except InputError:  # In this feature all are alike, or a set has too low a rank.
+            return
+        self.surveys[name], evidence = found, found.evidence
+        # Histograms never look Gaussian, and the looks of a video follow light and weather more
+        # than what happens in it. So there a modest lead over noise says little.
+        must_be_decisive = name == "colour" or self.sample.kind == "sets"
+        is_convincing = not must_be_decisive or evidence.noise > _DECISIVE * evidence.data
+        if self.best is None or (
+            evidence.is_significant
+            and is_convincing
+            and evidence.strength > self.surveys[self.best].evidence.strength
+        ):
+            self.best = name
+
+    def is_clear(self) -> bool:
+        if self.best is None:
+            return False
+        choice = choose(self.surveys[self.best], self.n_clusters, self.seed, self.map)
+        return choice.structure == "clear"
