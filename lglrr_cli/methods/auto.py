@@ -62,7 +62,7 @@ class AutoCluster(Clusterer):
     """What `fit` is given. By default a table is vectors, and anything deeper is sets, or bases if
     its slices are orthonormal; so for (n, height, width) say images."""
 
-    picture_feature_: str = field(init=False)
+    picture_feature_: str | None = field(init=False)
     """For pictures, the one of `picture_features` that was chosen."""
     p_: int = field(init=False)
     """For sets, the dimension that was used."""
@@ -179,8 +179,7 @@ def _picture(
 
 
 def _keep_picture(picture: PictureChoice) -> dict[str, Any]:
-    named = {"picture_feature_": picture.name} if picture.name else {}
-    return {"features_": list(picture.fitted.transformers), **named}
+    return {"features_": list(picture.fitted.transformers), "picture_feature_": picture.name}
 
 
 def _points(picture: PictureChoice, p: int | None, map: Map) -> _Points:

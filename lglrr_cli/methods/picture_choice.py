@@ -11,6 +11,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.image_models import NEEDS_VISION, ModelUnavailableError, has_vision
 from lglrr_cli.features.pictures import has_colour, is_picture
+from lglrr_cli.methods.base.distinct import select_distinct
 from lglrr_cli.samples import Samples, frame_shape
 from lglrr_cli.selection.choice import choose
 from lglrr_cli.selection.survey import Survey, survey
@@ -64,7 +65,9 @@ def choose_feature(
     if samples.kind not in ("images", "sets") or not is_picture(shape):
         return PictureChoice(None, earlier, {})
     specs: Mapping[str, object] = _FOR_SETS if samples.kind == "sets" else _FOR_IMAGES
-    features = {name: Features.parse(specs[name]) for name in specs if name in allowed}
+    features: dict[str, Features] = {
+        name: Features.parse(spec) for name, spec in specs.items() if name in allowed
+    }
     if not features:
         raise InputError("scattering is not tried on sets; give it with --features instead")
     count = max(_SAMPLE, _SAMPLE_A_CLUSTER * (0 if n_clusters == "auto" else n_clusters))
@@ -77,7 +80,7 @@ def choose_feature(
         missing = NEEDS_VISION
 
     contest = _Contest(sample, as_points, n_clusters, seed, map)
-    best = next(iter(features))
+    best: str = next(iter(features))
     if len(features) > 1:
         for name in features:
             if name != "embed":
@@ -105,7 +108,11 @@ class _Contest:
     best: str | None = None
 
     def enter(self, name: str, features: Features) -> None:
-        changed = features.fit(self.sample).samples
+        sample = self.sample
+        if name in ("pixels", "scattering"):  # Twins in grey would pass for clusters.
+            twins = select_distinct(sample, "exact", allow_nan=False, sees_colour=False)
+            sample = sample.take(twins.kept)
+        changed = features.fit(sample).samples
         try:
             found = survey(self.as_points(changed), self.n_clusters, self.seed, self.map)
         except InputError:  # In this feature all are alike, or a set has too low a rank.
@@ -114,7 +121,7 @@ class _Contest:
         # Histograms never look Gaussian, and the looks of a video follow light and weather more
         # than what happens in it. So there a modest lead over noise says little.
         must_be_decisive = name == "colour" or self.sample.kind == "sets"
-        is_convincing = not must_be_decisive or evidence.noise > _DECISIVE * evidence.data
+        is_convincing = not must_be_decisive or evidence.lead > _DECISIVE
         if self.best is None or (
             evidence.is_significant
             and is_convincing

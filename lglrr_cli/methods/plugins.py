@@ -19,7 +19,6 @@ from lglrr_cli.errors import InputError, unknown
 from lglrr_cli.features import Features
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
-from lglrr_cli.methods.base.distinct import filled_input
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, StageCache
 from lglrr_cli.methods.base.vectors import VectorClusterer, as_vectors
@@ -124,7 +123,7 @@ class Plugin(Clusterer):
 
     def _survey(self, cache: StageCache, features: Features, map: Map) -> Survey:
         if self._allows_nan():  # The search for the number of clusters does not.
-            cache = StageCache(filled_input(cache.source, allow_nan=True))
+            cache = StageCache(replace(cache.source, has_missing=True).filled())
         return super()._survey(cache, features, map)
 
     def _references(self, outputs: dict[str, Any]) -> tuple[Reference, ...]:

@@ -12,7 +12,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.progress import progress
 from lglrr_cli.selection.counting import likeliest_count
-from lglrr_cli.selection.cuts import Cut, Spectrum, best_cut
+from lglrr_cli.selection.cuts import LEAST_LEAK, Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import BY_ANGLE, BY_DISTANCE, link
 from lglrr_cli.selection.scalings import SCALINGS, Coordinates, Scaling, as_table
 from lglrr_cli.selection.verdict import Evidence, TooFewSamples, blob_evidence
@@ -141,4 +141,6 @@ def _judged(
         if (scaling, ways[0]) in cuts
     ]
     best = max(pooled, key=lambda evidence: evidence.strength)
+    leads = [one.noise / (one.data + LEAST_LEAK) for one in pooled if one.is_significant]
+    best = best._replace(lead=max(leads, default=1))
     return sorted(merits, key=merits.__getitem__, reverse=True), best

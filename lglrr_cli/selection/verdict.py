@@ -22,7 +22,7 @@ class Evidence(NamedTuple):
     """A measure of k clusters that is small for good ones, in the `data` and in `noise`.
 
     `strength` is the logarithm of their ratio, in units of how far luck moves that. `words` tells
-    of the data's figure.
+    of the data's figure. `lead` is the largest ratio beyond luck that any graphs gave.
     """
 
     k: int
@@ -30,6 +30,7 @@ class Evidence(NamedTuple):
     data: float
     noise: float
     strength: float
+    lead: float = 1
 
     @classmethod
     def from_cuts(cls, cuts: Sequence[Sequence[Cut]], k: int) -> Self:
@@ -105,7 +106,7 @@ def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generat
             noise = float(np.mean(others))
             strength = np.log(noise / data) * np.sqrt(len(table.values) / k)
             words = f"k-means leaves {data:.0%} of the variance within them"
-            found.append(Evidence(k, words, data, noise, float(strength)))
+            found.append(Evidence(k, words, data, noise, float(strength), noise / data))
     return max(found, key=lambda evidence: evidence.strength)
 
 

@@ -1,0 +1,219 @@
+"""All but the first test need the extra `vision`. Most use a tiny model with random weights."""
+
+import json
+import re
+import shutil
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from lglrr_cli import AutoCluster
+from lglrr_cli.errors import InputError
+from lglrr_cli.features import Embed
+from lglrr_cli.features.image_models import ImageModel
+
+PICTURES = np.random.default_rng(0).integers(256, size=(40, 28, 28, 3), dtype=np.uint8)
+TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+TINY |= {"image_size": 28, "patch_size": 14}
+
+
+@pytest.fixture
+def transformers():
+    return pytest.importorskip("transformers", reason="needs the extra vision")
+
+
+@pytest.fixture
+def save_model(transformers):
+    def save(folder="tiny", seed=0, make=None):
+        transformers.set_seed(seed)
+        network = make() if make else transformers.Dinov2Model(transformers.Dinov2Config(**TINY))
+        network.save_pretrained(folder)
+        processor = {"image_processor_type": "ViTImageProcessor", "size": 28}
+        Path(folder, "preprocessor_config.json").write_text(json.dumps(processor))
+        return network.eval()
+
+    return save
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """The size of each batch that reaches a model."""
+    sizes, embed = [], ImageModel.embed
+
+    def counting(self, pictures, size):
+        sizes.append(len(pictures))
+        return embed(self, pictures, size)
+
+    monkeypatch.setattr(ImageModel, "embed", counting)
+    return sizes
+
+
+def write_photos(folder, pictures):
+    Path(folder).mkdir()
+    for i, picture in enumerate(pictures):
+        Image.fromarray(picture).save(f"{folder}/{i}.png")
+
+
+def as_input(pictures):
+    import torch
+
+    return torch.tensor(pictures / 127.5 - 1, dtype=torch.float32).permute(0, 3, 1, 2)
+
+
+def test_without_the_extra_the_message_says_what_to_install(monkeypatch, lglrr):
+    monkeypatch.setattr("lglrr_cli.features.image_models.find_spec", lambda name: None)
+    write_photos("photos", PICTURES)
+    result = lglrr("cluster", "photos", "-k", 2, "--features", "embed")
+    assert result.exit_code
+    assert "pip install 'lglrr[vision]'" in result.output
+
+
+def test_rows_are_the_models_own_output_for_the_middle_square(save_model):
+    expected = save_model()(as_input(PICTURES)).pooler_output.detach()
+    wide = np.pad(PICTURES, ((0, 0), (0, 0), (9, 9), (0, 0)))
+    mixed = [*wide[:20], *np.pad(PICTURES[20:], ((0, 0), (5, 5), (0, 0), (0, 0)))]
+    assert np.allclose(Embed("tiny").transform(mixed), expected, atol=1e-4)
+
+
+def test_a_classifiers_missing_pooler_is_not_filled_with_random_weights(save_model, transformers):
+    config = transformers.ViTConfig(**TINY)
+    network = save_model(make=lambda: transformers.ViTForImageClassification(config))
+    expected = network.vit(as_input(PICTURES)).last_hidden_state[:, 0].detach()
+    assert np.allclose(Embed("tiny").transform(PICTURES), expected, atol=1e-4)
+
+
+def test_a_model_that_also_reads_text_gives_its_view_of_pictures(save_model, transformers):
+    text = {key: value for key, value in TINY.items() if key not in ("image_size", "patch_size")}
+    config = transformers.CLIPConfig(text_config=text, vision_config=TINY)
+    network = save_model(make=lambda: transformers.CLIPModel(config))
+    expected = network.vision_model(as_input(PICTURES)).pooler_output.detach()
+    assert np.allclose(Embed("tiny").transform(PICTURES), expected, atol=1e-4)
+
+
+def test_sets_stay_sets_of_evenly_spaced_frames(save_model):
+    save_model()
+    rows = Embed("tiny").transform(PICTURES)
+    long, short = Embed("tiny", frames=4).transform([PICTURES[:12], PICTURES[12:15]])
+    assert np.allclose(long, rows[[0, 3, 6, 9]], atol=1e-5)
+    assert np.allclose(short, rows[12:15], atol=1e-5)
+
+
+def test_the_cache_goes_by_content_and_by_weights(save_model, embedded, lglrr):
+    save_model()
+    write_photos("photos", PICTURES)
+    command = ["-k", 2, "--features", "embed: tiny", "--method", "kmeans"]
+    assert not lglrr("cluster", "photos", *command).exit_code
+    assert embedded == [16, 16, 8]
+    shutil.move("photos", "moved")
+    Image.fromarray(255 - PICTURES[3]).save("moved/3.png")
+    assert not lglrr("cluster", "moved", *command).exit_code
+    assert embedded[3:] == [1]
+    save_model(seed=1)
+    assert not lglrr("cluster", "moved", *command).exit_code
+    assert sum(embedded[4:]) == 40
+
+
+def test_an_interrupted_run_resumes(save_model, embedded, monkeypatch):
+    save_model()
+    embed = ImageModel.embed
+
+    def interrupted(*arguments):
+        if embedded:
+            raise KeyboardInterrupt
+        return embed(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ImageModel, "embed", interrupted)
+        Embed("tiny").transform(PICTURES)
+    Embed("tiny").transform(PICTURES)
+    assert embedded == [16, 16, 8]
+
+
+def test_a_damaged_cache_only_costs_time(save_model, monkeypatch):
+    save_model()
+    monkeypatch.setenv("LGLRR_CACHE", "cache")
+    rows = Embed("tiny").transform(PICTURES)
+    [store] = Path("cache/embeddings").iterdir()
+    whole = store.read_bytes()
+    assert rows[5].tobytes() in whole
+    for damaged in whole.replace(rows[5].tobytes(), rows[6].tobytes()), whole[:5000], b"text" * 99:
+        store.write_bytes(damaged)
+        assert np.allclose(Embed("tiny").transform(PICTURES), rows, atol=1e-5)
+
+
+def test_only_a_batch_of_pictures_is_held_at_a_time(save_model, lglrr):
+    save_model()
+    large = PICTURES.repeat(16, 1).repeat(16, 2)
+    Embed("tiny").transform(PICTURES[:1])  # Imports are not counted.
+    peaks = []
+    for pictures in large[:34], np.concatenate([large[:, ::-1], large[:, :, ::-1], 255 - large]):
+        tracemalloc.start()
+        Embed("tiny").transform(pictures)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.1 * peaks[0]
+
+
+def test_pickled_weights_and_a_models_own_code_are_refused(save_model):
+    save_model("pickled")
+    Path("pickled/model.safetensors").rename("pickled/pytorch_model.bin")
+    with pytest.raises(InputError, match="safetensors"):
+        Embed("pickled").transform(PICTURES)
+    save_model("coded")
+    classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    Path("coded/config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
+    Path("coded/own.py").write_text(f"open({str(Path('ran').absolute())!r}, 'w')")
+    with pytest.raises(InputError, match="cannot load coded"):
+        Embed("coded").transform(PICTURES)
+    assert not Path("ran").exists()
+
+
+def test_offline_and_uncached_the_message_says_what_to_get(transformers):
+    with pytest.raises(InputError, match="hf download some/model"):
+        Embed("some/model").transform(PICTURES)
+
+
+def test_a_saved_model_embeds_new_files_unless_the_weights_changed(save_model, lglrr):
+    save_model()
+    dark, light = PICTURES[:20] // 4, 255 - PICTURES[20:] // 4
+    write_photos("old", [*dark[:15], *light[:15]])
+    write_photos("new", [*light[15:], *dark[15:]])
+    lglrr("cluster", "old", "-k", 2, "--features", "embed: tiny", "--save-model", "model.h5")
+    lglrr("assign", "model.h5", "new", "--out", "new.csv")
+    assert pd.read_csv("new.csv")["cluster"].tolist() == [1] * 5 + [0] * 5
+    save_model(seed=1)
+    assert "have changed" in lglrr("assign", "model.h5", "new", "--out", "new.csv").output
+
+
+@pytest.mark.usefixtures("without_report")
+def test_a_run_finds_a_model_beside_its_config_and_notices_new_weights(save_model, lglrr):
+    save_model("study/tiny")
+    write_photos("study/photos", PICTURES)
+    Path("study/run.yaml").write_text(
+        "dataset: {name: files, path: photos}\nn_clusters: 2\n"
+        "methods: [{name: kmeans, features: [{embed: tiny}]}]"
+    )
+    command = ["run", Path("study/run.yaml").absolute(), "--out", "out"]
+    assert "1 cell computed" in lglrr(*command).output
+    assert "1 reused" in lglrr(*command).output
+    assert str(Path.cwd()).encode() not in Path("out/results.h5").read_bytes()
+    save_model("study/tiny", seed=1)
+    assert "1 cell computed" in lglrr(*command).output
+
+
+def test_auto_embeds_nothing_where_pixels_are_clear(transformers, embedded):
+    noise = np.random.default_rng(0).normal(0, 10, (60, 28, 28))
+    fitted = AutoCluster(3, input="images").fit(PICTURES[:3, ..., 0].repeat(20, 0) + noise)
+    assert fitted.structure_ == "clear"
+    assert not embedded
+
+
+def test_the_real_model_sorts_flowers(transformers, data_dir, lglrr, monkeypatch):
+    monkeypatch.delenv("LGLRR_OFFLINE")
+    printed = lglrr("cluster", data_dir / "flowers", "-k", 5).output
+    assert "feature  embed" in printed
+    assert float(re.search(r"accuracy ([\d.]+)%", printed)[1]) >= 88
