@@ -35,8 +35,7 @@ from lglrr_cli.tiles import Map
 # Each costs a neighbour search, which takes quadratic time.
 _MOST_REFERENCES, _SAMPLES_FOR_SEVERAL_REFERENCES = 3, 8000
 _PictureFeatures = Annotated[
-    tuple[PictureFeatureName, ...],
-    Field(min_length=1),
+    Annotated[tuple[PictureFeatureName, ...], Field(min_length=1)] | None,
     BeforeValidator(lambda names: names.replace(",", " ").split() if type(names) is str else names),
 ]
 
@@ -56,8 +55,8 @@ class AutoCluster(Clusterer):
     """The number of clusters; auto finds it, and may answer 1."""
     p: Annotated[int | None, allowed(ge=1, grid=(2, 4, 6, 8, 10))] = None
     """For sets, the dimension of each one's subspace; by default read from their spectra."""
-    picture_features: _PictureFeatures = ("pixels", "colour", "scattering", "embed")
-    """For pictures, the features to choose among; embed counts only with the extra vision."""
+    picture_features: _PictureFeatures = None
+    """For pictures, which of pixels, colour, scattering and embed to try; by default all."""
     input: Literal["vectors", "images", "sets", "bases"] | None = None
     """What `fit` is given. By default a table is vectors, and anything deeper is sets, or bases if
     its slices are orthonormal; so for (n, height, width) say images."""
@@ -71,7 +70,7 @@ class AutoCluster(Clusterer):
 
     def stages(self) -> list[Stage]:
         settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
-        of_pictures = settings | {"allowed": self.picture_features, "p": self.p}
+        of_pictures = settings | {"allowed": self._allowed_features(), "p": self.p}
         return [
             Stage(
                 "picture",
@@ -96,7 +95,7 @@ class AutoCluster(Clusterer):
         ]
 
     def model_digests(self, kind: Kind) -> list[str | None]:
-        may_embed = kind in ("images", "sets") and "embed" in self.picture_features
+        may_embed = kind in ("images", "sets") and "embed" in self._allowed_features()
         return [digest_at_hand(DEFAULT_MODEL), str(has_vision())] if may_embed else []
 
     def memory(self, n_samples: int, sample_size: int) -> int:
@@ -110,8 +109,11 @@ class AutoCluster(Clusterer):
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
         return tags
 
+    def _allowed_features(self) -> tuple[PictureFeatureName, ...]:
+        return self.resolved().picture_features or get_args(PictureFeatureName)
+
     def _sees_colour(self, features: Features) -> bool:
-        looks_further = bool({"colour", "embed"} & set(self.resolved().picture_features))
+        looks_further = bool({"colour", "embed"} & set(self._allowed_features()))
         return super()._sees_colour(features) if features else looks_further
 
     def _as_samples(self, X: Any, reset: bool = True) -> Samples:

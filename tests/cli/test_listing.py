@@ -10,7 +10,10 @@ def test_everything_is_listed(lglrr):
 
 
 def test_a_method_is_listed_with_all_that_it_clusters(lglrr):
-    assert re.search("\nauto +vectors, sets +p=auto .*\nlglrr +sets ", lglrr("list", "methods").output)
+    assert re.search(
+        "\nauto +vectors, sets +p=auto picture_features=auto\nlglrr +sets ",
+        lglrr("list", "methods").output,
+    )
 
 
 def test_parameters_are_explained_under_their_config_names(lglrr):
