@@ -84,6 +84,16 @@ class Mixing:
         return X @ np.random.rand(X.shape[1], self.size)
 
 
+class Doubling:
+    accepts_sparse = True
+
+    def fit(self, X):
+        return self
+
+    def transform(self, X):
+        return 2 * X
+
+
 def broken_loader():
     return {}["X"]
 '''
@@ -240,8 +250,8 @@ def test_features_follow_the_seed(mine, name):
     assert (first != other).all()
 
 
-def test_sparse_data_stays_so_through_a_feature_that_takes_it():
-    model = fitted(KMeans(3), as_csr(X * (X > -1)), "sklearn.preprocessing:MaxAbsScaler")
+def test_sparse_data_stays_so_through_a_feature_that_takes_it(mine):
+    model = fitted(KMeans(3), as_csr(X * (X > -1)), f"{mine}:Doubling")
     assert sparse.issparse(model.reference_)
     model = fitted(KMeans(3), as_csr(X * (X > -1)), "sklearn.preprocessing:MinMaxScaler")
     assert not sparse.issparse(model.reference_)
