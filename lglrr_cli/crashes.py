@@ -38,6 +38,17 @@ def traceback_text(error: BaseException) -> str:
     return _FILE.sub(lambda match: _short(match[0]), "".join(lines)).rstrip()
 
 
+def fatal_crash(dump: str) -> tuple[str | None, str]:
+    """The site and the traceback in what `faulthandler` wrote as a process died."""
+    calls = re.findall(r'File "(.+)", line (\d+) in (.+)', dump)  # The latest comes first.
+    sites = (
+        f"{_short(f)}, line {line}, in {name}" for f, line, name in calls if _is_users(Path(f))
+    )
+    lines = [f'  File "{_short(file)}", line {line}, in {name}' for file, line, name in calls]
+    text = ["Traceback (most recent call last):", *reversed(lines), dump.partition("\n")[0]]
+    return next(sites, None), "\n".join(text)
+
+
 @contextmanager
 def refusing_crashes(what: str, modules: Collection[str] = ()) -> Iterator[None]:
     """For plug-in code that runs before any cell, and so has no results to hold a traceback."""

@@ -43,7 +43,7 @@ def cluster_files(
     # In this process: a child would cost a second and a copy of the data, and protect nothing.
     outcome, fitted = fit_and_score(cell.job, StageCache(dataset.samples), dataset.labels)
     if fitted is None:
-        lines = [outcome.facts[key] for key in ("error", "traceback") if key in outcome.facts]
+        lines = [outcome.facts[key] for key in ("error", "traceback") if outcome.facts[key]]
         raise InputError(f"{cell.method.label}: " + "\n".join(lines))
 
     results = plan.results({cell.job.key: outcome.facts}, destination.results)

@@ -19,7 +19,9 @@ class Moody:
             file.write(f"{self.mood} {self.number} {os.getppid()}\n")
         time.sleep(600 if self.mood == "hang" else self.nap)
         is_first = log.read_text().count(self.mood) == 1
-        if self.mood == "crash" or (self.mood == "unlucky" and is_first):
+        if self.mood == "crash":
+            os.abort()
+        if self.mood == "unlucky" and is_first:
             os.kill(os.getpid(), signal.SIGKILL)
         if self.mood == "raise":
             raise RuntimeError("=bad luck")

@@ -111,6 +111,8 @@ def test_failures_are_recorded_not_cached_and_stop_nothing(lglrr, write_config):
     for cause, error in zip(causes, table["error"], strict=False):
         assert cause in error
         assert cause in result.stderr
+    assert table["error"]["crash"].endswith("(guests.py, line 23, in fit_predict)")
+    assert table["traceback"]["crash"].endswith("in fit_predict\nFatal Python error: Aborted")
     assert len(list(Path("out/cells").iterdir())) == 2
 
 

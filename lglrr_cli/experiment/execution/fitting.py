@@ -85,10 +85,9 @@ def _failure(error: BaseException, site: str | None) -> Outcome:
         cause = f"out of memory. {error}"
     else:
         cause = f"{type(error).__name__}: {error}"
-    failure = Outcome.failure(f"{cause} ({site})" if site else cause)
     if not site and isinstance(error, InputError | MemoryError):
-        return failure
-    return Outcome(failure.facts | {"traceback": traceback_text(error)})
+        return Outcome.failure(cause)
+    return Outcome.failure(cause, site, traceback_text(error))
 
 
 def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:
@@ -134,6 +133,8 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
         "affinity": getattr(fitted, "affinity_matrix_", None),
     }
     if (shown := matrices["affinity"]) is not None:
+        if isinstance(shown, np.ndarray) and shown.min() < 0:  # As a plug-in's similarities may be.
+            shown = shown - shown.min()
         facts["blocks_"] = int(component_numbers(shown).max()) + 1
     elif matrices["coef"] is not None:  # A plug-in that keeps its graph to itself.
         shown = make_affinity(matrices["coef"], "symmetric")

@@ -5,6 +5,7 @@ It keeps its data and the outputs of its stages from one cell to the next.
 """
 
 import atexit
+import faulthandler
 import os
 import signal
 import sys
@@ -13,13 +14,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from multiprocessing import resource_tracker
+from multiprocessing import Pipe, resource_tracker
+from typing import Any
 from uuid import uuid4
 
 import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from lglrr_cli.arrays import Array
+from lglrr_cli.crashes import fatal_crash
 from lglrr_cli.experiment.execution.fitting import Job, compute
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.methods.base.stages import StageCache
@@ -46,7 +49,8 @@ class _Child:
     def __init__(self) -> None:
         self.slot: object = None
         self._data_id: str | None = None
-        self._executor = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),))
+        self._dump, writer = Pipe(duplex=False)
+        self._executor = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(), writer))
         if sys.platform != "win32":
             # The child inherits this thread's mask, which keeps Ctrl-C from its start-up.
             resource_tracker.ensure_running()  # Started later, it would lift the mask.
@@ -57,6 +61,14 @@ class _Child:
             self._executor.submit(_receive, data.dataset).result()
             self._data_id = data.id
         return self._executor.submit(_compute, job).result(job.timeout)
+
+    def death(self) -> Outcome:
+        """Why it died, with the place if compiled code crashed."""
+        cause = f"its process died {_ATTEMPTS} times: it ran out of memory or crashed"
+        dump = ""
+        if sys.platform != "win32" and self._dump.poll():
+            dump = os.read(self._dump.fileno(), 2**16).decode(errors="replace")
+        return Outcome.failure(cause, *fatal_crash(dump)) if dump else Outcome.failure(cause)
 
     def kill(self) -> None:
         self._executor.shutdown(kill_workers=True)
@@ -81,10 +93,12 @@ def run_in_child(slot: object, job: Job, data: SharedData) -> Outcome:
             _discard(child)
             return Outcome.failure(f"timed out after {job.timeout:g} s")
         except _StaleCodeError:
-            cause = "its code was edited during the run, or differs on the worker"
+            failure = Outcome.failure(
+                "its code was edited during the run, or differs on the worker"
+            )
             release_idle_children()
         except BrokenProcessPool:
-            cause = f"its process died {_ATTEMPTS} times: it ran out of memory or crashed"
+            failure = child.death()
         else:
             with _lock:
                 if child in _busy:
@@ -93,7 +107,7 @@ def run_in_child(slot: object, job: Job, data: SharedData) -> Outcome:
             return outcome
         if not _discard(child):
             return Outcome.failure("stopped")
-    return Outcome.failure(cause)
+    return failure
 
 
 def _discard(child: _Child) -> bool:
@@ -125,9 +139,11 @@ _held: tuple[StageCache, Array | None]
 _code_run: dict[str, Callable[[], str]] = {}
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it ends, however that comes about."""
+def _follow(parent: int, dump: Any) -> None:
+    """Leave Ctrl-C to the parent, tell it of a crash, and end when it ends, however that comes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":  # There a pipe is no file.
+        faulthandler.enable(dump, all_threads=False)
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

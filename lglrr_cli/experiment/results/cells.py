@@ -24,8 +24,9 @@ class Outcome:
     arrays: dict[str, Matrix] = field(default_factory=dict)
 
     @classmethod
-    def failure(cls, cause: str) -> Self:
-        return cls({"status": "failed", "error": " ".join(cause.split())})
+    def failure(cls, cause: str, site: str | None = None, traceback: str | None = None) -> Self:
+        error = " ".join(cause.split()) + (f" ({site})" if site else "")
+        return cls({"status": "failed", "error": error, "traceback": traceback})
 
     @property
     def is_ok(self) -> bool:

@@ -23,7 +23,8 @@ def convergence(view: View) -> Plot | None:
         measure, values = next(iter(example.arrays["history"].items()))
         axes, look = grid.chart(index), mark(view.comparison.methods.index(example.row["method"]))
         shown = np.isfinite(values) & (values > 0)
-        if shown.any():
+        # A plug-in's objective may pass below zero, by more than rounding error.
+        if shown.any() and not (values < -1e-4 * values[shown].max()).any():
             axes.set_yscale("log")
             axes.set_ylim(values[shown].min() / 2, values[shown].max() * 2)
             log_ticks(axes.yaxis, 5)
