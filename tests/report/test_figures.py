@@ -37,8 +37,10 @@ def crowd(run):
     methods = [
         {"name": "knn", "label": f"λ-neighbours-{n}", "n_neighbors": n} for n in range(2, 18)
     ]
-    dataset = {"name": "subspaces", "classes": 2, "per_class": 12, "sweep": {"noise": [0.5, 0]}}
-    return run(dataset=dataset, methods=methods)
+    data = {"name": "subspaces", "classes": 2, "per_class": 12}
+    return run(
+        datasets=[data | {"sweep": {"noise": [0.5, 0]}}, data | {"label": "b"}], methods=methods
+    )
 
 
 def draw(name, results, scores=()):
@@ -73,18 +75,32 @@ def test_a_curve_has_the_best_of_other_settings_on_the_first_data(swept, awkward
 def test_any_score_is_drawn_against_any_key_on_every_data_set(run):
     data = {"name": "subspaces", "classes": 2, "per_class": 10, "dimension": 3, "ambient": 5}
     results = run(
-        datasets=[{**data, "label": "a"}, {**data, "label": "é/b", "ambient": 4}],
+        datasets=[{**data, "label": "e b"}, {**data, "label": "é/b", "ambient": 4}],
         methods=["kmeans", {"name": "lsr", "lambda": 0.1}],
         sweep={"dataset.noise": [0, 0.4]},
     )
     drawn = {name: plot for name, _, plot in plots(views(results, results.comparison()), ["nmi"])}
     cells = results.table.query("dataset == 'é/b' and method == 'lsr'")
     for column, factor in (("accuracy", 100), ("nmi", 100), ("seconds", 1)):
-        first, second = (drawn[f"{column}-vs-noise-{name}"].figure.axes[0] for name in ("a", "e-b"))
+        first, second = (
+            drawn[f"{column}-vs-noise-{name}"].figure.axes[0] for name in ("e-b-1", "e-b-2")
+        )
         np.testing.assert_allclose(
             second.lines[1].get_ydata(), factor * cells[column].astype(float)
         )
         assert first.lines[1].get_color() == second.lines[1].get_color() == mark(1)["color"]
+
+
+def test_paired_settings_make_one_curve_that_is_not_called_tuned(run):
+    sweep = {"lambda": [0.1, 1], "ncut": ["degree", "unit"]}
+    results = run(
+        dataset={"name": "subspaces", "classes": 2, "per_class": 10},
+        methods=[{"name": "lsr", "sweep": sweep, "paired": [*sweep]}],
+    )
+    plot = draw("accuracy-vs-lambda", results)
+    curve = plot.figure.axes[0].lines[0].get_ydata()
+    np.testing.assert_allclose(curve, mean_percent(results, "lsr", "lambda"))
+    assert "tuned" not in plot.caption
 
 
 def test_twenty_methods_differ_in_colour_and_in_marker():
@@ -153,7 +169,9 @@ def test_figures_fit_a_column_and_no_text_overlaps_or_is_cut_off(name, request, 
 
     monkeypatch.setattr(Text, "draw", record)
     results = request.getfixturevalue(name)
-    for figure, _, plot in plots(views(results, results.comparison()), ()):
+    for figure, dataset, plot in plots(views(results, results.comparison()), ()):
+        if dataset == "b":
+            break
         if figure.startswith(("accuracy-", "criterion-")):
             continue  # `sweeps` and `heat-maps` have the same panels.
         boxes.clear()

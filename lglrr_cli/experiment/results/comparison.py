@@ -11,7 +11,7 @@ import pandas as pd
 from lglrr_cli.experiment.results import significance
 from lglrr_cli.experiment.results.significance import PairedTest
 from lglrr_cli.experiment.results.tables import LABEL_FREE, SCORES
-from lglrr_cli.experiment.results.tuning import TUNINGS, Tuning
+from lglrr_cli.experiment.results.tuning import Tuning
 
 MEASURES = (*SCORES, *LABEL_FREE, "seconds")
 
@@ -126,8 +126,9 @@ class Comparison:
     @cached_property
     def table(self) -> pd.DataFrame:
         """What `comparison.csv` holds."""
-        words = TUNINGS[self.tuning.kind]
-        tuned = pd.Series(dict.fromkeys(self.tuned, words), self.methods, "string", "tuned")
+        tuned = pd.Series(
+            dict.fromkeys(self.tuned, self.tuning.words), self.methods, "string", "tuned"
+        )
         parts = [self.grid(), self.ranks.rename("mean_rank"), tuned]
         for (dataset, level, data), rows in self.scores.groupby(
             ["dataset", "level", "data"], sort=False

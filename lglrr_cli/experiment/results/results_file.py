@@ -19,7 +19,7 @@ from lglrr_cli.errors import InputError, unknown
 from lglrr_cli.experiment.results import hdf5
 from lglrr_cli.experiment.results.comparison import Comparison
 from lglrr_cli.experiment.results.tables import column_name, summarise
-from lglrr_cli.experiment.results.tuning import TUNINGS, Tuning
+from lglrr_cli.experiment.results.tuning import TUNINGS, UNDECIDED, Tuning
 
 FORMAT_VERSION = 1
 _NEEDS = {
@@ -101,7 +101,7 @@ class Results:
         swept = {method: self.swept(method) for method in self.table["method"].unique()}
         tuning = Tuning(self.table, swept, tune or self.config.get("tune") or default)
         comparison = Comparison(tuning, len(self.table) < self.planned_cells)
-        if tune and comparison.tuned and len(tuning.undecided) == len(comparison.datasets):
+        if tune and comparison.tuned and tuning.words == UNDECIDED:
             raise InputError(f"{self.name} cannot be tuned by {tune}: {_NEEDS[tune]}")
         return comparison
 

@@ -16,6 +16,7 @@ TUNINGS = {
     "other-datasets": "tuned on the other data sets",
     "no-labels": "tuned without labels",
 }
+UNDECIDED = "at the first setting that ran"
 # Equal means can differ in their last bits, by the order of the sum.
 DIGITS = 12
 
@@ -35,7 +36,7 @@ class Tuning:
         axes = {}
         for method, cells in self.table.groupby("method", sort=False):
             groups = cells.groupby(["dataset", self.levels[cells.index]])
-            axes[method] = _varying(groups, self.swept[method])
+            axes[method] = varying(groups, self.swept[method])
         return axes
 
     @cached_property
@@ -43,7 +44,7 @@ class Tuning:
         """For each data set, the data's columns in which it has several values."""
         keys = [key for key in self.table if key.startswith("dataset.")]
         groups = self.table.groupby("dataset", sort=False)
-        return {dataset: _varying(cells.groupby("dataset"), keys) for dataset, cells in groups}
+        return {dataset: varying(cells.groupby("dataset"), keys) for dataset, cells in groups}
 
     @cached_property
     def levels(self) -> pd.Series:
@@ -59,6 +60,11 @@ class Tuning:
         """The data sets on which there is nothing to choose by, so that the first setting wins."""
         evidence = self._evidence(())
         return [name for name, rows in evidence.groupby("dataset") if not rows["judged"].any()]
+
+    @property
+    def words(self) -> str:
+        """How the settings were chosen."""
+        return UNDECIDED if len(self.undecided) == len(self.data_axes) else TUNINGS[self.kind]
 
     def chosen(self, along: Sequence[str] = ()) -> pd.DataFrame:
         """The cells of each method's chosen setting, on each data set and at each of its levels.
@@ -118,5 +124,6 @@ def _from_the_others(evidence: pd.DataFrame, dataset: str) -> pd.DataFrame:
     return evidence.loc[is_own, ["dataset", "level", *candidate]].merge(judged, "left", candidate)
 
 
-def _varying(groups: Any, keys: Sequence[str]) -> list[str]:
+def varying(groups: Any, keys: Sequence[str]) -> list[str]:
+    """The columns that have several values within some group."""
     return [key for key in keys if groups[key].nunique(dropna=False).max() > 1]

@@ -60,12 +60,15 @@ def plots(views: Sequence[View], scores: Sequence[str]) -> Iterator[tuple[str, s
     is_alone = len(views) == 1
     if not is_alone and (plot := ranks_over_datasets(views[0].comparison)):
         yield "critical-difference", None, plot
-    for view in views:
+    slugs = [_slug(view.dataset) for view in views]
+    if len({slug.lower() for slug in slugs}) < len(slugs):
+        slugs = [f"{slug}-{number}" for number, slug in enumerate(slugs, 1)]
+    for view, slug in zip(views, slugs, strict=True):
         for name, plot in _of_dataset(view, scores, is_alone):
             if plot and is_alone:
                 yield name, None if name == "critical-difference" else view.dataset, plot
             elif plot:
-                yield f"{name}-{_slug(view.dataset)}", view.dataset, plot
+                yield f"{name}-{slug}", view.dataset, plot
 
 
 def _of_dataset(
@@ -95,9 +98,16 @@ def _of_dataset(
 
 def _slug(text: str) -> str:
     """A part of a file's name that every system and LaTeX take."""
-    letters = unicodedata.normalize("NFKD", text)
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    plain = "".join(map(_spelt, unicodedata.normalize("NFKD", text)))
     return re.sub(r"[^A-Za-z0-9_]+", "-", plain)[-_MOST_LETTERS:].strip("-") or "unnamed"
+
+
+def _spelt(letter: str) -> str:
+    """A foreign letter by the end of its name, such as `alpha`, and an accent not at all."""
+    if letter.isascii() or not letter.isalpha():
+        return "" if unicodedata.combining(letter) else letter
+    name = re.split("[ -]", unicodedata.name(letter, "").partition(" WITH ")[0])[-1]
+    return name.lower().replace("lamda", "lambda")
 
 
 def _save(plot: Plot, stem: Path, dataset: str | None) -> Drawn:

@@ -157,7 +157,9 @@ def multiples(count: int) -> int:
 
 def title(axes: Any, example: Example, length: float) -> None:
     """The method above a panel of `length` inches, and below its name the swept settings."""
-    axes.set_title(short(example.row["method"], int(length / 0.062)), pad=11).set_y(1)
+    name = short(example.row["method"], int(length / 0.046))
+    size = min(7.5, 122 * length / len(name))  # A long name is set smaller before it is cut.
+    axes.set_title(name, pad=11, size=size).set_y(1)  # 3D axes lower it.
     details = [example.setting]
     if pd.notna(accuracy := example.row["accuracy"]):
         has_room = not example.setting and length > 0.8

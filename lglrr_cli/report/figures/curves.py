@@ -14,6 +14,7 @@ from lglrr_cli.report.tables.view import View
 from lglrr_cli.words import listing
 
 _MOST_MARKERS = 15
+_MOST_BANDS = 8  # More would hide the curves.
 _WIDTH = 2.4
 
 
@@ -40,7 +41,10 @@ def curves(view: View, keys: Sequence[str], measure: Measure) -> Plot | None:
         for place, (method, rows) in enumerate(own.items()):
             look = mark(view.comparison.methods.index(method))
             if key in rows:
+                rows = rows.iloc[axis.ranks(rows[key]).argsort()]
                 handles[method] = _curve(axes, axis, rows, key, measure, look)
+                if len(methods) <= _MOST_BANDS:
+                    _band(axes, axis, rows, key, measure, look["color"])
             else:
                 line = _reference(axes, measure.read(rows)[0], place / len(own), look)
                 handles.setdefault(method, line)
@@ -66,15 +70,20 @@ def _curve(
     measure: Measure,
     look: dict[str, str],
 ) -> Any:
-    rows = rows.iloc[axis.ranks(rows[key]).argsort()]
-    x, mean, band = axis.positions(rows[key]), measure.read(rows), measure.band(rows)
+    x, mean = axis.positions(rows[key]), measure.read(rows)
     axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # Failed values stay in view.
-    if axis.numbers is None:
-        axes.vlines(x, *band, color=look["color"], alpha=0.3, linewidth=3)
-    else:
-        axes.fill_between(x, *band, color=look["color"], alpha=0.09, lw=0)
     stroke = ":" if axis.numbers is None else "-"
     return axes.plot(x, mean, linestyle=stroke, markevery=1 + len(x) // _MOST_MARKERS, **look)[0]
+
+
+def _band(
+    axes: Any, axis: SweptValues, rows: pd.DataFrame, key: str, measure: Measure, colour: str
+) -> None:
+    x, band = axis.positions(rows[key]), measure.band(rows)
+    if axis.numbers is None:
+        axes.vlines(x, *band, color=colour, alpha=0.3, linewidth=3)
+    else:
+        axes.fill_between(x, *band, color=colour, alpha=0.09, lw=0)
 
 
 def _reference(axes: Any, level: float, offset: float, look: dict[str, str]) -> Any:
@@ -98,7 +107,8 @@ def _label_x(axes: Any, axis: SweptValues, ticks: Ticks) -> None:
 
 def _caption(view: View, methods: Sequence[str], keys: Sequence[str]) -> str:
     is_repeated = view.cells["seed"].nunique() > 1 or "part" in view.cells.dropna(axis=1)
-    sentences = ["Means, shaded to one standard deviation." if is_repeated else "Single cells."]
+    means = "Means, shaded to one standard deviation." if len(methods) <= _MOST_BANDS else "Means."
+    sentences = [means if is_repeated else "Single cells."]
     if any(key not in view.axes(method) for method in methods for key in keys):
         sentences.append("A dashed line is a method in which that setting is not swept.")
     sentences.append(view.choice_note(methods, keys))

@@ -20,9 +20,7 @@ _HEIGHT = 1.7
 
 
 def with_two_settings(view: View) -> list[str]:
-    """Among several data sets, a method's one setting against the data's is not worth a figure."""
-    axes = view.axes if len(view.comparison.datasets) == 1 else view.own_axes
-    return [m for m in view.finished_methods if len(axes(m)) > 1 and _crossed_pair(view, m)]
+    return [method for method in view.finished_methods if _crossed_pair(view, method)]
 
 
 def heat_maps(view: View, methods: Sequence[str], measure: Measure) -> Plot | None:
@@ -66,7 +64,9 @@ def heat_maps(view: View, methods: Sequence[str], measure: Measure) -> Plot | No
 def _crossed_pair(view: View, method: str) -> tuple[str, ...]:
     """The method's first two swept settings whose values are not just paired off."""
     cells = view.cells[view.cells["method"] == method]
-    for pair in combinations(view.axes(method), 2):
+    # Among several data sets, a method's setting against the data's is not worth a figure.
+    axes = view.axes if len(view.comparison.datasets) == 1 else view.own_axes
+    for pair in combinations(axes(method), 2):
         if len(cells[[*pair]].drop_duplicates()) > cells[[*pair]].nunique(dropna=False).max():
             return pair
     return ()

@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 
 from lglrr_cli.experiment.results.comparison import Comparison
 from lglrr_cli.experiment.results.significance import LEVEL, PairedTest
-from lglrr_cli.experiment.results.tuning import TUNINGS
 from lglrr_cli.report.figures.canvas import COLUMN, INK, Plot, footnote, mark
 from lglrr_cli.report.figures.labels import short, text_width
 from lglrr_cli.report.tables.table import TUNED
@@ -50,20 +49,20 @@ def cliques(order: list[str], test: PairedTest) -> list[tuple[str, str]]:
 def _diagram(comparison: Comparison, ranks: pd.Series, test: PairedTest | None, over: str) -> Plot:
     ranks, k = ranks.sort_values(kind="stable"), len(ranks)
     bars = cliques(list(ranks.index), test) if test else []
-    labels = {m: short(m, 16) + TUNED * (m in comparison.tuned) for m in ranks.index}
-    side, half, first_row = (
-        text_width([*labels.values()]) + 0.2,
-        ceil(k / 2),
-        _BAR * (len(bars) + 3),
-    )
-    depth = first_row + _ROW * (half - 0.3)
+    labels = {m: short(m, 26) + TUNED * (m in comparison.tuned) for m in ranks.index}
+    # Long names all stand on the left, or the axis would have no room.
+    left = text_width([*labels.values()]) + 0.2
+    on_left, right = (ceil(k / 2), left) if left < COLUMN / 3 else (k, 0.12)
+    length, first_row = COLUMN - left - right, _BAR * (len(bars) + 3)
+    depth = first_row + _ROW * (on_left - 0.3)
     below = _BELOW + 0.11 * bool(comparison.tuned)
     figure = Figure((COLUMN, height := _ABOVE + depth + below))
-    axes = figure.add_axes((side / COLUMN, below / height, 1 - 2 * side / COLUMN, depth / height))
-    _rank_axis(axes, k, depth, f"mean rank over {over}")
-    overhang = 0.08 * (k - 1) / (COLUMN - 2 * side)
+    axes = figure.add_axes((left / COLUMN, below / height, length / COLUMN, depth / height))
+    _rank_axis(axes, k, length, depth)
+    figure.text(0.5, 1 - 0.04 / height, f"mean rank over {over}", ha="center", va="top", size=7.5)
+    overhang = 0.08 * (k - 1) / length
     for place, (method, rank) in enumerate(ranks.items()):
-        is_left, look = place < half, mark(comparison.methods.index(method))
+        is_left, look = place < on_left, mark(comparison.methods.index(method))
         x = 1 - overhang if is_left else k + overhang
         y = first_row + _ROW * (place if is_left else k - 1 - place)
         axes.plot([rank, rank, x], [0, y, y], markevery=[2], clip_on=False, lw=0.8, **look)
@@ -81,18 +80,18 @@ def _diagram(comparison: Comparison, ranks: pd.Series, test: PairedTest | None, 
         axes.plot(ranks[[*ends]], [y, y], color=INK, lw=2, marker="o", ms=1.5, clip_on=False)
     lines = [_verdict(test)]
     if comparison.tuned:
-        lines.append(f"{TUNED} {TUNINGS[comparison.tuning.kind]}")
+        lines.append(f"{TUNED} {comparison.tuning.words}")
     footnote(figure, "\n".join(lines))
     caption = f"Mean ranks by accuracy over {over}; 1 is the best. "
     caption += "A bar joins methods that the test cannot tell apart." if test else _verdict(test)
     return Plot(figure, "Critical difference" if test else "Mean ranks", caption)
 
 
-def _rank_axis(axes: Any, k: int, depth: float, label: str) -> None:
+def _rank_axis(axes: Any, k: int, length: float, depth: float) -> None:
     axes.xaxis.tick_top()
-    axes.xaxis.set_label_position("top")
-    axes.set(xlim=(1, k), ylim=(depth, 0), yticks=[], xlabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    axes.set(xlim=(1, k), ylim=(depth, 0), yticks=[])
+    most = max(2, int(length / (0.14 if k < 10 else 0.2)))
+    axes.xaxis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))
     axes.spines[["left", "right", "bottom"]].set_visible(False)
 
 

@@ -11,8 +11,7 @@ from lglrr_cli.experiment.results.significance import (
     least_datasets,
     least_draws,
 )
-from lglrr_cli.experiment.results.tables import SCORES
-from lglrr_cli.experiment.results.tuning import TUNINGS
+from lglrr_cli.experiment.results.tuning import UNDECIDED
 from lglrr_cli.report.tables.overview import TITLES, measure_text
 from lglrr_cli.report.tables.table import ALL_FAILED, FAILED, NOT_RUN, TUNED, WORSE, Entry, Table
 from lglrr_cli.words import counted, listing
@@ -107,7 +106,9 @@ class _Tables:
         ]
         notes = [*self._tuning_notes(), *notes]
         if any(FAILED in entry.marks or entry.text == ALL_FAILED for row in rows for entry in row):
-            notes.append(f"{FAILED} Some cells failed. A failed cell scores 0, and has no time.")
+            notes.append(
+                f"A failed cell scores 0 and has no time; {FAILED} marks a mean with some."
+            )
         if comparison.is_stopped:
             notes.append("The run was stopped, so nothing is ranked or tested.")
         return Table(["method", *(title for title, _ in columns)], rows, name, title, notes=notes)
@@ -115,10 +116,10 @@ class _Tables:
     def _column(
         self, rows: pd.DataFrame, measure: str, test: PairedTest | None = None
     ) -> list[Entry]:
-        """All that equal the best as printed are best. A failure is never the fastest."""
+        """All that equal the best as printed are best. Where 0 is not the worst, no failure is."""
         rows = self._by_method(rows)
         means, spreads = (rows[f"{measure}_{part}"].astype(float) for part in ("mean", "std"))
-        rivals = means if measure in SCORES else means[rows["failed"] == 0]
+        rivals = means[rows["count"] > 0 if measure in ("accuracy", "nmi") else rows["failed"] == 0]
         best = measure_text(measure, rivals.min() if measure == "seconds" else rivals.max())
         has_best = len(rows) > 1 and measure != "agreement" and not self.comparison.is_stopped
         worse, entries = _worse(test, means.idxmax()) if test else [], []
@@ -161,10 +162,10 @@ class _Tables:
             "other-datasets": "the setting with the best mean accuracy on all the others",
             "no-labels": "the setting with the best label-free criterion",
         }
-        if len(tuning.undecided) == len(comparison.datasets):
-            yield f"{TUNED} At the first setting that ran: there is nothing to choose by."
+        if tuning.words == UNDECIDED:
+            yield f"{TUNED} {UNDECIDED.capitalize()}: there is nothing to choose by."
             return
-        yield f"{TUNED} {TUNINGS[tuning.kind].capitalize()}: {how[tuning.kind]}."
+        yield f"{TUNED} {tuning.words.capitalize()}: {how[tuning.kind]}."
         if tuning.undecided:
             yield f"On {listing(tuning.undecided)}, with nothing to choose by, the first that ran."
         others = [d for d in comparison.datasets if d not in (*tuning.labelled, *tuning.undecided)]

@@ -9,7 +9,6 @@ import pandas as pd
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.comparison import Comparison, assignments, setting_text
 from lglrr_cli.experiment.results.tables import summarise
-from lglrr_cli.experiment.results.tuning import TUNINGS
 from lglrr_cli.report.tables.table import TUNED, Table
 
 TITLES = {
@@ -65,7 +64,7 @@ def chosen_overview(results: Results, comparison: Comparison) -> Table:
     at, rows = table.header.index("method"), [list(row) for row in table.rows]
     for row, method in zip(rows, summary["method"], strict=True):
         row[at] = row[at]._replace(marks=TUNED * (method in comparison.tuned))
-    note = f"{TUNED} {TUNINGS[comparison.tuning.kind].capitalize()}; summary.csv has all settings."
+    note = f"{TUNED} {comparison.tuning.words.capitalize()}; summary.csv has all settings."
     return replace(table, rows=rows, notes=[note])
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.comparison import Comparison, assignments
-from lglrr_cli.experiment.results.tuning import TUNINGS
+from lglrr_cli.experiment.results.tuning import TUNINGS, UNDECIDED, varying
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,11 @@ class View:
         return groups.size()[list(along)].join(pd.DataFrame(found))
 
     def is_tuned(self, method: str, along: Sequence[str] = ()) -> bool:
-        return bool(set(self.own_axes(method)) - set(along))
+        return bool(self._free(self.own_axes(method), along, method))
 
     def choice_note(self, methods: Sequence[str], along: Sequence[str] = ()) -> str:
         """What became of the swept settings of these methods, and of the data, not in `along`."""
-        others = [key for method in methods for key in self.own_axes(method) if key not in along]
+        others = [key for m in methods for key in self._free(self.own_axes(m), along, m)]
         sentences = []
         if names := " and ".join(dict.fromkeys(others)):
             sentences.append(f"Settings of {names}: {self.tuning_words}.")
@@ -80,7 +80,7 @@ class View:
     def tuning_words(self) -> str:
         tuning = self.comparison.tuning
         if self.dataset in tuning.undecided:
-            return "the first that ran"
+            return UNDECIDED
         by_criterion = tuning.kind == "labels" and not self.has_labels
         return TUNINGS["no-labels" if by_criterion else tuning.kind]
 
@@ -127,11 +127,13 @@ class View:
         return cells
 
     def _held_data(self, along: Sequence[str]) -> dict[str, Any]:
-        """The first value of each swept setting of the data that is not paired with `along`."""
-        varied = [key for key in self.data_axes if key in along]
-        groups = self.cells.groupby(["dataset", *varied], dropna=False)
-        free = [key for key in self.data_axes if groups[key].nunique(dropna=False).max() > 1]
-        return dict(self.cells.iloc[0][free])
+        return dict(self.cells.iloc[0][self._free(self.data_axes, along)])
+
+    def _free(self, keys: Sequence[str], along: Sequence[str], method: str = "") -> list[str]:
+        """Those of `keys` that are neither in `along` nor paired with one that is."""
+        cells = self.cells[self.cells["method"] == method] if method else self.cells
+        groups = cells.groupby(["dataset", *(key for key in keys if key in along)], dropna=False)
+        return varying(groups, keys)
 
 
 def views(results: Results, comparison: Comparison) -> list[View]:
