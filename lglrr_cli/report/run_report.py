@@ -49,18 +49,19 @@ def write_report(source: Path, folder: Path, scores: Sequence[str] = ()) -> None
         if absent := [key for key in scores if key not in cells or cells[key].isna().all()]:
             raise InputError(f"{source} has no {absent[0]}; {_SOURCES.get(absent[0], _LABELS)}")
         comparison = results.comparison()
-        _write_summary(results, comparison, staging)
+        write_summary(results, comparison, staging)
         _write_comparison(comparison, staging)
         shown = views(results, comparison)
         figures = write_figures(shown, staging / "figures", scores)
         write_text(staging / "report.html", run_page(shown, figures))
 
 
-def _write_summary(results: Results, comparison: Comparison, folder: Path) -> None:
+def write_summary(results: Results, comparison: Comparison, folder: Path) -> None:
     table = overview(results, results.summary)
     write_text(folder / "summary.md", markdown_tables([table]))
-    if not fits_a_page([table]):
-        table = chosen_overview(results, comparison)
+    for all_levels in (True, False):
+        if not fits_a_page([table]):
+            table = chosen_overview(results, comparison, all_levels)
     write_text(folder / "summary.tex", latex_tables([table]))
 
 

@@ -21,6 +21,7 @@ from lglrr_cli.experiment.results.significance import (
 )
 from lglrr_cli.experiment.results.tables import cell_table, write_csv
 from lglrr_cli.report.figures.ranks import cliques
+from lglrr_cli.report.run_report import write_summary
 from lglrr_cli.report.tables.comparison import comparison_tables
 from lglrr_cli.report.tables.markup import markdown_tables
 
@@ -199,6 +200,20 @@ def test_data_without_classes_is_judged_by_the_criterion_and_not_ranked():
     assert results.comparison().ranks.tolist() == [1, 2]
     for text in ("Not ranked", "On e, without true classes", "| b | **0.300** |", "| b | 25.0 |"):
         assert text in text_of(results)
+
+
+def test_a_long_summary_keeps_what_fits_on_a_page(tmp_path):
+    results = results_of(
+        {"dataset.n": n, "method": method, "x": x, "accuracy": x / 10}
+        for n in range(30)
+        for method in "ab"
+        for x in (1, 2)
+    )
+    write_summary(results, results.comparison(), tmp_path)
+    latex = (tmp_path / "summary.tex").read_text()
+    assert latex.count(" & 20.0 & ") == 2 and " 10.0 " not in latex
+    assert "Tuned on labels" in latex and "first point" in latex
+    assert (tmp_path / "summary.md").read_text().count("| 10.0 |") == 60
 
 
 def test_a_kind_of_tuning_that_the_run_cannot_support_is_refused():

@@ -56,16 +56,20 @@ def _setting(row: dict[str, Any], swept: Sequence[str], of_data: Container[str])
     return assignments({key: row[key] for key in own if pd.notna(row[key])})
 
 
-def chosen_overview(results: Results, comparison: Comparison) -> Table:
-    """The overview of the chosen settings alone."""
-    table = overview(results, summary := summarise(comparison.cells))
-    if not comparison.tuned:
-        return table
+def chosen_overview(results: Results, comparison: Comparison, all_levels: bool = True) -> Table:
+    """The overview of the chosen settings alone, and perhaps of the data's first levels alone."""
+    cells, notes = comparison.cells, []
+    if not all_levels and (levels := comparison.tuning.levels[cells.index]).any():
+        cells = cells[levels == 0]
+        notes.append("At the first point of the data's sweep; summary.csv has all points.")
+    table = overview(results, summary := summarise(cells))
     at, rows = table.header.index("method"), [list(row) for row in table.rows]
     for row, method in zip(rows, summary["method"], strict=True):
         row[at] = row[at]._replace(marks=TUNED * (method in comparison.tuned))
-    note = f"{TUNED} {comparison.tuning.words.capitalize()}; summary.csv has all settings."
-    return replace(table, rows=rows, notes=[note])
+    if comparison.tuned:
+        words = comparison.tuning.words.capitalize()
+        notes.append(f"{TUNED} {words}; summary.csv has all settings.")
+    return replace(table, rows=rows, notes=notes)
 
 
 def measure_text(measure: str, mean: Any, spread: Any = None) -> str:
