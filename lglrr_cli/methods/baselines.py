@@ -72,6 +72,10 @@ class KNN(VectorClusterer, GraphClusterer):
             self.cut_stage(),
         ]
 
+    def check_sample_count(self, n_samples: int) -> None:
+        super().check_sample_count(n_samples)
+        neighbours.check_count("n_neighbors", self.n_neighbors, n_samples)
+
     def memory(self, n_samples: int, sample_size: int) -> int:
         links = 100 * (self.n_neighbors or _MOST_NEIGHBOURS_BY_DEFAULT)
         return n_samples * (24 * sample_size + 80 * self.expected_clusters(n_samples) + links)
