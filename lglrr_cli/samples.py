@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -179,6 +179,13 @@ class Samples:
         return listing(groups, limit)
 
 
+class Timeline(NamedTuple):
+    """For each window: the name of its video, and its first frame and the one after its last."""
+
+    videos: Array
+    frames: Ints
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Samples with their true classes, if known, as numbers or text.
@@ -204,6 +211,7 @@ class Dataset:
     files: tuple[Mapping[Path, Path], ...] = ()
     aspect: float | None = None
     grid: tuple[int, int] | None = None
+    timeline: Timeline | None = None
     learned: Mapping[str, Any] = field(default_factory=dict)
 
     @property

@@ -27,6 +27,7 @@ BENCHMARKS = (
     "criterion",
     "scattering",
     "pictures",
+    "scenes",
 )
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
 

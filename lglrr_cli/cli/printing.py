@@ -104,6 +104,8 @@ def print_labelling(results: "Results", destination: "Destination") -> None:
     for topic, text in (*verdict(results), *findings(results)):
         print_line(topic, text)
     page = write_cluster_page(results, destination.labels)
-    for path in (destination.labels, results.path, page, destination.model, destination.sorting):
+    has_segments = "segments" in results.cell(results.table["cell"].iloc[0])
+    tables = (destination.labels, destination.segments if has_segments else None)
+    for path in (*tables, results.path, page, destination.model, destination.sorting):
         if path:
             print_line("wrote", str(path))

@@ -111,7 +111,7 @@ class Files(Settings, Sampled):
         if self.as_ is None:
             require_stated_kind(dataset.samples, purpose.kinds, self.path)
         if self.window:
-            dataset = cut_windows(dataset, self.window, self.frame_slice)
+            dataset = cut_windows(dataset, self.window, self.frame_slice, self.path.resolve().name)
         elif dataset.samples.kind != "sets":
             self.refuse("frames", because=f"{dataset.samples.kind} have no frames")
         samples = dataset.samples

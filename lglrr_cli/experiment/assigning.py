@@ -17,6 +17,7 @@ from lglrr_cli.experiment.results.model_file import Model
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import provenance
 from lglrr_cli.experiment.results.tables import cell_table
+from lglrr_cli.experiment.scenes import assigned_in_scenes, with_grain
 from lglrr_cli.io.array_files import ARRAY_SUFFIXES
 from lglrr_cli.io.table_files import TABLE_SUFFIXES
 from lglrr_cli.io.text import format_suffix
@@ -58,7 +59,8 @@ def assign_files(
     destination.check_against(dataset, source)
 
     start = perf_counter()
-    assignment = model.predictor.assign(dataset.samples)
+    dataset = with_grain(dataset)
+    assignment = assigned_in_scenes(model.predictor.assign(dataset.samples), dataset)
     skipped = dataset.samples.excluding(assignment.skipped).describe_unusable()
     digest, n_clusters = content_digest(dataset), int(model.predictor.labels.max()) + 1
     row = {

@@ -14,6 +14,7 @@ from lglrr_cli.experiment.execution.fitting import fit_and_score
 from lglrr_cli.experiment.plan import Cell, make_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.model_file import Model
+from lglrr_cli.experiment.scenes import in_scenes, with_grain
 from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.plugins import plugin_module
@@ -34,7 +35,7 @@ def cluster_files(
         _require_own_features(config)
     plan = make_plan(config, None, tell)
     [cell] = plan.cells
-    dataset = cell.draw.load()
+    dataset = with_grain(cell.draw.load())
     destination.check_against(dataset, source)
     if destination.model:
         _require_predicting(cell)
@@ -45,6 +46,7 @@ def cluster_files(
     if fitted is None:
         lines = [outcome.facts[key] for key in ("error", "traceback") if outcome.facts[key]]
         raise InputError(f"{cell.method.label}: " + "\n".join(lines))
+    outcome = in_scenes(outcome, fitted, dataset)
 
     results = plan.results({cell.job.key: outcome.facts}, destination.results)
     arrays, predictor, model = outcome.arrays, getattr(fitted, "predictor_", None), None

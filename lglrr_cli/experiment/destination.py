@@ -10,16 +10,25 @@ import pandas as pd
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.results import Results, previews
+from lglrr_cli.experiment.results.gallery import gallery_arrays
 from lglrr_cli.experiment.results.model_file import Model, is_model
 from lglrr_cli.experiment.results.outputs import OutputFolder, require_writable
 from lglrr_cli.experiment.results.sorting import check_sorting, sort_files
 from lglrr_cli.experiment.results.tables import write_csv
+from lglrr_cli.experiment.scenes import time_arrays
 from lglrr_cli.samples import Dataset
 from lglrr_cli.selection.assignment import Assignment
 from lglrr_cli.selection.profiles import by_typicality
 
-# Those of an empty file, of version 0.1, and of today.
-_HEADERS = (b"", b"sample,cluster\n", b"sample,cluster,confidence,outlier\n")
+# Those of an empty file, of version 0.1, and of today, without windows and with them.
+_HEADERS = (
+    b"",
+    b"sample,cluster\n",
+    b"sample,cluster,confidence,outlier\n",
+    b"sample,cluster,confidence,outlier,start,end\n",
+)
+_SEGMENT_COLUMNS = ["video", "cluster", "start", "end", "start_frame", "end_frame", "windows"]
+_SEGMENT_HEADERS = (f"{','.join(_SEGMENT_COLUMNS)}\n".encode(),)
 
 
 def assignment_arrays(assignment: Assignment, n_clusters: int) -> dict[str, Any]:
@@ -44,13 +53,16 @@ class Destination:
     def results(self) -> Path:
         return self.labels.with_suffix(".results.h5")
 
+    @property
+    def segments(self) -> Path:
+        return self.labels.with_suffix(".segments.csv")
+
     def check(self) -> None:
         """Refuse unless each file can be written, and is new or an earlier one as it was."""
         if self.labels.suffix.lower() not in (".csv", ".txt"):
             raise InputError(f"the labels are written as CSV, so {self.labels} should end in .csv")
         require_writable(self.labels, "--out")
-        if self.labels.exists() and (fault := _why_labels_stay(self.labels)):
-            raise InputError(f"{self.labels} {fault}; name another file with --out")
+        _require_replaceable(self.labels, _HEADERS)
         if is_model(self.results):
             raise InputError(f"{self.results} is a model; name another file with --out")
         if self.model:
@@ -60,9 +72,11 @@ class Destination:
 
     def check_against(self, dataset: Dataset, source: Path) -> None:
         """Refuse what would harm `dataset`, which was read from `source`, or does not suit it."""
-        for output in filter(Path.exists, (self.labels, self.results)):
+        for output in filter(Path.exists, (self.labels, self.results, self.segments)):
             if any(path.exists() and output.samefile(path) for path in dataset.sources):
                 raise InputError(f"{output} is one of the inputs; name another file with --out")
+        if dataset.timeline:
+            _require_replaceable(self.segments, _SEGMENT_HEADERS)
         if self.sorting:
             check_sorting(self.sorting, dataset, source)
 
@@ -76,7 +90,13 @@ class Destination:
     ) -> Results:
         """Write it all, with the arrays `cell`. Only a plug-in's labels come without a `model`."""
         labels = cell["labels"]
-        data = previews.data_arrays(dataset, np.concatenate(previews.shown_samples(cell)))
+        times: dict[str, Any] = {}
+        if dataset.timeline:
+            times, segments = time_arrays(dataset, labels)
+            cell = cell | {"segments": segments}
+        pictured = previews.pictured_samples(cell)
+        data = previews.data_arrays(dataset, pictured) | times
+        data |= gallery_arrays(dataset.samples, pictured, self.labels.parent)
         data |= previews.column_arrays(dataset, labels, int(results.table["n_clusters_"].iloc[0]))
         is_new = "model" in results.provenance
         if model:
@@ -85,14 +105,21 @@ class Destination:
         table = pd.DataFrame({"sample": dataset.samples.names, "cluster": labels})
         table["confidence"] = cell["confidence"].round(3) if model else None
         table["outlier"] = outliers if model else None
+        for spans in times.values():
+            table[["start", "end"]] = spans
 
         self.check()  # Again, as the fit may have taken hours.
         # Labels for other samples are no newer version of those that they replace.
         is_other = is_new and self.labels.exists()
-        with OutputFolder(self.labels.parent).replacing(archive_unchanged=is_other) as staging:
+        folder = OutputFolder(self.labels.parent)
+        # Earlier segments would contradict these labels.
+        outdated = folder.unchanged([self.segments.name])
+        with folder.replacing(outdated, archive_unchanged=is_other) as staging:
             staged = replace(results, path=staging / self.results.name)
             staged.save(cell=lambda key: cell, data=lambda digest: data)
             write_csv(table, staging / self.labels.name)
+            if times:
+                write_csv(pd.DataFrame(segments)[_SEGMENT_COLUMNS], staging / self.segments.name)
         if is_other:
             warnings.warn(f"the earlier {self.labels.name} is kept in history/", stacklevel=2)
         if self.model and model:
@@ -103,7 +130,8 @@ class Destination:
         return Results.load(self.results)
 
     def _why_no_model(self, path: Path) -> str | None:
-        others = (self.labels, self.results, self.labels.with_suffix(".html"), self.sorting)
+        page = self.labels.with_suffix(".html")
+        others = (self.labels, self.results, self.segments, page, self.sorting)
         if path.resolve() in [other.resolve() for other in others if other]:
             return "is taken by another output"
         if path.exists() and not (
@@ -113,7 +141,12 @@ class Destination:
         return None
 
 
-def _why_labels_stay(out: Path) -> str | None:
+def _require_replaceable(out: Path, headers: tuple[bytes, ...]) -> None:
+    if out.exists() and (fault := _why_table_stays(out, headers)):
+        raise InputError(f"{out} {fault}; name another file with --out")
+
+
+def _why_table_stays(out: Path, headers: tuple[bytes, ...]) -> str | None:
     folder = OutputFolder(out.parent)
     if not out.is_file():
         return "exists and is no regular file"
@@ -122,4 +155,4 @@ def _why_labels_stay(out: Path) -> str | None:
     # Labels of which there is no record, such as version 0.1's, are kept when they are replaced.
     with out.open("rb") as file:
         header = file.readline(100)
-    return None if header in _HEADERS else "exists and is no earlier result"
+    return None if header in headers else "exists and is no earlier result"

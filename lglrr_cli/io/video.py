@@ -37,6 +37,25 @@ def video_frames(
         raise UnreadableError(path, error) from None
 
 
+def frame_times(path: Path) -> Array:
+    """The seconds from the first frame at which each frame appears, and then the video's end."""
+    import av
+
+    times: list[float] = []
+    end = 0.0
+    try:
+        with open_video(path) as container:
+            rate = float(container.streams.best("video").guessed_rate or 25)
+            # Packets would be faster to count, but one may hold half a frame, or a hidden one.
+            for frame in _decode(container, path):
+                times.append(end if frame.time is None else frame.time)
+                end = times[-1] + (float(frame.duration * (frame.time_base or 0)) or 1 / rate)
+    except (av.FFmpegError, OSError) as error:
+        raise UnreadableError(path, error) from None
+    # AVI stamps frames in the order of decoding.
+    return np.sort([*times, end]) - min(times)
+
+
 def open_video(path: Path, **options: str) -> Any:
     import av
 

@@ -2,22 +2,25 @@
 
 import re
 import warnings
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
+from colorsys import hls_to_rgb
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.arrays import Ints
 from lglrr_cli.atomic import write_text
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.outputs import OutputFolder
-from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, shown_samples
+from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, SHOWN_SEGMENTS, shown_samples
 from lglrr_cli.report.columns import telling_columns, traits
-from lglrr_cli.report.pages import is_own_page, render
+from lglrr_cli.report.pages import is_own_page, picture_uri, render
+from lglrr_cli.report.timeline import bars, clock, segment_lines
 from lglrr_cli.samples import UNLABELLED
 from lglrr_cli.words import counted, listing
 
@@ -27,8 +30,17 @@ _VERDICTS = {
     "weak": "weak structure: check the clusters before you use them",
     "none": "no structure found: do not trust these clusters",
 }
-# They repeat, so the map also gives each cluster's number.
 _COLOURS = ("0072b2", "e69f00", "009e73", "cc79a7", "56b4e9", "d55e00", "332288", "999933")
+_NO_CLUSTER = "dde2e8"
+# Pictures with fewer pixels a side gain nothing from a large tile.
+_LARGE_PICTURE = 64
+
+
+class _Picture(NamedTuple):
+    uri: str
+    name: str
+    caption: str
+    link: str
 
 
 @dataclass(frozen=True)
@@ -40,20 +52,16 @@ class _Group:
     size: int
     classes: str
     members: list[tuple[str, str]]
-    thumbnails: list[tuple[Array, str, str]]
+    thumbnails: list[_Picture]
     dots: str
     middle: tuple[float, float] | None
     traits: list[str]
-
-    @property
-    def colour(self) -> str:
-        return f"#{_COLOURS[(self.label or 0) % len(_COLOURS)]}"
 
 
 def verdict(results: Results) -> list[tuple[str, str]]:
     """The verdict and then its explanation, as topics and lines; nothing if the fit gave none."""
     row = results.table.iloc[0]
-    lines = [("verdict", _VERDICTS[row["structure_"]])] if "structure_" in row else []
+    lines = [("verdict", _VERDICTS[row["structure_"]])] if pd.notna(row.get("structure_")) else []
     if explanation := results.cell(row["cell"]).get("explanation"):
         lines += zip(explanation["topics"], explanation["lines"], strict=True)
     return lines
@@ -73,6 +81,8 @@ def findings(results: Results) -> Iterator[tuple[str, str]]:
         yield "assigned", listing(counts, 20) or "none"
     else:
         yield "found", f"{counted(len(sizes), 'cluster')}, of {listing(sizes, 20)} samples"
+    if "segments" in cell:
+        yield from segment_lines(cell, results.data(row["data"]))
     if "outliers" in cell and (count := int(cell["outliers"].sum())):
         names = results.data(row["data"])["names"][shown_samples(cell)[1]]
         yield "outliers", f"{counted(count, 'sample')}, worst first: {', '.join(names[:5])}"
@@ -92,7 +102,8 @@ def write_cluster_page(results: Results, labels_file: Path) -> Path | None:
     sizes = _sizes(results, cell["labels"])
     found = np.flatnonzero(sizes)
     largest = np.sort(found[np.argsort(-sizes[found], kind="stable")[:_MOST_CLUSTERS]]).tolist()
-    groups = list(_groups(largest, sizes, cell, data))
+    pictures, stored = _pictures(data), data.get("pictures", {})
+    groups = list(_groups(largest, sizes, cell, data, pictures))
     page = render(
         "cluster.html",
         name=results.name,
@@ -100,9 +111,20 @@ def write_cluster_page(results: Results, labels_file: Path) -> Path | None:
         n_samples=len(cell["labels"]),
         n_clusters=len(found),
         n_left_out=len(found) - len(largest),
-        structure=row.get("structure_"),
+        structure=row["structure_"] if pd.notna(row.get("structure_")) else None,
         verdict=verdict(results),
-        facts=[*(("read", note) for note in data["notes"]), *findings(results)],
+        facts=[
+            *(("read", note) for note in data["notes"]),
+            *(fact for fact in findings(results) if fact[0] != "scenes"),
+        ],
+        colour=_colour,
+        bars=bars(cell, data) if "segments" in cell else [],
+        n_segments=len(cell["segments"]["cluster"]) if "segments" in cell else 0,
+        most_segments=SHOWN_SEGMENTS,
+        pixel_map=_pixel_map(cell["labels"], data["grid"]) if "grid" in data else None,
+        pictures=pictures,
+        are_large=np.max(stored.get("sides", 0)) > _LARGE_PICTURE,
+        lacks_links="" in stored.get("links", ()),
         columns=telling_columns(data["columns"], sizes) if "columns" in data else [],
         is_ordered="typical" in cell,
         clusters=groups[: len(largest)],
@@ -117,12 +139,59 @@ def _sizes(results: Results, labels: Ints) -> Ints:
     return np.bincount(labels[labels >= 0], minlength=results.table["n_clusters_"].iloc[0])
 
 
+def _colour(label: int) -> str:
+    """Past the first, which suit colour-blind readers, hues follow by the golden angle."""
+    if label < len(_COLOURS):
+        return f"#{_COLOURS[label] if label >= 0 else _NO_CLUSTER}"
+    rgb = hls_to_rgb(label * 0.382 % 1, (0.3, 0.72, 0.5)[label % 3], 0.7)
+    return f"#{bytes(round(255 * part) for part in rgb).hex()}"
+
+
+def _pixel_map(labels: Ints, grid: Ints) -> str:
+    palette = [list(bytes.fromhex(_colour(label)[1:])) for label in range(-1, labels.max() + 1)]
+    return picture_uri(np.array(palette, np.uint8)[labels.reshape(grid) + 1])
+
+
+def _pictures(data: dict[str, Any]) -> dict[int, _Picture]:
+    """By sample: the real pictures, or where there are none the pixels that were clustered."""
+    if stored := data.get("pictures"):
+        index, files = stored["index"], np.split(stored["bytes"], stored["ends"][:-1])
+        uris = [_file_uri(file.tobytes()) for file in files]
+    else:
+        index, uris = (
+            data.get("thumbnail_index", ()),
+            [*map(picture_uri, data.get("thumbnails", ()))],
+        )
+    pictures = {}
+    for i, uri, link in zip(
+        index, uris, (stored or {}).get("links", [""] * len(uris)), strict=True
+    ):
+        name = data["names"][i]
+        caption = _caption(name)
+        if "seconds" in data:
+            start = data["seconds"][i, 0]
+            caption, link = (
+                f"{_caption(name.rpartition('#')[0])} {clock(start)}",
+                link and f"{link}#t={start}",
+            )
+        pictures[int(i)] = _Picture(uri, name, caption, link)
+    return pictures
+
+
+def _file_uri(file: bytes) -> str:
+    kind = "png" if file[1:4] == b"PNG" else "jpeg"
+    return f"data:image/{kind};base64,{b64encode(file).decode()}"
+
+
 def _groups(
-    clusters: list[int], sizes: Ints, cell: dict[str, Any], data: dict[str, Any]
+    clusters: list[int],
+    sizes: Ints,
+    cell: dict[str, Any],
+    data: dict[str, Any],
+    pictures: dict[int, _Picture],
 ) -> Iterator[_Group]:
     """These clusters, then the outliers and the skipped samples if there are any."""
     labels, names = cell["labels"], data["names"]
-    pictures = dict(zip(data.get("thumbnail_index", ()), data.get("thumbnails", ()), strict=True))
     places = dict(zip(data.get("map_index", ()), data.get("map", ()), strict=True))
     typical, worst = shown_samples(cell)
 
@@ -141,7 +210,7 @@ def _groups(
             len(members),
             listing([f"{name} ({count:,})" for name, count in classes.most_common()], 4),
             [(names[i], remark(i)) for i in shown],
-            [(pictures[i], _caption(names[i]), names[i]) for i in shown if i in pictures],
+            [pictures[i] for i in shown if i in pictures],
             "".join(f"M{x:.1f} {y:.1f}h0" for x, y in dots),
             tuple(np.median(dots, axis=0).round(1)) if dots else None,
             traits(data["columns"], sizes, label or 0) if has_traits else [],

@@ -2,6 +2,7 @@ import io
 import re
 from base64 import b64decode
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 from PIL import Image
 
 from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.gallery import relative_link
 from lglrr_cli.selection.verdict import Evidence
 
 
@@ -45,7 +47,56 @@ def test_each_cluster_shows_its_own_pictures(lglrr):
         assert f"3 samples · true classes: {side} (3)" in section
         assert f'alt="{side}/&amp;lt=1+2&#39;.png"' in section
         pictures = [io.BytesIO(b64decode(text)) for text in re.findall('base64,(.*?)"', section)]
-        assert [np.array(Image.open(picture))[corner] for picture in pictures] == [255] * 3
+        assert [np.array(Image.open(picture))[corner][0] for picture in pictures] == [200] * 3
+
+
+def test_photos_keep_their_colour_and_shape_and_link_to_their_files(lglrr):
+    Path("my photos").mkdir()
+    names = ["a#1?.png", "b%20 é.png", 'c:"<d>.png', "e.png"]
+    for i, name in enumerate(names):
+        Image.new("RGB", (600, 300) if i < 2 else (200, 400), (200, 30 * i, 9)).save(
+            f"my photos/{name}"
+        )
+    lglrr(
+        "cluster", Path("my photos").absolute(), "-k", 2, "--method", "kmeans", "--out", "o/l.csv"
+    )
+    page = Path("o/l.html").read_text("utf-8")
+    assert Path.cwd().name not in page
+    found = re.findall(r'<a href="([^"]*)"><img src="data:image/jpeg;base64,(.*?)"', page)
+    files = [Path("o", unquote(urlsplit(link).path)) for link, _ in found]
+    assert sorted(file.name for file in files) == names
+    for file, (_, text) in zip(files, found, strict=True):
+        shown, real = Image.open(io.BytesIO(b64decode(text))), Image.open(file)
+        assert max(shown.size) == 256 and shown.width / shown.height == real.width / real.height
+        assert shown.getpixel((9, 9)) == pytest.approx(real.getpixel((9, 9)), abs=4)
+
+
+@pytest.mark.parametrize(
+    ("folder", "link"),
+    [("/home/ann/out", "../photos/a.jpg"), ("/home/bob", ""), ("/home", ""), ("/tmp", "")],
+)
+def test_no_link_spells_out_the_absolute_path_or_the_users_name(folder, link, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
+    assert relative_link(Path("/home/ann/photos/a.jpg"), Path(folder)) == link
+    assert relative_link(Path("/data/a.jpg"), Path(folder)) == ""
+
+
+def test_a_result_without_originals_shows_the_clustered_pixels(lglrr):
+    np.save("images.npy", np.random.default_rng(0).random((6, 8, 12)))
+    lglrr("cluster", "images.npy", "--as", "images", "-k", 2, "--method", "kmeans")
+    found = re.findall('base64,(.*?)"', "".join(sections().values()))
+    assert {Image.open(io.BytesIO(b64decode(text))).size for text in found} == {(12, 8)}
+
+
+def test_a_cubes_pixels_are_drawn_in_their_places(lglrr):
+    is_corner = np.zeros((6, 9), bool)
+    is_corner[:2, 5:] = True
+    noise = np.random.default_rng(0).normal(0, 0.01, (6, 9, 12))
+    np.save("cube.npy", np.eye(12)[is_corner.astype(int)] + noise)
+    lglrr("cluster", "cube.npy", "--as", "pixels", "-k", 2, "--method", "kmeans")
+    [text] = re.findall('base64,(.*?)"', Path("labels.html").read_text("utf-8"))
+    drawn = np.array(Image.open(io.BytesIO(b64decode(text))))
+    assert np.array_equal((drawn != drawn[0, 0]).any(axis=2), is_corner)
 
 
 def test_vectors_get_some_names_and_a_map_on_which_groups_lie_apart(lglrr, vectors):

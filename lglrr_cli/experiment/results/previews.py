@@ -17,7 +17,7 @@ from lglrr_cli.selection.assignment import Predictor
 
 # How many samples a page shows: in all, and of each class or cluster.
 SHOWN_BY_CLASS, SHOWN_BY_CLUSTER, _MAPPED = (60, 60), (1200, 36), (4000, 300)
-_MOST_OUTLIERS = 120
+_MOST_OUTLIERS, SHOWN_SEGMENTS = 120, 60
 _MOST_NUMBERS_MAPPED, _MOST_BASES_MAPPED = 10**7, 600
 _AFFINITY_SIDE = 150
 _THUMBNAIL_SIDE = 32
@@ -32,6 +32,8 @@ def data_arrays(dataset: Dataset, pictured: Ints | None = None) -> dict[str, Any
     }
     if truth is not None:
         arrays["truth"] = truth
+    if dataset.grid:
+        arrays["grid"] = np.array(dataset.grid)
     usable = samples.usable
     if samples.kind == "vectors" and samples.shape[0] <= 3:
         arrays["points"] = np.full((len(samples), *samples.shape), np.nan)
@@ -59,6 +61,15 @@ def shown_samples(cell: Mapping[str, Any]) -> tuple[Ints, Ints]:
     if len(members):
         members = members[pick_examples(labels[members], *SHOWN_BY_CLUSTER)]
     return members, outliers[:_MOST_OUTLIERS]
+
+
+def pictured_samples(cell: Mapping[str, Any]) -> Ints:
+    """The `shown_samples`, and the middle window of each of the first segments."""
+    shown = np.concatenate(shown_samples(cell))
+    if segments := cell.get("segments"):
+        middles = (segments["first_window"] + segments["windows"] // 2)[:SHOWN_SEGMENTS]
+        shown = np.union1d(shown, middles[cell["labels"][middles] >= 0])
+    return shown
 
 
 def map_arrays(

@@ -1,0 +1,157 @@
+from fractions import Fraction
+from itertools import product
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+from lglrr_cli.experiment.results import Results
+from lglrr_cli.selection.scenes import Scenes, viterbi
+
+
+def pan(seed, length, speed=1):
+    """A view that slides over a texture of its own grain and brightness."""
+    noise = np.random.default_rng(seed).normal(size=(32, 400))
+    texture = gaussian_filter(noise, 1 + seed % 3)
+    texture = (70 + 25 * seed + 25 * texture / texture.std()).clip(0, 255).astype(np.uint8)
+    return np.stack([texture[:, speed * t : speed * t + 32] for t in range(length)])
+
+
+def write_video(name, *scenes, ticks=None):
+    """At 10 frames a second, or with each frame at its tick of 0.1 s."""
+    frames = np.concatenate(scenes)
+    Path(name).parent.mkdir(exist_ok=True)
+    with av.open(name, "w") as container:
+        stream = container.add_stream("ffv1", rate=10, width=32, height=32, pix_fmt="gray")
+        for tick, pixels in zip(ticks or range(len(frames)), frames, strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels, format="gray")
+            frame.pts, frame.time_base = tick, Fraction(1, 10)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return name
+
+
+def segments(*columns, out="labels"):
+    return pd.read_csv(f"{out}.segments.csv")[list(columns)].to_numpy().tolist()
+
+
+@pytest.fixture
+def film():
+    """A long scene, one of two windows, a frozen one, two more, and the first again."""
+    first = pan(0, 200)
+    scenes = first[:152], pan(1, 20), pan(2, 56, speed=0), pan(3, 71, 2), pan(4, 41), first[152:]
+    return write_video("film.mkv", *scenes)
+
+
+@pytest.mark.parametrize("options", ["-k 5", "-k auto", "-k 5 --method lglrr"])
+def test_a_video_comes_out_as_its_scenes(run, film, options):
+    output = run("cluster", film, "--window", 10, *options.split())
+    expected = [[0, 0, 15], [1, 15, 17], [2, 17, 23], [3, 23, 30], [4, 30, 34], [0, 34, 38]]
+    assert segments("cluster", "start", "end") == expected
+    assert "0:17.0 to 0:23.0: cluster 2" in output
+    labels = pd.read_csv("labels.csv")
+    assert list(labels) == ["sample", "cluster", "confidence", "outlier", "start", "end"]
+    assert labels.loc[17, ["sample", "cluster", "start", "end"]].tolist() == [
+        "film.mkv#170:180", 2, 17, 18,
+    ]  # fmt: skip
+    assert not labels["outlier"][17:23].all()
+    results = Results.load("labels.results.h5")
+    stored = results.cell(results.table["cell"][0])["segments"]
+    assert stored["windows"].tolist() == [15, 2, 6, 7, 4, 4]
+
+
+def test_assign_gives_segments_and_the_page_a_timeline(run, film):
+    run("cluster", film, "--window", 10, "-k", 5, "--method", "lglrr", "--save-model", "m.h5")
+    write_video("new #1.mkv", pan(3, 75, 2)[5:45], pan(2, 30, speed=0), pan(0, 83)[33:])
+    run("assign", "m.h5", "new #1.mkv", "--out", "out/new.csv")
+    assert segments("cluster", "end", out="out/new") == [[3, 4], [2, 7], [0, 12]]
+    timeline = BeautifulSoup(Path("out/new.html").read_bytes(), "html.parser").find(id="timeline")
+    assert [bar.text for bar in timeline.select(".track a")] == ["3", "2", "0"]
+    assert timeline.select(".track a")[1]["style"].startswith("left:33.333%;width:25.000%")
+    assert timeline.select("figure a")[1]["href"] == "../new%20%231.mkv#t=4.0,7.0"
+
+
+def test_times_follow_the_chosen_frames_and_a_variable_rate(run):
+    ticks = [*range(60), *range(60, 240, 3)]
+    write_video("a.mkv", pan(0, 60), pan(4, 60), ticks=ticks)
+    run("cluster", "a.mkv", "--window", 5, "--frames=-100:110:2", "-k", 2, "--method", "glrr-f")
+    assert segments("start", "end", "start_frame", "end_frame") == [
+        [2, 6, 20, 60],
+        [6, 21, 60, 110],
+    ]
+
+
+def test_segments_never_span_files_or_black_windows(run):
+    first, second = pan(0, 100), pan(4, 100)
+    write_video("v/a.mkv", first[:50], second[:40])
+    write_video("v/b.mkv", second[40:], 0 * first[:10], first[50:])
+    write_video("v/c.mkv", first[:4])
+    Path("v/d.mkv").write_bytes(b"")
+    run("cluster", "v", "--window", 10, "-k", 2, "--skip-bad", "--method", "glrr-f")
+    assert segments("video", "cluster", "start", "end") == [
+        ["a.mkv", 0, 0, 5],
+        ["a.mkv", 1, 5, 9],
+        ["b.mkv", 1, 0, 6],
+        ["b.mkv", -1, 6, 7],
+        ["b.mkv", 0, 7, 12],
+        ["c.mkv", -1, 0, 0.4],
+        ["d.mkv", -1, 0, 0],
+    ]
+
+
+def test_a_folder_of_frames_counts_in_frames(run):
+    Path("f").mkdir()
+    for i, frame in enumerate([*pan(0, 24), *pan(4, 16)]):
+        Image.fromarray(frame).save(f"f/{i}.png")
+    output = run("cluster", "f", "--window", 4, "-k", 2, "--method", "glrr-f")
+    assert segments("video", "start", "end") == [["f", 0, 24], ["f", 24, 40]]
+    assert "frames 24 to 40: cluster 1" in output
+
+
+@pytest.mark.parametrize("order", [np.repeat([0, 1, 0, 2], [10, 8, 3, 9]), np.arange(30) % 3])
+def test_rows_in_any_order_keep_their_subspaces(run, order):
+    rng = np.random.default_rng(0)
+    bases = rng.normal(size=(3, 3, 20))
+    rows = np.concatenate([rng.normal(size=(8, 3)) @ bases[i] for i in order])
+    np.save("rows.npy", rows + rng.normal(0, 0.05, rows.shape))
+    run("cluster", "rows.npy", "--window", 8, "-k", 3, "--method", "glrr-f")
+    assert pd.read_csv("labels.csv")["cluster"].tolist() == order.tolist()
+
+
+def test_the_segments_file_is_replaced_only_if_it_is_ours(lglrr, run):
+    write_video("a.mkv", pan(0, 30), pan(4, 30))
+    command = ("cluster", "a.mkv", "--window", 5, "-k", 2, "--method", "glrr-f")
+    (path := Path("labels.segments.csv")).write_text("mine")
+    assert "no earlier result" in lglrr(*command).output
+    assert path.read_text() == "mine"
+    path.unlink()
+    run(*command)
+    run(*command)
+    written = path.read_bytes()
+    path.write_bytes(written + b"my note")
+    assert "has been changed" in lglrr(*command).output
+    path.write_bytes(written)
+    np.save("rows.npy", np.random.default_rng(0).normal(size=(9, 4)))
+    run("cluster", "rows.npy", "-k", 2, "--method", "kmeans")
+    assert not path.exists()
+
+
+def test_flicker_within_a_shot_is_smoothed_but_not_across_videos():
+    windows = pan(0, 300).reshape(30, 10, 32, 32)
+    truth = np.repeat([0, 1, 0], [14, 15, 1])
+    labels = np.where(np.isin(np.arange(30), [4, 20]), 1 - truth, truth)
+    scenes = Scenes(windows, [np.arange(29), np.array([29])], 2)
+    assert scenes.smoothed(labels, np.full(30, 0.9)).tolist() == truth.tolist()
+
+
+def test_viterbi_finds_the_cheapest_of_all_paths():
+    rng = np.random.default_rng(0)
+    for costs, switches in zip(rng.random((10, 5, 3)), rng.random((10, 5)) / 2, strict=True):
+        paths = np.array(list(product(range(3), repeat=5)))
+        totals = costs[np.arange(5), paths].sum(axis=1) + (np.diff(paths) != 0) @ switches[1:]
+        assert viterbi(costs, switches).tolist() == paths[totals.argmin()].tolist()
