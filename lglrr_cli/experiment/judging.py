@@ -19,6 +19,7 @@ from lglrr_cli.experiment.results.cells import CellStore, Outcome
 from lglrr_cli.fingerprints import library_digest, source_digest
 from lglrr_cli.methods.auto import AutoCluster
 from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.samples import PAIRWISE
 from lglrr_cli.selection.criterion import Criterion
 from lglrr_cli.tiles import Map, thread_map
 
@@ -44,7 +45,7 @@ def judge(cells: Sequence[Cell], store: CellStore) -> dict[Cell, dict[str, Any]]
 def _criteria(labels: dict[Cell, Ints], store: CellStore, code: str) -> dict[Cell, float | None]:
     """For cells on one draw. They are kept beside the cells, by the labels that they judge."""
     draw = next(iter(labels)).draw
-    key = f"criteria-{_digest(code, draw.digest, draw.features.specs)}"
+    key = f"criteria-{_digest(code, draw.digest, draw.features.specs, draw.features.model_digests)}"
     known = store.facts(key) or {}
     counts = {cell: _cluster_count(cell, own) for cell, own in labels.items()}
     names = {cell: _digest(counts[cell], own.tolist()) for cell, own in labels.items()}
@@ -68,6 +69,8 @@ def _criterion(
     stages: StageCache, draw: DataDraw, map: Map, k: int
 ) -> Callable[[Ints], float | None]:
     """From the labels of all samples to their criterion, or to None if `auto` has no graphs."""
+    if draw.kind in PAIRWISE and 1 < k < draw.n_samples:
+        return Criterion.of_matrix(stages.source, k)
     with suppress(InputError):
         points, kept = _points(stages, draw, k, map)
         if 1 < k < len(kept):

@@ -1,13 +1,15 @@
 """How good any labels are without the truth, by the measure with which `auto` ranks its cuts."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy.special import entr
 
 from lglrr_cli.arrays import Ints, Matrix
-from lglrr_cli.selection.cuts import Cut
+from lglrr_cli.geometry.graphs import neighbour_graph
+from lglrr_cli.samples import Samples, as_csr
+from lglrr_cli.selection.cuts import Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import link
 from lglrr_cli.selection.survey import survey
 from lglrr_cli.tiles import Map
@@ -36,10 +38,30 @@ class Criterion:
             graphs += [links[way].graph(min(_LINKS, n // k)) for way in ways]
         return cls(k, graphs, float(np.mean([one.noise_cost for one in best])))
 
+    @classmethod
+    def of_matrix(cls, samples: Samples, k: int) -> Self:
+        """For affinities or distances: their strongest links, against as many random ones."""
+        n, matrix = len(samples), cast(Matrix, samples.data)
+        if samples.kind == "distances":
+            matrix = (matrix.max() - matrix) * (1 - np.eye(n))
+        count = min(_LINKS, n // k)
+        others = (np.arange(n)[:, None] + np.random.default_rng(0).integers(1, n, (n, count))) % n
+        noise = best_cut(Spectrum.of(neighbour_graph(others), k, 0), k, 0)
+        return cls(k, [_strongest(matrix, count)], noise.cost)
+
     def __call__(self, labels: Ints) -> float:
         """The logarithm of how many times cleaner than noise the labels cut the graphs."""
         costs = [_cut(graph, labels, self.k).cost for graph in self.graphs]
         return self.noise_cost - float(np.mean(costs))
+
+
+def _strongest(matrix: Matrix, count: int) -> Matrix:
+    """The graph of each row's `count` largest entries. Ties all stay, or the order would count."""
+    directed = as_csr(matrix)
+    for row in np.split(directed.data, directed.indptr[1:-1]):
+        is_kept = row >= np.sort(row)[-count:][:1]
+        row[:] = is_kept / is_kept.sum()
+    return directed + directed.T
 
 
 def _cut(graph: Matrix, labels: Ints, k: int) -> Cut:

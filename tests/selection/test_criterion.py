@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
+from lglrr_cli.pairwise import as_pairwise
+from lglrr_cli.samples import Samples, row_numbers
 from lglrr_cli.selection.criterion import Criterion
 
 CLASSES = np.arange(120) % 4
@@ -24,6 +27,27 @@ def test_neither_few_nor_tiny_nor_many_clusters_win(criterion):
     strays = np.r_[1, 2, 3, np.zeros(117, int)]
     for labels in (strays, 0 * CLASSES, CLASSES // 2, np.arange(120) % 8, np.arange(120)):
         assert -np.inf < criterion(labels) < criterion(CLASSES)
+
+
+def test_a_matrix_is_its_own_graph_in_any_form_and_order():
+    """Each sample is linked to all of its class, and the last to none."""
+    links = np.equal.outer(CLASSES, CLASSES) * 1.0
+    links[-1] = links[:, -1] = 0
+
+    def of(matrix, kind):
+        return Criterion.of_matrix(
+            as_pairwise(Samples(matrix, "vectors", row_numbers(120)), kind), 4
+        )
+
+    dense, guesses = of(links, "affinities"), np.arange(120) // 30
+    assert dense(CLASSES) > 1 > 0 > dense(guesses)
+    assert of(sparse.csr_array(links), "affinities")(guesses) == pytest.approx(dense(guesses))
+    assert of((2 - links) * (1 - np.eye(120)), "distances")(CLASSES) == pytest.approx(
+        dense(CLASSES)
+    )
+    order = np.random.default_rng(0).permutation(120)
+    shuffled = of(links[np.ix_(order, order)], "affinities")
+    assert shuffled(guesses[order]) == pytest.approx(dense(guesses))
 
 
 def test_the_clusters_numbers_do_not_matter(criterion):
