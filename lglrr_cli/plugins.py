@@ -36,6 +36,9 @@ def plugin_module(name: str) -> str | None:
 
 def import_plugin(name: str, folder: Path) -> Any:
     module, _, attribute = name.partition(":")
+    if module.endswith(".py"):
+        proper = f"{Path(module).stem}:{attribute}"
+        raise InputError(f"for {name}, write {proper}, and put the file beside the config")
     # Last, so that a file beside the config cannot shadow an installed package.
     if (place := str(folder.absolute())) not in sys.path:
         sys.path.append(place)

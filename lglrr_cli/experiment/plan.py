@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from lglrr_cli.datasets.loader import Sampled
 from lglrr_cli.errors import InputError, errors_from
 from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, MethodEntry
 from lglrr_cli.experiment.config.experiment import Config, Options
@@ -22,6 +23,7 @@ from lglrr_cli.fingerprints import library_digest, source_digest
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import PAIRWISE, Kind
+from lglrr_cli.words import listing
 
 # DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
 _MOST_DIMENSIONS_FOR_ENSC = 500
@@ -107,28 +109,30 @@ def make_plan(
         config = config.with_method(_default_method(first, config))
         config.require_few_cells()
         _check_settings(config)
-    points = [list(entry.points()) for entry in config.methods]
+    points = [(list(entry.points()), entry.is_on_grid) for entry in config.methods]
     digests = cache(lambda *modules: (source_digest(*modules), library_digest(*modules)))
     cells: dict[tuple[Any, ...], Cell] = {}
     for draw in chain([first], draws):
-        for method in chain.from_iterable(_points_for(draw, own, tell) for own in points):
+        for method in chain.from_iterable(_points_for(draw, *own, tell) for own in points):
             with errors_from_data(config, draw.entry), errors_from(method.label):
                 modules = method.plugin_modules(draw.features + method.features)
                 cell = _cell(draw, method, config.options, *digests(*modules))
             # Points that differ only in a setting without effect are one cell.
             data = draw.entry.label, draw.row["part"], repr(draw.settings)
             cells[cell.job.key, method.label, data] = cell
+    if config.options.tune == "other-datasets":
+        _tell_shared_sources(config, tell)
     labelled = {cell.draw.entry.label for cell in cells.values() if cell.draw.has_labels}
     return Plan(_with_tuning(config, len(labelled)), list(cells.values()))
 
 
 def _points_for(
-    draw: DataDraw, points: list[MethodEntry], tell: Callable[[str], object]
+    draw: DataDraw, points: list[MethodEntry], is_on_grid: bool, tell: Callable[[str], object]
 ) -> list[MethodEntry]:
     """A method's points that go with this draw. A declared grid may ask for too many samples."""
     step = draw.entry.step
     points = [point for point in points if step is None or point.step in (None, step)]
-    if not points[0].is_on_grid:
+    if not is_on_grid:
         return points
     fitting = []
     for point in points:
@@ -139,6 +143,21 @@ def _points_for(
         share = f"{len(fitting)} of the {len(points)} settings"
         tell(f"{draw.entry.label} has enough samples for {share} of {points[0].label}'s grid")
     return fitting or points
+
+
+def _tell_shared_sources(config: Config, tell: Callable[[str], object]) -> None:
+    """Two versions of one data set would each be tuned on the labels of its own samples."""
+    sources: dict[tuple[Any, ...], list[str]] = {}
+    for entry in config.datasets:
+        if isinstance(next(entry.points()).loader(), Sampled):
+            place = (entry.settings.get(key) for key in ("path", "key", "split"))
+            sources.setdefault((entry.name, *place), []).append(entry.label)
+    for labels in sources.values():
+        if len(labels) > 1:
+            tell(
+                f"Warning: {listing(labels)} come from the same files, so other-datasets may tune "
+                "each on its own labels; keep one of them, or give tune: no-labels"
+            )
 
 
 def _with_tuning(config: Config, n_labelled: int) -> Config:

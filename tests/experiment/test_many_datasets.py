@@ -12,6 +12,7 @@ from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.plan import make_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.samples import UNLABELLED, Dataset, Samples, row_numbers
+from lglrr_cli.selection.criterion import Criterion
 
 pytestmark = pytest.mark.usefixtures("without_report")
 
@@ -87,6 +88,13 @@ def test_the_number_of_clusters_is_the_methods_then_the_datas_then_the_top_level
     [
         ("datasets: [lines, lines]", "the label 'lines' is taken"),
         ("datasets: [{name: lines, label: LSR}]\nmethods: lsr", "the label 'LSR' is taken"),
+        ("dataset: {name: lines, label: mean_rank}", "the label 'mean_rank' is taken"),
+        ("datasets: [{name: lines, label: tuned}]", "the label 'tuned' is taken"),
+        ("datasets: [own/blobs.npz]", "write {name: files, path: own/blobs.npz}"),
+        ("datasets: [{path: a.mat}]", "write {name: files, path: a.mat}"),
+        ("datasets: [{name: Yale, path: a.mat}]", "write {name: files, path: a.mat, label: Yale}"),
+        ("datasets: [{name: files, path: a.mat, per_class: 0}]", " a: per_class is 0"),
+        ('dataset: lines\nmethods: "./mine.py:Mine"', "write mine:Mine, and put"),
         ("dataset: [lines, subspaces]", "for a list, write datasets"),
         ("dataset: lines\ndatasets: [subspaces]", "both dataset and datasets"),
         ("datasets: [{name: lines, seed: 1}, subspaces]", "one seed serves the whole run"),
@@ -106,6 +114,15 @@ def test_the_number_of_clusters_is_the_methods_then_the_datas_then_the_top_level
 def test_refusals(write_config, text, message):
     with pytest.raises(InputError, match=message):
         make_plan(load_config(str(write_config(text))))
+
+
+def test_tuning_on_another_version_of_the_same_files_is_pointed_out(write_config):
+    again = "  - {name: files, label: few, path: own/blobs.npz, truth: y, per_class: 5}\nmethods"
+    for text, count in ((THREE, 0), (THREE.replace("methods", again), 1)):
+        notes = []
+        config = load_config(str(write_config(f"{text}tune: other-datasets")))
+        make_plan(config, None, notes.append)
+        assert sum("blobs, few come from the same files" in note for note in notes) == count
 
 
 def test_each_repeat_draws_anew_from_the_users_files(write_config, write_image, tmp_path):
@@ -150,6 +167,23 @@ def test_the_criterion_needs_no_new_cells_and_ignores_truth_and_other_cells(
     assert other["criterion"].tolist() == table["criterion"][1:].tolist()
     monkeypatch.delattr("lglrr_cli.selection.criterion.Criterion.of")  # It is kept.
     assert run(BLOBS.replace("kmeans, ", ""), "--set", "tune=no-labels")[1].equals(other)
+
+
+def test_a_matrix_is_judged_by_its_own_links(lglrr, write_config, tmp_path):
+    line = np.arange(45.0) + 3 * (np.arange(45) // 15)
+    distances = np.abs(np.subtract.outer(line, line))
+    np.savez(tmp_path / "d.npz", D=distances, y=np.arange(45) // 15)
+    text = """\
+dataset: {name: files, path: d.npz, key: D, truth: y, as: distances}
+methods: [{name: precomputed, sweep: {n_neighbors: [40, 3]}}]
+tune: no-labels
+"""
+    assert lglrr("run", write_config(text), "--out", "out").exit_code == 0
+    results = Results.load("out")
+    criterion = Criterion.of_matrix(Samples(distances, "distances", row_numbers(45)), 3)
+    expected = [criterion(results.cell(key)["labels"]) for key in results.table["cell"]]
+    assert results.table["criterion"].tolist() == pytest.approx(expected)
+    assert results.comparison().table["files"].tolist() == [1]
 
 
 def test_without_labels_methods_are_compared_with_each_other(lglrr, write_config, write_blobs):

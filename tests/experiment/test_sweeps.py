@@ -66,8 +66,24 @@ def test_grids_hold_the_main_parameters_that_are_not_stated(write_config, tmp_pa
 
 def test_a_grid_stops_at_the_size_of_the_data(write_config):
     text = 'dataset: {name: "guests:sets", as: sets}\nmethods: grassmann-knn\nsweep: grid'
-    cells = make_plan(load_config(str(write_config(text)))).cells
-    assert [cell.row["C"] for cell in cells] == [10, 20]
+    stored = json.dumps(load_config(str(write_config(text))).as_document())
+    for one in (text, stored):
+        cells = make_plan(load_config(str(write_config(one)))).cells
+        assert [cell.row["C"] for cell in cells] == [10, 20]
+    with pytest.raises(InputError, match="C=999 must be below"):
+        make_plan(load_config(str(write_config(text.replace("grid", "{C: [10, 999]}")))))
+
+
+def test_a_plug_ins_grid_is_swept_whole(write_config, tmp_path):
+    (tmp_path / "schatten.py").write_text(
+        "class Schatten:\n"
+        "    grid = {'lam': [1, 2], 'p': [0.5, 1], 'mu': [3, 4], 'rho': [5, 6]}\n"
+        "    def __init__(self, lam=1, p=1, mu=3, rho=5): pass\n"
+        "    def coefficients(self, X): return X @ X.T\n"
+    )
+    text = 'dataset: lines\nmethods: [{name: "schatten:Schatten", mu: 7}]\nsweep: grid'
+    [method] = load_config(str(write_config(text))).methods
+    assert method.sweep == {"lam": [1, 2], "p": [0.5, 1], "rho": [5, 6]}
 
 
 def test_corruption_is_for_all_or_for_one_and_level_0_is_the_clean_cell(columns):

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from os.path import normpath
+from os.path import lexists, normpath
 from pathlib import Path
 from typing import Any
 
-from lglrr_cli.errors import InputError, errors_from, unknown
+from lglrr_cli.datasets import DATASETS
+from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.bundled import find_config
 from lglrr_cli.experiment.config.entries import (
     DEFAULT_METHOD,
@@ -24,7 +25,7 @@ from lglrr_cli.words import listing
 # Every method has these, so the top level may set them for all.
 _SHARED = ("n_clusters", "merge_duplicates")
 # Columns of the comparison, whose others are named by the data sets' labels.
-_NO_DATA_LABELS = ("method", "mean_rank")
+_NO_DATA_LABELS = ("method", "mean_rank", "tuned")
 _SECTIONS = ("dataset", "datasets", "methods", "sweep", "paired", "corrupt", "paper", *_SHARED)
 
 
@@ -47,8 +48,8 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
         count = shared.pop("n_clusters")
         datasets = tuple(d.with_setting("n_clusters", d.n_clusters or count) for d in datasets)
     methods = _method_entries(document.get("methods") or DEFAULT_METHOD, folder, shared)
-    if "datasets" in document:
-        _require_distinct_labels(datasets, methods)
+    # A lone data set is `dataset` in a KEY, so a method may have its label.
+    _require_distinct_labels(datasets, methods if "datasets" in document else ())
     config = Config(
         name,
         datasets,
@@ -90,6 +91,7 @@ def _data_entries(document: dict[str, Any], folder: Path) -> tuple[DataEntry, ..
     listed = listed if isinstance(listed, list) else [listed]
     entries = []
     for item in listed:
+        _refuse_file_as_name(item, folder)
         given = _named(item, "a data set")
         if "seed" in given:
             if "seed" in document or len(listed) > 1:
@@ -97,14 +99,29 @@ def _data_entries(document: dict[str, Any], folder: Path) -> tuple[DataEntry, ..
             document["seed"] = given.pop("seed")
         label = _label(given)
         entry = DataEntry.named(given.pop("name"), label, folder)
+        if not label and "datasets" in document and entry.name == "files" and "path" in given:
+            path = entry.with_setting("path", given["path"]).settings["path"]
+            entry = replace(entry, label=Path(normpath(path.absolute())).stem or entry.name)
         if document.get("corrupt") is not None:
             entry = entry.with_setting("corrupt", document["corrupt"])
-        entry = _filled(entry, given)
-        path = entry.settings.get("path")
-        if not label and "datasets" in document and entry.name == "files" and path:
-            entry = replace(entry, label=Path(normpath(path.absolute())).stem or entry.name)
-        entries.append(entry)
+        entries.append(_filled(entry, given))
     return tuple(entries)
+
+
+def _refuse_file_as_name(item: Any, folder: Path) -> None:
+    """The user's files are the data set `files`, which a list of the names would not tell."""
+    given = item if isinstance(item, dict) else {"name": item}
+    name = str(given.get("name") or "")
+    # Unlike Path.exists, it takes a name that is too long for a file.
+    path = given.get("path") or (name if lexists(folder / name) else "")
+    if path and not plugin_module(name):
+        try:
+            find_name("data set", name, DATASETS)
+        except InputError:
+            label = f", label: {name}" if name not in ("", path) else ""
+            raise InputError(
+                f"for files of your own, write {{name: files, path: {path}{label}}}"
+            ) from None
 
 
 def _require_distinct_labels(datasets: Iterable[Entry], methods: Iterable[Entry]) -> None:
@@ -119,7 +136,7 @@ def _require_distinct_labels(datasets: Iterable[Entry], methods: Iterable[Entry]
 
 def _label(given: dict[str, Any]) -> str:
     label = given.pop("label", None)
-    return "" if label is None else str(label)
+    return "" if label is None else str(label).strip()
 
 
 def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[MethodEntry, ...]:

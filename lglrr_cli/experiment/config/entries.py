@@ -20,6 +20,7 @@ from lglrr_cli.experiment.config.yaml_text import parse_steps, parse_values
 from lglrr_cli.features import Features
 from lglrr_cli.methods import METHODS, estimator_class
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
+from lglrr_cli.methods.plugins import Plugin
 from lglrr_cli.parameters import Parameter, build, parameters, settings_of
 from lglrr_cli.plugins import plugin_module
 from lglrr_cli.samples import Kind
@@ -151,8 +152,6 @@ def require_equal_lengths(paired: dict[str, list[Any]]) -> None:
 
 @dataclass(frozen=True)
 class MethodEntry(Entry):
-    is_on_grid: bool = False  # The swept values are the declared ones, and not the user's.
-
     @classmethod
     def named(cls, name: str, label: str | None, folder: Path) -> Self:
         name = find_method(name, folder)[0]
@@ -188,25 +187,31 @@ class MethodEntry(Entry):
         """The modules of other people's code that the method runs, with these features."""
         return [*filter(None, [plugin_module(self.name)]), *features.plugin_modules]
 
+    @property
+    def is_on_grid(self) -> bool:
+        """Whether it sweeps a declared grid, which was not made for any one data set."""
+        return any(self.sweep.get(key) == values for key, values in self._grids.items())
+
     def with_grid(self) -> Self:
         """With its main parameters swept over their grids, but for those that it states."""
-        grids = {key: list(p.grid) for key, p in self.parameters.items() if p.grid}
+        grids, estimator = self._grids, find_method(self.name, self.folder)[1]
         if "affinity" in grids:
-            stated = {key: self.settings[key] for key in grids if key in self.settings}
-            affinity = stated.get("affinity") or self._own_affinity
-            if affinity != "doubly_stochastic" or "keep_mass" in stated:
+            usual = getattr(estimator, "affinity_defaults", {}).get("affinity")
+            affinity = self.settings.get("affinity") or usual
+            if affinity != "doubly_stochastic" or "keep_mass" in self.settings:
                 grids.pop("eta", None)
         main = [key for key in grids if key not in _NOT_IN_GRID][:_MOST_KEYS_IN_GRID]
-        free = [key for key in main if key not in self.settings and key not in self.sweep]
+        if issubclass(estimator, Plugin):  # All that its author put in the grid is meant.
+            main += [key for key in grids if key not in parameters(estimator.__base__)]
         entry = self
-        for key in free:
-            entry = entry.with_sweep(key, grids[key])
-        return replace(entry, is_on_grid=bool(free))
+        for key in main:
+            if key not in entry.settings and key not in entry.sweep:
+                entry = entry.with_sweep(key, grids[key])
+        return entry
 
     @property
-    def _own_affinity(self) -> str | None:
-        estimator = find_method(self.name, self.folder)[1]
-        return getattr(estimator, "affinity_defaults", {}).get("affinity")
+    def _grids(self) -> dict[str, list[Any]]:
+        return {key: list(one.grid) for key, one in self.parameters.items() if one.grid}
 
     def estimator(self, n_classes: ClusterCount | None, seed: int) -> Clusterer:
         _, estimator, fixed = find_method(self.name, self.folder)
