@@ -24,6 +24,7 @@ from lglrr_cli.report.figures.ranks import cliques
 from lglrr_cli.report.run_report import write_summary
 from lglrr_cli.report.tables.comparison import comparison_tables
 from lglrr_cli.report.tables.markup import markdown_tables
+from lglrr_cli.report.tables.view import views
 
 KINDS = ("labels", "other-datasets", "no-labels")
 
@@ -253,6 +254,23 @@ def test_changing_labels_changes_only_what_was_tuned_on_them(run):
     assert before["labels"]["p"] != after["labels"]["p"]
     assert before["other-datasets"]["p"] == after["other-datasets"]["p"]
     assert before["no-labels"].equals(after["no-labels"])
+
+
+def test_names_that_look_like_a_path_or_like_a_column_of_ours(lglrr, without_report):
+    Path("counting.py").write_text(
+        "class Counting:\n"
+        "    def __init__(self, size=1, count=1, ok=1): pass\n"
+        "    def fit_predict(self, X): return X[:, 0] > 0\n"
+    )
+    sweep = {"size": [3, 4], "count": [5, 6], "ok": [7, 8]}
+    method = {"name": "counting:Counting", "label": "/a/b", "sweep": sweep}
+    Path("c.yaml").write_text(f"dataset: {{name: lines, per_class: 5}}\nmethods: [{method}]")
+    assert lglrr("run", "c.yaml", "--out", "out").exit_code == 0
+    results = Results.load("out")
+    [view] = views(results, results.comparison())
+    assert view.swept_keys == ["size", "method.count", "ok"] and len(results.summary) == 8
+    for key, values in zip(view.swept_keys, sweep.values(), strict=True):
+        assert view.rows("/a/b", [key])[key].tolist() == values
 
 
 def test_a_tuned_run_prints_its_comparison_and_a_sweep_every_setting(lglrr, without_report):

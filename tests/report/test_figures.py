@@ -121,6 +121,11 @@ def test_a_heat_map_has_the_best_over_a_third_setting(swept, awkward):
     assert "variant: tuned on labels" in plot.caption
 
 
+def test_the_timing_figure_itself_explains_its_small_marks(swept):
+    [footnote] = draw("time", swept).figure.texts
+    assert footnote.get_text() == "* tuned on labels; small marks: the other settings"
+
+
 def test_examples_are_of_the_best_setting_and_of_one_draw(swept, awkward):
     tuned, plain = (example.row for example in views(swept, swept.comparison())[0].examples)
     keys = ["dataset.noise", "lambda", "ncut", "variant"]

@@ -58,9 +58,9 @@ def _shortened(path: Path, all_paths: set[Path], folder: Path | None) -> str:
 
 
 def _mapped(value: Any, change: Callable[[str], object]) -> Any:
-    """`value` with `change` applied to each text within it."""
+    """`value` with `change` applied to each text within it. A label is no path, even as /a/b."""
     if isinstance(value, dict):
-        return {key: _mapped(item, change) for key, item in value.items()}
+        return {k: item if k == "label" else _mapped(item, change) for k, item in value.items()}
     if isinstance(value, list):
         return [_mapped(item, change) for item in value]
     return change(value) if isinstance(value, str) else value

@@ -74,12 +74,13 @@ def wilcoxon_holm(scores: pd.DataFrame) -> PairedTest:
 
 
 def _wilcoxon(gaps: Floats) -> float:
+    if len(gaps) < 2:
+        return 1.0
     if len(gaps) > _MOST_ENUMERATED:
         return float(stats.wilcoxon(gaps).pvalue)
-    # SciPy gives the same, but tries the signs one by one if ranks tie: half a second a pair.
-    ranks, patterns = stats.rankdata(np.abs(gaps)), np.arange(2 ** len(gaps))[:, None]
-    signs = 2 * (patterns >> np.arange(len(gaps)) & 1) - 1
-    return float(np.mean(np.abs(signs @ ranks) >= abs(np.sign(gaps) @ ranks)))
+    # `wilcoxon` gives the same, but ranks each pattern of signs anew: half a second a pair.
+    signed_ranks = np.sign(gaps) * stats.rankdata(np.abs(gaps))
+    return float(stats.permutation_test([signed_ranks], np.sum, permutation_type="samples").pvalue)
 
 
 def holm(p_values: Floats) -> Floats:

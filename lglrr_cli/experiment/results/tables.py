@@ -45,7 +45,7 @@ def setting_columns(table: pd.DataFrame) -> list[str]:
 
 def column_name(key: str) -> str:
     """The column of a method's setting. Only other people's methods can need the prefix."""
-    return f"method.{key}" if key in _NOT_SETTINGS else key
+    return f"method.{key}" if key in (*_NOT_SETTINGS, *_SUMMARY_TYPES) else key
 
 
 def cell_table(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
@@ -82,7 +82,7 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
         keys.insert(1, "group")
         table = pd.concat([table.assign(group="all"), table.sort_values("group", kind="stable")])
     table = table.assign(
-        ok=table["status"] == "ok",
+        count=table["status"] == "ok",
         failed=table["status"] != "ok",
         unconverged=~table["converged"].fillna(True),
     )
@@ -94,7 +94,7 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
     summary = table.groupby(keys, sort=False, dropna=False).agg(
         **statistics,
         accuracy_median=("accuracy", "median"),
-        count=("ok", "sum"),
+        count=("count", "sum"),
         failed=("failed", "sum"),
         unconverged=("unconverged", "sum"),
     )

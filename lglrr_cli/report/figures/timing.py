@@ -14,7 +14,7 @@ def score_against_time(view: View, measure: Measure) -> Plot | None:
     if measure == seconds or not methods:
         return None
     tuned = [method for method in methods if view.is_tuned(method)]
-    legend = Legend(methods, tuned, view.tuning_words)
+    legend = Legend(methods, tuned, f"{view.tuning_words}; small marks: the other settings")
     grid = Grid(1, 1, (0.52, 0.38, 0.12, 0.08), 1.7, below=legend.height)
     axes, handles, times = grid.chart(0), {}, []
     axes.set(xscale="log", xlabel=seconds.label, ylabel=measure.label)
@@ -30,9 +30,7 @@ def score_against_time(view: View, measure: Measure) -> Plot | None:
     log_ticks(axes.xaxis)
     measure.fit(axes)
     legend.draw(grid.figure, handles)
-    caption = [
-        "Means, with a bar of one standard deviation where there are several cells.",
-        view.choice_note(methods),
-        "The small marks are the other settings." if tuned else "",
-    ]
-    return Plot(grid.figure, f"{measure.title} against time", " ".join(filter(None, caption)))
+    means = "Means, with a bar of one standard deviation where there are several cells."
+    return Plot(
+        grid.figure, f"{measure.title} against time", f"{means} {view.choice_note(methods)}"
+    )

@@ -57,11 +57,10 @@ class View:
     def rows(self, method: str, along: Sequence[str] = ()) -> pd.DataFrame:
         """The method's statistics at each value of `along`, with its other settings as chosen."""
         cells = self._chosen(along)
-        groups = cells[cells["method"] == method].groupby(
-            ["method", *along], sort=False, dropna=False, as_index=False
-        )
-        found = [self.comparison.statistics(own) for _, own in groups]
-        return groups.size()[list(along)].join(pd.DataFrame(found))
+        cells = cells[cells["method"] == method]
+        groups = cells.groupby(["method", *along], sort=False, dropna=False)
+        found = pd.DataFrame([self.comparison.statistics(own) for _, own in groups])
+        return groups.head(1)[list(along)].reset_index(drop=True).join(found)
 
     def is_tuned(self, method: str, along: Sequence[str] = ()) -> bool:
         return bool(self._free(self.own_axes(method), along, method))
