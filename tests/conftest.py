@@ -43,7 +43,7 @@ def lglrr():
 @pytest.fixture
 def without_report(monkeypatch):
     """Spares the tests that read only tables the seconds that figures take."""
-    monkeypatch.setattr("lglrr_cli.report.run_report.write_report", lambda source, folder: None)
+    monkeypatch.setattr("lglrr_cli.report.run_report.write_report", lambda *_: None)
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """Each page's examples, run in order in a folder that holds only the configs.
 
 A block that opens with a file name is saved under it. A YAML block must be a valid config. The
-commands of an `sh` block run, with `scripts/lglrr` as `lglrr`.
+commands of an `sh` block run, with `scripts/lglrr` as `lglrr`. A Python block must print what its
+`# ->` comments say.
 """
 
 import re
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from lglrr_cli.cli.main import main
 from lglrr_cli.experiment.config.document import load_config
 
 ROOT = Path(__file__).parents[1]
@@ -23,6 +25,14 @@ PAGES = {
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
+def commands(text):
+    """The arguments of each command in these lines."""
+    for words in (shlex.split(line, comments=True) for line in text.splitlines()):
+        if words and words[0] != "scripts/test":
+            assert words[0] in ("lglrr", "scripts/lglrr")
+            yield tuple(words[1:])
+
+
 @pytest.fixture
 def make_own_files(write_image, write_video):
     def make():
@@ -30,8 +40,10 @@ def make_own_files(write_image, write_video):
         for i in range(9):
             write_video(f"clips/{i}.avi", count=12 + i)
         Path("classes.csv").write_text("name,class\n" + "".join(f"{i},{i % 3}\n" for i in range(9)))
-        for i in range(40):
-            write_image(f"photos/{i}.png", rng.integers(256, size=(8, 8)))
+        write_video("film.mp4", count=48, codec="mpeg4", pixels="yuv420p")
+        for i in range(43):
+            folder = "photos" if i < 40 else "new-photos"
+            write_image(f"{folder}/{i}.png", rng.integers(256, size=(8, 8)))
         vectors = (rng.normal(size=(10, 8, 3)) @ rng.normal(size=(10, 3, 64))).reshape(80, 64)
         np.savetxt("measurements.csv", vectors, delimiter=",")
         savemat("faces.mat", {"fea": vectors, "gnd": np.arange(80) // 8})
@@ -40,7 +52,7 @@ def make_own_files(write_image, write_video):
 
 
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if BLOCK.search(text)])
-def test_examples_run(page, lglrr, make_own_files, request):
+def test_examples_run(page, lglrr, make_own_files, request, capsys):
     if "lglrr reproduce lines" not in PAGES[page]:  # That one keeps a figure of the report.
         request.getfixturevalue("without_report")
     if "lglrr cluster " in PAGES[page]:
@@ -54,13 +66,23 @@ def test_examples_run(page, lglrr, make_own_files, request):
             path.write_text(code)
             assert language == "python" or load_config(str(path)).methods
         elif language == "python":
+            capsys.readouterr()
             exec(code, namespace)
+            if promised := re.findall(r"# -> (.*)", code):
+                assert capsys.readouterr().out.splitlines() == promised
         else:
-            for words in (shlex.split(line, comments=True) for line in code.splitlines()):
-                if words and words[0] != "scripts/test":
-                    assert words[0] in ("lglrr", "scripts/lglrr")
-                    result = lglrr(*words[1:])
-                    assert result.exit_code == 0, result.output
+            for arguments in commands(code):
+                result = lglrr(*arguments)
+                assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize("command", ["", *main.commands])
+def test_help_has_examples_that_a_page_runs(command, lglrr):
+    blocks = [block for page in PAGES.values() for block in BLOCK.findall(page)]
+    tested = {one for language, code in blocks if language == "sh" for one in commands(code)}
+    examples = list(commands(lglrr(*command.split(), "--help").output.partition("Examples:")[2]))
+    assert examples and set(examples) <= tested
+    assert not command or command in [arguments[0] for arguments in examples]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -10,8 +10,14 @@ from lglrr_cli.cli import options
 from lglrr_cli.cli.printing import print_labelling, print_line
 
 
-# What a sample is, the model decides.
-@click.command(cls=options.ReadingCommand, without=("as", "size", "crop", "frames", "window"))
+@click.command(
+    cls=options.ReadingCommand,
+    without=("as", "size", "crop", "frames", "window"),  # What a sample is, the model decides.
+    epilog=options.examples(
+        "lglrr cluster photos/ -k 5 --sort-into sorted/ --save-model model.h5",
+        "lglrr assign model.h5 new-photos/ --out new.csv --sort-into new-sorted/",
+    ),
+)
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("path", type=click.Path(path_type=Path))
 @options.labels_file

@@ -19,7 +19,15 @@ def _cluster_count(_context: click.Context, _option: click.Parameter, text: str)
     return int(text)
 
 
-@click.command(cls=options.ReadingCommand)
+@click.command(
+    cls=options.ReadingCommand,
+    epilog=options.examples(
+        "lglrr cluster photos/ -k 5 --sort-into sorted/ --save-model model.h5",
+        "lglrr cluster clips/ -k 3 --truth classes.csv     # also prints scores",
+        "lglrr cluster film.mp4 --window 12 -k 3 --out film.csv     # scenes",
+        "lglrr cluster measurements.csv -k auto",
+    ),
+)
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option(
     "-k",
@@ -31,7 +39,9 @@ def _cluster_count(_context: click.Context, _option: click.Parameter, text: str)
 )
 @click.option("--method", metavar="NAME", help="One of `lglrr list methods`; auto by default.")
 @options.assignments("such as C=30 or size=24")
-@click.option("--features", metavar="LIST", help="Steps before the method: 'mean, pca: 50'.")
+@click.option(
+    "--features", metavar="LIST", help="Steps before the method, such as 'mean, pca: 50'."
+)
 @click.option("--seed", type=int, default=0, help="The seed of all random choices.")
 @options.labels_file
 @click.option(
@@ -52,10 +62,13 @@ def cluster(
     sort_into: Path | None,
     **reading: Any,
 ) -> None:
-    """Cluster your own files.
+    """Sort your own files, or the rows of a table, into clusters.
 
     PATH is a folder of images, image sets or videos, one video, a table (CSV, TSV, XLSX, Parquet,
     ARFF) or an array file (NPY, NPZ, MAT, HDF5, h5ad, Matrix Market).
+
+    It says how it read PATH and whether the clusters can be trusted. It writes labels.csv, and
+    labels.html to show what went into each cluster.
     """
     from lglrr_cli.experiment.clustering import cluster_files
     from lglrr_cli.experiment.config.document import make_config

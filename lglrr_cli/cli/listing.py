@@ -10,15 +10,23 @@ from lglrr_cli.cli import options
 from lglrr_cli.cli.printing import print_table
 
 
-@click.command("list")
+@click.command(
+    "list",
+    epilog=options.examples(
+        "lglrr list methods lglrr       # explains each parameter",
+        "lglrr list datasets mnist",
+        "lglrr list configs compare     # prints it, as a start for your own",
+    ),
+)
 @click.argument("what", type=click.Choice(["methods", "datasets", "configs"]), required=False)
 @click.argument("name", required=False)
 @options.data_dir
 def listing(what: str | None, name: str | None, data_dir: Path | None) -> None:
     """List methods, data sets or bundled configs.
 
-    With the NAME of a method or a data set, explain its settings; of a config, print it.
-    Your own, such as mine:Mine, is imported from the current folder or the environment.
+    With the NAME of a method or a data set, it explains the settings. With that of a config, it
+    prints the file. A plug-in of your own, such as mine:Mine, is imported from the current folder
+    or the environment.
     """
     if what in (None, "methods"):
         _methods(name)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from lglrr_cli import __version__
+from lglrr_cli.cli import options
 from lglrr_cli.cli.assign import assign
 from lglrr_cli.cli.cluster import cluster
 from lglrr_cli.cli.listing import listing
@@ -53,10 +54,21 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"Warning: {message}", err=True)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=options.examples(
+        "lglrr cluster photos/ -k 5     # sort your own files into five groups",
+        "lglrr run compare              # compare five methods; needs no download",
+        "lglrr list configs             # the ready-made experiments",
+    ),
+)
 @click.version_option(__version__, prog_name="lglrr")
 def main() -> None:
-    """Subspace clustering of videos, image sets and vectors."""
+    """Group videos, images or vectors without labels, and compare methods that do so.
+
+    `lglrr COMMAND --help` explains a command, with examples.
+    """
 
 
 for command in (run, sweep, cluster, assign, reproduce, report, listing):

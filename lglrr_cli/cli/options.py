@@ -16,17 +16,26 @@ data_dir = click.option(
     help="Where to look for data sets before downloading them.",
 )
 jobs = click.option(
-    "--jobs", type=click.IntRange(1, 1024), default=1, metavar="N", help="Run N cells at a time."
+    "--jobs", type=click.IntRange(1, 1024), default=1, metavar="N", help="Run N fits at a time."
 )
 scheduler = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run the cells on this Dask cluster."
+    "--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster."
 )
 labels_file = click.option(
-    "--out", type=click.Path(path_type=Path), default="labels.csv", help="[default: labels.csv]"
+    "--out",
+    type=click.Path(path_type=Path),
+    default="labels.csv",
+    show_default=True,
+    help="The file for the labels. The page and the stored result go beside it.",
 )
 sort_into = click.option(
     "--sort-into", type=FOLDER, metavar="DIR", help="Copy the files into a folder for each cluster."
 )
+
+
+def examples(*commands: str) -> str:
+    """The end of a command's help. `\\b` keeps click from wrapping the lines."""
+    return "\n  ".join(["\b\nExamples:", *commands])
 
 
 def assignments(examples: str) -> Any:

@@ -14,9 +14,14 @@ if TYPE_CHECKING:
     from lglrr_cli.reproduce.experiments import Reproduction
 
 
-@click.command()
+@click.command(
+    epilog=options.examples(
+        "lglrr reproduce lines             # one experiment; needs no download",
+        "lglrr reproduce lines --check     # compare it with the recorded table",
+    )
+)
 @click.argument("names", nargs=-1, metavar="[NAME]...")
-@click.option("--check", is_flag=True, help="Recompute the recorded settings; fail on any drift.")
+@click.option("--check", is_flag=True, help="Recompute, and fail if a recorded result moved.")
 @click.option("--update", is_flag=True, help="Rewrite the checkout's results/paper/.")
 @click.option(
     "--out",
@@ -39,7 +44,7 @@ def reproduce(
 ) -> None:
     """Run the papers' experiments, and judge their claims and published figures.
 
-    NAME is a config under paper/ in `lglrr list configs`; all of them by default.
+    NAME is a config under paper/ in `lglrr list configs`. Without one, all of them run.
     """
     from lglrr_cli.experiment.runner import RunOptions
     from lglrr_cli.reproduce.experiments import Reproduction

@@ -31,13 +31,21 @@ def _shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-@click.command()
+@click.command(
+    epilog=options.examples(
+        "lglrr run compare        # a bundled config; needs no download",
+        "lglrr run paper.yaml     # your own",
+        "lglrr run compare --set repeats=10 --dry-run",
+    )
+)
 @click.argument("config")
 @_shared_options
 def run(config: str, **shared: Any) -> None:
-    """Run an experiment, or what is left of it.
+    """Run methods on data sets, and compare them.
 
-    CONFIG is a YAML file, or a name from `lglrr list configs`.
+    CONFIG is a YAML file, or a name from `lglrr list configs`. Each fit of one method, with one
+    setting and one seed, is a cell. Cells are stored, so a second run computes only those that are
+    missing. The tables and figures are in report.html.
     """
     _run(config, [], **shared)
 
@@ -50,7 +58,13 @@ class _SweepCommand(click.Command):
         return super().parse_args(ctx, args)
 
 
-@click.command(cls=_SweepCommand)
+@click.command(
+    cls=_SweepCommand,
+    epilog=options.examples(
+        "lglrr sweep --param C --dry-run     # without --dry-run, it runs them",
+        "lglrr sweep compare --param lsr.lambda --values log:1e-2:1:3 --dry-run",
+    ),
+)
 @click.argument("config", default="mnist")
 @click.option(
     "--param",
@@ -58,7 +72,7 @@ class _SweepCommand(click.Command):
     multiple=True,
     required=True,
     metavar="KEY",
-    help="A setting to sweep. Several make a grid.",
+    help="A setting to vary. With several, all combinations are tried.",
 )
 @click.option(
     "--values",
@@ -68,16 +82,15 @@ class _SweepCommand(click.Command):
     help="Values for the --param before it: 10,30,50 or 10:60:10 or log:1e-3:10:5. "
     "[default: the config's grid, or else the parameter's own]",
 )
-@click.option(
-    "--paired", is_flag=True, help="Advance the --params together, and do not cross them."
-)
+@click.option("--paired", is_flag=True, help="Take the --params' first values together, and so on.")
 @_shared_options
 def sweep(
     config: str, keys: tuple[str, ...], lists: tuple[str, ...], paired: bool, **shared: Any
 ) -> None:
-    """Run an experiment over a grid of settings.
+    """Run an experiment with several values of a setting.
 
-    CONFIG is a YAML file, or a name from `lglrr list configs`; mnist by default.
+    CONFIG is a YAML file, or a name from `lglrr list configs`; mnist by default. It works like
+    `lglrr run`, and prints the scores of every setting.
     """
     if len(set(keys)) < len(keys):
         raise click.UsageError("a --param is repeated; list all its values in one --values")

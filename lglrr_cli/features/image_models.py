@@ -13,7 +13,7 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.environment import is_offline
 from lglrr_cli.errors import InputError
 
-NEEDS_VISION = "embed needs the extra vision: pip install 'lglrr[vision]'"
+NEEDS_VISION = "embed needs the extra vision: in lglrr's clone, run pip install '.[vision]'"
 # Nothing else is fetched or read: other weights are pickles, which can run code.
 _FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
 

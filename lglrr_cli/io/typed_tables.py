@@ -81,7 +81,8 @@ def read_parquet(path: Path) -> TypedTable:
         from pyarrow import ArrowException, parquet
     except ImportError:
         raise InputError(
-            f"reading {path.name} needs the extra 'parquet': pip install 'lglrr[parquet]'"
+            f"reading {path.name} needs the extra 'parquet': "
+            "in lglrr's clone, run pip install '.[parquet]'"
         ) from None
     try:
         with parquet.ParquetFile(path) as file:

@@ -69,7 +69,7 @@ def test_without_the_extra_the_message_says_what_to_install(monkeypatch, lglrr):
     write_photos("photos", PICTURES)
     result = lglrr("cluster", "photos", "-k", 2, "--features", "embed")
     assert result.exit_code
-    assert "pip install 'lglrr[vision]'" in result.output
+    assert "pip install '.[vision]'" in result.output
 
 
 def test_rows_are_the_models_own_output_for_the_middle_square(save_model):

@@ -131,7 +131,7 @@ def test_an_embedding_of_another_length_is_refused(read):
 def test_parquet_names_its_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     Path("data.parquet").touch()
-    with pytest.raises(InputError, match=r"pip install 'lglrr\[parquet\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[parquet\]'"):
         read("data.parquet")
 
 

@@ -59,7 +59,7 @@ def test_photos_without_structure_get_that_verdict_and_the_install_command(lglrr
     write_photos("photos", np.random.default_rng(0).integers(256, size=(60, 16, 16, 3)))
     printed = lglrr("cluster", "photos", "-k", 3).output
     assert "no structure found" in printed
-    assert "pip install 'lglrr[vision]'" in printed
+    assert "pip install '.[vision]'" in printed
     printed = lglrr("cluster", "photos", "-k", 3, "--set", "picture_features=pixels").output
     assert "vision" not in printed
     assert "scattering" not in printed
