@@ -42,7 +42,9 @@ def reproduce(
     jobs: int,
     scheduler: str | None,
 ) -> None:
-    """Run the papers' experiments, and judge their claims and published figures.
+    """Rerun the papers' experiments, and judge their claims.
+
+    Each claim and each published figure gets a verdict.
 
     NAME is a config under paper/ in `lglrr list configs`. Without one, all of them run.
     """

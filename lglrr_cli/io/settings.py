@@ -31,7 +31,7 @@ class Settings:
     key: str | None = None
     """The array, sheet or view (X.2) to read; a pattern such as clip* reads all matches."""
     transpose: bool | None = None
-    """Samples lie along the last axis; by default the truth's length decides."""
+    """Samples lie along the last axis; by default the file's classes or names decide."""
     axis: int | None = None
     """The axis along which samples lie, from 0; -1 is the last. For pixels, the bands' axis."""
     ignore: Annotated[tuple[str | int, ...], BeforeValidator(_as_columns)] = ()
@@ -43,7 +43,7 @@ class Settings:
     encoding: str | None = None
     """The text files' encoding, if not UTF-8, UTF-16 or Windows-1252."""
     window: Annotated[int | None, allowed(ge=1)] = None
-    """Cut each video into sets of this many frames."""
+    """Cut each video into sets of this many frames, which `cluster` joins into scenes."""
     skip_bad: bool = False
     """Give unreadable samples the label -1 and go on."""
     allows_nan: bool = field(default=False, metadata=PYTHON_ONLY)
