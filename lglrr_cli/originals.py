@@ -3,7 +3,8 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,9 +12,15 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 
+# The values of black and of white.
+Range = tuple[float, float]
 
+
+@dataclass(eq=False)
 class Source(ABC):
-    """A file or an array that holds pictures."""
+    """A file or an array that holds pictures. Those that are not of bytes have a `value_range`."""
+
+    value_range: Range | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
@@ -22,7 +29,7 @@ class Source(ABC):
 
     @abstractmethod
     def pictures(self, frames: slice, at_least: int | None) -> Iterator[Array]:
-        """Upright, grey or RGB, from 0 to 255. They may come shrunk, to `at_least` a side."""
+        """Upright, grey or RGB. They may come shrunk, to `at_least` a side."""
 
     @cached_property
     def thumbnails(self) -> dict[int, Array]:
@@ -37,36 +44,46 @@ class Original(NamedTuple):
     frame: int = 0
 
 
+@dataclass(eq=False)
 class ArraySource(Source):
-    """Pictures along the first axis, whose values go from `black` to `white`."""
+    """Pictures along the first axis."""
 
-    def __init__(self, array: Array, black: float, white: float) -> None:
-        self.array, self.black, self.white = array, black, white
+    array: Array
 
     @cached_property
     def digest(self) -> str:
-        about = repr((self.array.dtype.str, self.array.shape, self.black, self.white))
+        about = repr((self.array.dtype.str, self.array.shape, self.value_range))
         digest = hashlib.sha256(about.encode())
-        digest.update(np.ascontiguousarray(self.array).data)
+        for picture in self.array:  # One by one, lest the whole array be copied.
+            digest.update(picture.tobytes())
         return digest.hexdigest()
 
     def pictures(self, frames: slice, at_least: int | None) -> Iterator[Array]:
-        for picture in self.array[frames]:
-            yield (picture.astype(np.float32) - self.black) * (255 / (self.white - self.black))
+        return iter(self.array[frames])
+
+
+def range_of(batches: Iterable[Array]) -> Range | None:
+    """From 0 or below to a power of two, for the pictures that are not of bytes, if any."""
+    pictures = (one for batch in batches if batch.dtype != np.uint8 for one in batch)
+    finite = (picture[np.isfinite(picture)] for picture in pictures)
+    ends = np.array([(values.min(initial=0), values.max(initial=0)) for values in finite], float)
+    if not len(ends):
+        return None
+    return float(ends.min()), float(2 ** np.ceil(np.log2(ends.max() or 1)))
 
 
 def array_originals(batches: Sequence[Array]) -> list[list[Original]]:
-    """The pictures of each batch. Unless they are bytes, their range is read from all values."""
-    black, white = 0.0, 255.0
-    if any(batch.dtype != np.uint8 for batch in batches):
-        finite = (batch[np.isfinite(batch)] for batch in batches)
-        ends = np.array(
-            [(values.min(initial=0), values.max(initial=0)) for values in finite], float
-        )
-        # A power of two, so that other pictures of the same kind get the same range.
-        black, white = float(ends.min()), float(2 ** np.ceil(np.log2(ends.max() or 1)))
-    sources = [ArraySource(batch, black, white) for batch in batches]
+    """The pictures of each batch, all with one range."""
+    value_range = range_of(batches)
+    sources = [ArraySource(batch, value_range=value_range) for batch in batches]
     return [[Original(source, i) for i in range(len(source.array))] for source in sources]
+
+
+def in_range(originals: Sequence[Original], value_range: Range) -> list[Original]:
+    """With `value_range` in place of any other."""
+    others = {source for source, _ in originals if source.value_range not in (None, value_range)}
+    changed = {source: replace(source, value_range=value_range) for source in others}
+    return [Original(changed.get(source, source), frame) for source, frame in originals]
 
 
 def read_originals(
@@ -84,10 +101,12 @@ def read_originals(
         pictures = source.pictures(slice(first, max(positions) + 1), at_least)
         for frame, picture in enumerate(pictures, first):
             for position in positions.get(frame, ()):
-                yield position, _rgb_bytes(picture)
+                yield position, _rgb_bytes(picture, source.value_range)
 
 
-def _rgb_bytes(picture: Array) -> Array:
+def _rgb_bytes(picture: Array, value_range: Range | None) -> Array:
     if picture.dtype != np.uint8:
-        picture = picture.round().clip(0, 255).astype(np.uint8)
+        black, white = value_range or (0, 255)
+        scaled = (picture.astype(np.float32) - black) * (255 / (white - black))
+        picture = np.nan_to_num(scaled).round().clip(0, 255).astype(np.uint8)
     return picture if picture.ndim == 3 else np.stack([picture] * 3, axis=-1)

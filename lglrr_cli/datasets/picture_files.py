@@ -1,7 +1,7 @@
 """Users' pictures as samples: small and grey, with a way back to the originals."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from lglrr_cli.features.pictures import height_width, luma
 from lglrr_cli.io.folders import files_of
 from lglrr_cli.io.pictures import is_clip, picture_size, read_pictures
 from lglrr_cli.memory import require_memory
-from lglrr_cli.originals import Original, Source, array_originals
+from lglrr_cli.originals import Original, Range, Source, array_originals, range_of
 from lglrr_cli.samples import Dataset
 
 DEFAULT_SIZE = (32, 32)
@@ -35,7 +35,8 @@ class PictureFile(Source):
     @cached_property
     def digest(self) -> str:
         with self.path.open("rb") as file:
-            return f"{hashlib.file_digest(file, 'sha256').hexdigest()}{self.crop or ''}"
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        return f"{content}{self.crop or ''}{self.value_range or ''}"
 
     def pictures(self, frames: slice, at_least: int | None) -> Iterator[Array]:
         # A crop counts the pixels of the whole picture.
@@ -55,8 +56,9 @@ def decoded_files(dataset: Dataset, reduction: Reduction) -> Dataset:
     clips, causes = decode(members, reduction.read)
     filler = np.zeros((1, *size), np.uint8)  # Only keeps an unusable sample's place.
     data = [clips.get(i, filler) for i in range(len(members))]
+    value_range = _deep_range(clips.values())
     originals = [
-        _originals(member, len(clips[i]), reduction) if i in clips else []
+        _originals(member, len(clips[i]), reduction, value_range) if i in clips else []
         for i, member in enumerate(members)
     ]
     pixels = data if dataset.samples.kind == "sets" else np.concatenate(data)
@@ -71,7 +73,7 @@ def reduced_arrays(dataset: Dataset, reduction: Reduction, path: Path) -> Datase
     else:
         batches = [image[None] for image in data] if isinstance(data, list) else [data]
     shapes = {batch.shape[1:3] for batch in batches}
-    is_colour = batches[0].ndim == 4
+    is_colour = any(batch.ndim == 4 for batch in batches)
     if not (reduction.size or reduction.crop or is_colour or len(shapes) > 1):
         return dataset if is_sets else dataset.with_samples(data=np.concatenate(batches))
     size = height_width(reduction.size)
@@ -113,13 +115,21 @@ def _in_proportion(
     return replace(dataset.noting(note), aspect=aspect), replace(reduction, aspect=aspect)
 
 
-def _originals(member: Path | list[Path], count: int, reduction: Reduction) -> list[Original]:
+def _deep_range(clips: Iterable[Array]) -> Range | None:
+    """The format's own, unless the values leave it or fill little of it, as 12 bits do of 16."""
+    found = range_of(clips)
+    return (0.0, 255.0) if found and found[0] == 0 and 64 < found[1] <= 256 else found
+
+
+def _originals(
+    member: Path | list[Path], count: int, reduction: Reduction, value_range: Range | None
+) -> list[Original]:
     """Those of the `count` frames that were decoded."""
+    sources = [PictureFile(f, reduction.crop, value_range=value_range) for f in files_of(member)]
     if isinstance(member, list):
-        return [Original(PictureFile(file, reduction.crop)) for file in member]
+        return list(map(Original, sources))
     frames = reduction.frames if reduction.frames and is_clip(member) else slice(None)
     first, step = frames.start or 0, frames.step or 1
     if first < 0:
         first = max(0, first + sum(map(len, read_pictures(member, luma=True, at_least=1))))
-    source = PictureFile(member, reduction.crop)
-    return [Original(source, first + step * i) for i in range(count)]
+    return [Original(sources[0], first + step * i) for i in range(count)]

@@ -58,6 +58,7 @@ def subset(dataset: Dataset, index: Ints) -> Dataset:
         labels=np.asarray(dataset.labels)[index],
         files=dataset.files and tuple(dataset.files[i] for i in index),
         grid=None,
+        timeline=None,
     )
 
 

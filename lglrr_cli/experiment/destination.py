@@ -124,7 +124,7 @@ class Destination:
             warnings.warn(f"the earlier {self.labels.name} is kept in history/", stacklevel=2)
         if self.model and model:
             with OutputFolder(self.model.parent).replacing() as staging:
-                model.save(staging / self.model.name)
+                model.save(staging / self.model.name, self.model.parent)
         if self.sorting:
             sort_files(self.sorting, dataset, source, labels, outliers)
         return Results.load(self.results)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Annotated
@@ -26,6 +26,9 @@ _BATCH = 16
 _LARGEST_SIDE = 512
 # Raise it when the same picture and model would give another row, so that the cache starts anew.
 _RECIPE = 1
+_TABLE = "CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, row, checksum)"
+# Not the errors of a busy file or a full disk, which leave the stored rows good.
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
 @documented
@@ -49,6 +52,7 @@ class Embed(OriginalsFeature):
     """A hash of the model's weights."""
 
     def learn(self, samples: Samples) -> None:
+        super().learn(samples)
         self.digest_ = ImageModel.find(self.model).digest
 
     def chosen_frames(self, originals: Sequence[Original]) -> Sequence[Original]:
@@ -60,17 +64,16 @@ class Embed(OriginalsFeature):
         if model.digest != self.digest_:
             raise InputError(f"the weights of {self.model} have changed since the fit; fit again")
         keys = [f"{source.digest}:{frame}" for source, frame in originals]
-        with closing(_Store(f"{model.digest}-{self.size}-{_RECIPE}")) as store:
-            rows = store.read(keys)
-            new = {key: one for key, one in zip(keys, originals, strict=True) if key not in rows}
-            new_keys = list(new)
-            pictures = progress(self._squares(list(new.values())), len(new), "embedding")
-            waiting = iter(pictures)
-            while batch := dict(islice(waiting, _BATCH)):
-                embedded = model.embed(list(batch.values()), self.size)
-                made = {new_keys[i]: row for i, row in zip(batch, embedded, strict=True)}
-                store.write(made)
-                rows |= made
+        store = _Store(f"{model.digest}-{self.size}-{_RECIPE}")
+        rows = store.read(keys)
+        new = {key: one for key, one in zip(keys, originals, strict=True) if key not in rows}
+        new_keys = list(new)
+        waiting = iter(progress(self._squares(list(new.values())), len(new), "embedding"))
+        while batch := dict(islice(waiting, _BATCH)):
+            embedded = model.embed(list(batch.values()), self.size)
+            made = {new_keys[i]: row for i, row in zip(batch, embedded, strict=True)}
+            store.write(made)
+            rows |= made
         return np.stack([rows[key] for key in keys])
 
     def _squares(self, originals: list[Original]) -> Iterator[tuple[int, Array]]:
@@ -86,31 +89,35 @@ class _Store:
     """Rows by key. One that cannot be written, or read back whole, only costs time."""
 
     def __init__(self, name: str) -> None:
-        try:
-            self._database = self._open(str(make_private_cache("embeddings") / f"{name}.sqlite"))
-        except (OSError, sqlite3.Error):
-            self._database = self._open(":memory:")
-
-    @staticmethod
-    def _open(place: str) -> sqlite3.Connection:
-        database = sqlite3.connect(place, timeout=60)
-        database.execute("CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, row, checksum)")
-        return database
+        self._name = f"{name}.sqlite"
 
     def read(self, keys: list[str]) -> dict[str, Array]:
-        query, found = "SELECT row, checksum FROM rows WHERE key = ?", {}
-        with suppress(sqlite3.Error):
+        query, found = "SELECT CAST(row AS BLOB), checksum FROM rows WHERE key = ?", {}
+        with suppress(OSError, sqlite3.Error), self._opened() as database:
             for key in keys:
-                for row, checksum in self._database.execute(query, [key]):
-                    if crc32(row) == checksum:
+                for row, checksum in database.execute(query, [key]):
+                    if row and crc32(row) == checksum:
                         found[key] = np.frombuffer(row, "<f4")
         return found
 
     def write(self, rows: dict[str, Array]) -> None:
         blobs = {key: row.astype("<f4").tobytes() for key, row in rows.items()}
         entries = [(key, blob, crc32(blob)) for key, blob in blobs.items()]
-        with suppress(sqlite3.Error), self._database:
-            self._database.executemany("REPLACE INTO rows VALUES (?, ?, ?)", entries)
+        with suppress(OSError, sqlite3.Error), self._opened() as database:
+            database.executemany("REPLACE INTO rows VALUES (?, ?, ?)", entries)
 
-    def close(self) -> None:
-        self._database.close()
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        """A damaged file is deleted, so that the next rows start a sound one."""
+        path = make_private_cache("embeddings") / self._name
+        try:
+            with closing(sqlite3.connect(path, timeout=60)) as database, database:
+                database.execute(_TABLE)
+                yield database
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                path.unlink()
+            raise
+        except UnicodeError as error:  # SQLite's message quotes the damaged bytes.
+            path.unlink()
+            raise sqlite3.DatabaseError from error

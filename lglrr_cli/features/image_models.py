@@ -1,6 +1,7 @@
 """Pretrained image models from Hugging Face or a folder: finding their files, and running them."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,10 +17,6 @@ from lglrr_cli.errors import InputError
 NEEDS_VISION = "embed needs the extra vision: in lglrr's clone, run pip install '.[vision]'"
 # Nothing else is fetched or read: other weights are pickles, which can run code.
 _FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
-
-
-class ModelUnavailableError(InputError):
-    """The extra or the model's files are not here. The message says how to get them."""
 
 
 def has_vision() -> bool:
@@ -41,7 +38,7 @@ class ImageModel:
     def find(cls, name: str) -> Self:
         """A folder, or else a model of the hub, which is downloaded unless it is cached."""
         if not has_vision():
-            raise ModelUnavailableError(NEEDS_VISION)
+            raise InputError(NEEDS_VISION)
         folder = _at_hand(name) or _download(name)
         if lacking := _lacking(folder):
             raise InputError(
@@ -52,14 +49,14 @@ class ImageModel:
     @cached_property
     def digest(self) -> str:
         """A hash of its weights and settings."""
-        files = sorted(file for pattern in _FILES for file in self.folder.glob(pattern))
+        files = sorted(file for pattern in _FILES for file in _files(self.folder, pattern))
         return _digest(tuple((file, file.stat().st_ctime_ns) for file in files))
 
     def embed(self, pictures: Sequence[Array], size: int | None) -> Array:
         """A row for each square RGB picture, seen at the model's own size or else at `size`."""
-        import torch
-
         processor, network = self._loaded
+        import torch  # Only now, as `_loaded` reports an install that is broken.
+
         as_they_are = {"do_resize": False, "do_center_crop": False} if size else {}
         inputs = processor(
             list(pictures), return_tensors="pt", input_data_format="channels_last", **as_they_are
@@ -70,12 +67,24 @@ class ImageModel:
         except (RuntimeError, TypeError, ValueError) as error:
             cure = "leave size out" if size else "name another model"
             raise InputError(f"{self.name} cannot embed these pictures ({error}); {cure}") from None
-        return _summary(output).cpu().numpy()
+        rows = _summary(output)
+        if not rows.isfinite().all():
+            raise InputError(f"{self.name} gives NaN or infinity; {self._cure}")
+        return rows.cpu().numpy()
+
+    @property
+    def _cure(self) -> str:
+        if self.folder == Path(self.name).expanduser():
+            return "if it is damaged, copy it anew"
+        return f"if it is damaged, run `hf download {self.name} --force-download`"
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        import torch
-        from transformers import AutoImageProcessor, AutoModel, logging
+        try:
+            import torch
+            from transformers import AutoImageProcessor, AutoModel, logging
+        except (ImportError, OSError, RuntimeError) as error:
+            raise InputError(f"the install is broken ({_reason(error)}); {NEEDS_VISION}") from None
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
@@ -86,11 +95,11 @@ class ImageModel:
                 self.folder, use_safetensors=True, output_loading_info=True, **safely
             )
         except Exception as error:  # Each architecture fails in its own way.
-            reason = " ".join(str(error).split()).partition(". ")[0]
-            raise InputError(f"cannot load {self.name}: {reason}") from None
+            reason = _reason(error).replace(str(self.folder), self.name)
+            raise InputError(f"cannot load {self.name}: {reason}; {self._cure}") from None
         # Weights that the file lacks are random. A classifier's file lacks just the pooler.
         if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
-            raise InputError(f"{self.name} lacks weights, such as {min(missing)}; copy it anew")
+            raise InputError(f"{self.name} lacks weights, such as {min(missing)}; {self._cure}")
         if report["missing_keys"]:
             network.pooler = None
         network = getattr(network, "vision_model", network)  # CLIP and its kin also read text.
@@ -125,18 +134,34 @@ def _download(name: str) -> Path:
     reason = "LGLRR_OFFLINE forbids downloads"
     if not is_offline():
         try:
-            return Path(snapshot_download(name, allow_patterns=_FILES))
+            folder = Path(snapshot_download(name, allow_patterns=_FILES))
         except Exception as error:  # The hub's client passes on those of its HTTP library.
-            reason = " ".join(str(error).split()).partition(". ")[0]
-    raise ModelUnavailableError(
+            reason = _reason(error)
+        else:
+            # Without a network, the client returns whatever part of the model is cached.
+            if not (lacking := _lacking(folder)):
+                return folder
+            reason = f"it has no {lacking}, or only a part came"
+    raise InputError(
         f"the model {name} is no folder, is not cached and cannot be downloaded ({reason}); check "
         f"the name, or run `hf download {name} --local-dir model` where there is a network, and "
         "give --features 'embed: model'"
     )
 
 
+def _reason(error: Exception) -> str:
+    """Its start, without a file's path or a server's address, as results may hold this."""
+    text = getattr(error, "strerror", None) or str(error).strip()
+    return re.split(r"\. |\n| for url", text)[0].removeprefix("Got: ")
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    """Without the links that the hub's cache keeps to files that are gone."""
+    return [file for file in folder.glob(pattern) if file.is_file()]
+
+
 def _lacking(folder: Path) -> str | None:
-    return next((pattern for pattern in _FILES if not any(folder.glob(pattern))), None)
+    return next((pattern for pattern in _FILES if not _files(folder, pattern)), None)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import Feature, FrameFeature
 from lglrr_cli.memory import require_memory
-from lglrr_cli.originals import Original, array_originals, read_originals
+from lglrr_cli.originals import Original, Range, array_originals, in_range, read_originals
 from lglrr_cli.parameters import documented
 from lglrr_cli.progress import progress
 from lglrr_cli.samples import Kind, Samples, Shape, frame_shape
@@ -136,6 +136,13 @@ class OriginalsFeature(PictureFeature):
     reads_originals = True
     width: ClassVar[int]
 
+    value_range_: Range | None = field(init=False)
+    """Black and white of the pictures in `fit`, unless they were bytes."""
+
+    def learn(self, samples: Samples) -> None:
+        ranges = (source.value_range for own in originals_of(samples) for source, _ in own)
+        self.value_range_ = next(filter(None, ranges), None)
+
     @abstractmethod
     def describe(self, originals: Sequence[Original]) -> Array:
         """A row for each picture."""
@@ -149,7 +156,10 @@ class OriginalsFeature(PictureFeature):
 
     def apply(self, samples: Samples) -> Array | list[Array]:
         chosen = [self.chosen_frames(own) for own in originals_of(samples)]
-        rows = self.describe([one for own in chosen for one in own])
+        pictures = [one for own in chosen for one in own]
+        if self.value_range_:  # By its own range, a dark picture would pass for a bright one.
+            pictures = in_range(pictures, self.value_range_)
+        rows = self.describe(pictures)
         if samples.kind != "sets":
             return rows
         return np.split(rows, np.cumsum([len(own) for own in chosen])[:-1])

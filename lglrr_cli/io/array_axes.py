@@ -124,7 +124,8 @@ def _list_kind(items: list[Array], varying: list[int], what: str, choose: Choose
     if max(shape) == prod(shape) and not varying:
         return "vectors"
     if len(shape) > 2:
-        is_colour = len(shape) == 3 and shape[-1] == 3 and 2 not in varying
+        # MATLAB's imread gives a grey photograph among colour ones a single plane.
+        is_colour = len(shape) == 3 and {item.shape[-1] for item in items} - {1} == {3}
         return "images" if is_colour else "sets"
     if are_bases(items):
         return "bases"

@@ -33,6 +33,12 @@ def read_cube(variables: dict[str, Any], settings: Settings) -> Dataset:
         )
     grids = {axis: cube.shape[:axis] + cube.shape[axis + 1 :] for axis in axes}
     classes, origin, sources = _class_map(variables, list(grids.values()), settings)
+    is_told = classes is not None or settings.axis is not None or settings.model_shape
+    if not is_told and cube.shape[0] != cube.shape[1] == cube.shape[2]:
+        raise InputError(
+            f"{what} can be read in several ways; give --axis 0 for {cube.shape[0]} bands of a "
+            f"square picture, or --axis 2 for {cube.shape[2]} bands (in a config, 'axis')"
+        )
     axis = next(a for a in axes if classes is None or grids[a] == classes.shape)
     height, width = grids[axis]
     pixels = np.moveaxis(cube, axis, -1).reshape(height * width, -1)

@@ -15,7 +15,10 @@ Columns = dict[str, list[Any]]
 
 _Y = re.compile(r"(.*/|(train|test|val)_)?y(_(train|test|val|true))?", re.I)
 _OF_SAMPLES = re.compile(r"barcode|file|path|sample|obs_", re.I)
-_OF_FEATURES = re.compile(r"feat|gene|(?<![a-z])(var|col|dim)|attr|band|channel|vocab", re.I)
+_OF_FEATURES = re.compile(
+    r"feat|gene|(?<![a-z])(var|col|dim)|attr|band|channel|vocab|mask|numeric|categorical|selected",
+    re.I,
+)
 _OF_A_PART = re.compile(r"train|test|val|\d|/", re.I)
 
 

@@ -175,6 +175,7 @@ def _picture(
     return choose_feature(
         features._replace(samples=samples),
         as_points=lambda some: _as_points(some, p, map).values,
+        p=p,
         map=map,
         **settings,
     )

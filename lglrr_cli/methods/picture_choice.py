@@ -9,10 +9,10 @@ import numpy as np
 from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
-from lglrr_cli.features.image_models import NEEDS_VISION, ModelUnavailableError, has_vision
+from lglrr_cli.features.image_models import NEEDS_VISION, has_vision
 from lglrr_cli.features.pictures import has_colour, is_picture
 from lglrr_cli.methods.base.distinct import select_distinct
-from lglrr_cli.samples import Samples, frame_shape
+from lglrr_cli.samples import Kind, Samples, frame_shape
 from lglrr_cli.selection.choice import choose
 from lglrr_cli.selection.survey import Survey, survey
 from lglrr_cli.selection.verdict import Structure
@@ -23,7 +23,7 @@ PictureFeatureName = Literal["pixels", "colour", "scattering", "embed"]
 _CHEAP = {"pixels": [], "colour": ["colour"]}
 _FOR_IMAGES = {**_CHEAP, "scattering": ["grey", "scattering"], "embed": ["embed"]}
 # Sets have many frames, so fewer and smaller ones are embedded, and none is scattered.
-_FOR_SETS = {**_CHEAP, "embed": {"embed": {"size": 112, "frames": 8}}}
+_EMBEDDED_FRAMES, _EMBEDDED_SIZE = 8, 112
 _SAMPLE, _SAMPLE_A_CLUSTER = 600, 20
 # How many times fewer links must cross than in noise, for a feature that has to be decisive.
 _DECISIVE = 5
@@ -42,8 +42,9 @@ class PictureChoice(NamedTuple):
 
     def explain(self, structure: Structure) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
         """The lines on what was chosen, and those on what to try."""
-        strengths = ", ".join(f"{name} {max(value, 0):.0f}" for name, value in self.tried.items())
-        strongest = max(self.tried, key=self.tried.__getitem__, default=self.name)
+        shown = {name: round(max(value, 0)) for name, value in self.tried.items()}
+        strengths = ", ".join(f"{name} {value}" for name, value in shown.items())
+        strongest = max(shown, key=lambda name: (shown[name], name == self.name), default=None)
         why = "" if strongest == self.name else f", as the lead of {strongest} is not decisive"
         chosen = [("feature", f"{self.name}{why}; strength of the evidence: {strengths}")]
         advice = [("try", f"a pretrained model, which sees what pictures show; {self.missing}")]
@@ -55,6 +56,7 @@ def choose_feature(
     earlier: FittedFeatures,
     allowed: tuple[PictureFeatureName, ...],
     as_points: Callable[[Samples], Matrix],
+    p: int | None,
     n_clusters: int | Literal["auto"],
     seed: int,
     map: Map,
@@ -64,10 +66,7 @@ def choose_feature(
     shape = frame_shape(samples.shape, samples.kind)
     if samples.kind not in ("images", "sets") or not is_picture(shape):
         return PictureChoice(None, earlier, {})
-    specs: Mapping[str, object] = _FOR_SETS if samples.kind == "sets" else _FOR_IMAGES
-    features: dict[str, Features] = {
-        name: Features.parse(spec) for name, spec in specs.items() if name in allowed
-    }
+    features = _candidates(samples.kind, allowed, p)
     if not features:
         raise InputError("scattering is not tried on sets; give it with --features instead")
     count = max(_SAMPLE, _SAMPLE_A_CLUSTER * (0 if n_clusters == "auto" else n_clusters))
@@ -80,21 +79,35 @@ def choose_feature(
         missing = NEEDS_VISION
 
     contest = _Contest(sample, as_points, n_clusters, seed, map)
-    best: str = next(iter(features))
     if len(features) > 1:
         for name in features:
             if name != "embed":
                 contest.enter(name, features[name])
-        if "embed" in features and not contest.is_clear():
+        if "embed" in features and contest.is_open():
             try:
                 contest.enter("embed", features["embed"])
-            except ModelUnavailableError as error:
+            except InputError as error:  # The model is not to be had, or is broken.
                 missing = str(error)
-        best = contest.best or best
+    first = next(iter(features))
+    best = contest.best or first
     fitted = features[best].fit(samples)
+    if best != first and samples.kind == "sets" and len(sample) < len(samples):
+        try:
+            as_points(fitted.samples)
+        except InputError:  # A set outside the sample has too low a rank in this feature.
+            del contest.surveys[best]
+            best, fitted = first, features[first].fit(samples)
     transformers = [*earlier.transformers, *fitted.transformers]
     tried = {name: found.evidence.strength for name, found in contest.surveys.items()}
     return PictureChoice(best, FittedFeatures(transformers, fitted.samples), tried, missing)
+
+
+def _candidates(kind: Kind, allowed: tuple[str, ...], p: int | None) -> dict[str, Features]:
+    of_sets = {"size": _EMBEDDED_SIZE, "frames": max(_EMBEDDED_FRAMES, p or 0)}
+    specs: Mapping[str, object] = (
+        {**_CHEAP, "embed": {"embed": of_sets}} if kind == "sets" else _FOR_IMAGES
+    )
+    return {name: Features.parse(spec) for name, spec in specs.items() if name in allowed}
 
 
 @dataclass
@@ -112,6 +125,8 @@ class _Contest:
         if name in ("pixels", "scattering"):  # Twins in grey would pass for clusters.
             twins = select_distinct(sample, "exact", allow_nan=False, sees_colour=False)
             sample = sample.take(twins.kept)
+        if self.n_clusters != "auto" and len(sample) < self.n_clusters:
+            return
         changed = features.fit(sample).samples
         try:
             found = survey(self.as_points(changed), self.n_clusters, self.seed, self.map)
@@ -129,8 +144,9 @@ class _Contest:
         ):
             self.best = name
 
-    def is_clear(self) -> bool:
-        if self.best is None:
+    def is_open(self) -> bool:
+        """Whether a slow feature may help: not for samples that are refused, too few, or clear."""
+        if self.best is None or not self.surveys[self.best].candidates:
             return False
         choice = choose(self.surveys[self.best], self.n_clusters, self.seed, self.map)
-        return choice.structure == "clear"
+        return choice.structure != "clear"

@@ -1,6 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
+import tifffile
 from PIL import Image, ImageDraw
+from scipy.io import savemat
 
 from lglrr_cli.datasets.files import Files
 from lglrr_cli.features import Colour, Features
@@ -30,6 +33,38 @@ def test_the_scale_of_an_array_does_not_matter(white):
     pictures = np.random.default_rng(0).integers(256, size=(3, 32, 32, 3), dtype=np.uint8)
     scaled = (pictures / 255 * white).astype(type(white))
     assert np.allclose(Colour().transform(scaled), Colour().transform(pictures), atol=0.01)
+
+
+def test_a_dark_picture_alone_is_as_dark_as_it_was_in_the_fit(lglrr):
+    shades = np.repeat([0.2, 0.8], 6)[:, None, None, None] * [1, 0.5, 0.2]
+    pictures = shades + np.random.default_rng(0).uniform(0, 0.04, (12, 8, 8, 3))
+    fitted = Colour().fit(pictures)
+    assert np.array_equal(fitted.transform(pictures[:1]), fitted.transform(pictures)[:1])
+    np.save("old.npy", pictures[2:])
+    np.save("dark.npy", pictures[:2])
+    command = ["-k", 2, "--features", "colour", "--method", "kmeans", "--save-model", "model.h5"]
+    lglrr("cluster", "old.npy", *command)
+    lglrr("assign", "model.h5", "dark.npy", "--out", "new.csv")
+    assert pd.read_csv("new.csv")["cluster"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("white", "dtype"), [(65535, "u2"), (4095, "u2"), (1, "f4"), (255, "f4"), (4095, "f4")]
+)
+def test_deep_files_are_neither_black_nor_white_all_over(white, dtype):
+    ramp = np.linspace(0, 1, 1024).reshape(32, 32)
+    tifffile.imwrite("ramp.tif", (white * ramp).astype(dtype))
+    [(_, picture)] = read_originals(read(".").samples.originals[0])
+    assert np.abs(picture[..., 0] - 255 * ramp).max() < 3
+
+
+def test_a_cell_of_grey_and_colour_photographs_is_images():
+    cell = np.empty(4, object)
+    cell[:] = [np.full((8, 8, 3)[: 2 + i % 2], 9 + i, np.uint8) for i in range(4)]
+    savemat("cell.mat", {"photos": cell})
+    samples = read("cell.mat").samples
+    assert samples.kind == "images"
+    assert np.allclose(samples.data, np.arange(9, 13)[:, None, None])
 
 
 def test_files_and_arrays_give_their_real_colours_within_the_crop():

@@ -133,16 +133,24 @@ def test_an_interrupted_run_resumes(save_model, embedded, monkeypatch):
     assert embedded == [16, 16, 8]
 
 
-def test_a_damaged_cache_only_costs_time(save_model, monkeypatch):
+def test_a_damaged_cache_only_costs_time_once(save_model, embedded, monkeypatch):
     save_model()
     monkeypatch.setenv("LGLRR_CACHE", "cache")
     rows = Embed("tiny").transform(PICTURES)
     [store] = Path("cache/embeddings").iterdir()
     whole = store.read_bytes()
     assert rows[5].tobytes() in whole
-    for damaged in whole.replace(rows[5].tobytes(), rows[6].tobytes()), whole[:5000], b"text" * 99:
+    swaps = (
+        (rows[5].tobytes(), rows[6].tobytes()),
+        (b"TABLE", b"\xffABLE"),
+        (b"checksum", b"checksun"),
+    )
+    for damaged in *(whole.replace(*swap) for swap in swaps), whole[:5000], b"text" * 99:
         store.write_bytes(damaged)
         assert np.allclose(Embed("tiny").transform(PICTURES), rows, atol=1e-5)
+        embedded.clear()
+        Embed("tiny").transform(PICTURES)
+        assert not embedded
 
 
 def test_only_a_batch_of_pictures_is_held_at_a_time(save_model, lglrr):
@@ -189,6 +197,18 @@ def test_a_saved_model_embeds_new_files_unless_the_weights_changed(save_model, l
     assert "have changed" in lglrr("assign", "model.h5", "new", "--out", "new.csv").output
 
 
+def test_a_saved_model_finds_its_folder_from_anywhere_without_its_absolute_path(save_model, lglrr):
+    save_model("study/tiny")
+    write_photos("photos", PICTURES[:12])
+    features = f"embed: {Path('study/tiny').absolute()}"
+    command = ["-k", 2, "--features", features, "--method", "kmeans", "--save-model", "study/m.h5"]
+    lglrr("cluster", "photos", *command)
+    assert str(Path.cwd()).encode() not in Path("study/m.h5").read_bytes()
+    shutil.move("study", "moved")
+    write_photos("new", PICTURES[12:14])
+    assert not lglrr("assign", "moved/m.h5", "new", "--out", "new.csv").exit_code
+
+
 @pytest.mark.usefixtures("without_report")
 def test_a_run_finds_a_model_beside_its_config_and_notices_new_weights(save_model, lglrr):
     save_model("study/tiny")
@@ -210,6 +230,44 @@ def test_auto_embeds_nothing_where_pixels_are_clear(transformers, embedded):
     fitted = AutoCluster(3, input="images").fit(PICTURES[:3, ..., 0].repeat(20, 0) + noise)
     assert fitted.structure_ == "clear"
     assert not embedded
+
+
+@pytest.mark.parametrize("state", ["absent", "half", "dangling", "cut", "nan"])
+def test_auto_goes_on_without_a_sound_model_and_says_what_to_get(
+    save_model, lglrr, monkeypatch, state
+):
+    import torch
+
+    cached = Path("hub/models--facebook--dinov2-small").absolute()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cached.parent))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.delenv("LGLRR_OFFLINE")
+    if state != "absent":
+        weights = cached / "snapshots" / ("a" * 40) / "model.safetensors"
+        network = save_model(weights.parent)
+        (cached / "refs").mkdir()
+        (cached / "refs/main").write_text("a" * 40)
+    if state == "cut":
+        weights.write_bytes(weights.read_bytes()[:-99])
+    elif state == "nan":
+        torch.nn.init.constant_(network.layernorm.bias, np.nan)
+        network.save_pretrained(weights.parent)
+    elif state != "absent":
+        weights.unlink()
+        if state == "dangling":
+            weights.symlink_to("gone")
+    write_photos("photos", PICTURES[:12])
+    result = lglrr("cluster", "photos", "-k", 2, "--set", "picture_features=pixels,embed")
+    assert not result.exit_code
+    assert "hf download facebook/dinov2-small" in " ".join(result.output.split())
+    assert str(Path.cwd()) not in Path("labels.html").read_text()
+
+
+def test_auto_embeds_nothing_where_that_cannot_help(transformers, monkeypatch):
+    monkeypatch.setattr(ImageModel, "find", lambda name: pytest.fail("looked for the model"))
+    AutoCluster(4, input="images").fit(PICTURES[:4])
+    with pytest.raises(InputError, match="p has no effect"):
+        AutoCluster(2, input="images", p=2).fit(PICTURES)
 
 
 def test_the_real_model_sorts_flowers(transformers, data_dir, lglrr, monkeypatch):

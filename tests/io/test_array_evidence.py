@@ -50,7 +50,12 @@ def test_a_vector_of_any_name_shows_the_samples_axis(read, key, values, are_clas
 
 @pytest.mark.parametrize(
     "vector",
-    [{"wavelengths": np.arange(400, 406)}, {"featureKind": [1, 1, 1, 2, 2, 2]}, {"mu": X[0]}],
+    [
+        {"wavelengths": np.arange(400, 406)},
+        {"featureKind": [1, 1, 1, 2, 2, 2]},
+        {"mu": X[0]},
+        {"mask": [0, 1, 1, 0, 1, 1]},
+    ],
 )
 def test_a_vector_about_the_features_turns_nothing(read, vector):
     assert np.array_equal(read(mat(A=X, **vector)).samples.data, X)
@@ -142,6 +147,15 @@ def test_a_map_of_another_shape_is_refused(read):
         read(mat(cube=CUBE), as_="pixels", truth=mat("map.mat", gt=MAP.T))
     with pytest.raises(InputError, match="--as pixels for the pixels of a cube"):
         read("data.mat")
+
+
+def test_a_cube_that_ends_in_a_square_may_have_its_bands_first(read):
+    cube = X.reshape(9, 4, 4)
+    with pytest.raises(InputError, match="--axis 0 for 9 bands"):
+        read(mat(cube=cube), as_="pixels")
+    assert np.array_equal(
+        read("data.mat", as_="pixels", axis=0).samples.data, cube.reshape(9, 16).T
+    )
 
 
 def test_unlabelled_pixels_get_a_cluster_and_count_in_no_score(lglrr):

@@ -32,7 +32,7 @@ def gallery_arrays(samples: Samples, shown: Ints, folder: Path) -> dict[str, Any
     for at, picture in progress(read_originals(originals, side), len(shown), "drawing the page"):
         images[at] = Image.fromarray(picture)
         images[at].thumbnail((side, side))
-    # A 12-bit camera fills only the darkest sixteenth of a 16-bit file.
+    # Masks and the like hold only the darkest values.
     peak = max(int(np.asarray(image).max()) for image in images.values())
     gain = 255 / peak if 0 < peak < _DARK else 1
     files = [_encoded(images[at].point(lambda v: v * gain)) for at in range(len(shown))]

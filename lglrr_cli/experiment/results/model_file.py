@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -14,7 +15,7 @@ from scipy import sparse
 from lglrr_cli import __version__
 from lglrr_cli.errors import InputError, errors_from
 from lglrr_cli.experiment.results import hdf5
-from lglrr_cli.features import FEATURES
+from lglrr_cli.features import FEATURES, Embed
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.chain import Step
 from lglrr_cli.parameters import settings_of
@@ -47,9 +48,10 @@ class Model:
         titles = tuple(title for title in self.columns if isinstance(title, str))
         return titles if len(set(titles)) == len(self.columns) else ()
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, folder: Path | None = None) -> None:
+        """`folder` is where the file will lie, if it is to be moved there."""
         predictor = self.predictor
-        features = [_feature_parts(feature) for feature in predictor.features]
+        features = [_feature_parts(one, folder or path.parent) for one in predictor.features]
         references = [_reference_parts(reference) for reference in predictor.references]
         settings = {
             "kind": predictor.kind,
@@ -83,7 +85,7 @@ class Model:
         settings, arrays = _read(path)
         with errors_from(path):
             features = [
-                _feature(plain, arrays["features"][str(i)])
+                _feature(plain, arrays["features"][str(i)], path.parent)
                 for i, plain in enumerate(settings["features"])
             ]
         references = [
@@ -151,17 +153,29 @@ def _contents(arrays: Mapping[str, Any]) -> Iterator[bytes]:
             yield array.tobytes()
 
 
-def _feature_parts(feature: Feature) -> tuple[dict[str, Any], dict[str, Any]]:
+def _feature_parts(feature: Feature, folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """A fitted feature as plain values and as arrays."""
     name = next(name for name, owner in FEATURES.items() if type(feature) is owner)
     fitted = {key: value for key, value in vars(feature).items() if key.endswith("_")}
     arrays = {key: value for key, value in fitted.items() if isinstance(value, np.ndarray)}
     plain = {key: value for key, value in fitted.items() if key not in arrays}
-    return {"name": name, "settings": settings_of(feature), "fitted": plain}, arrays
+    settings = settings_of(feature)
+    if isinstance(feature, Embed) and Path(feature.model).is_dir():
+        settings["model"] = _seen_from(folder.resolve(), Path(feature.model).resolve())
+    return {"name": name, "settings": settings, "fitted": plain}, arrays
 
 
-def _feature(plain: dict[str, Any], arrays: dict[str, Any]) -> Feature:
+def _seen_from(folder: Path, path: Path) -> str:
+    """A way to `path` that holds in any working folder, and does not name the user."""
+    if path.is_relative_to(Path.home()) and not folder.is_relative_to(Path.home()):
+        return Path("~", path.relative_to(Path.home())).as_posix()
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def _feature(plain: dict[str, Any], arrays: dict[str, Any], folder: Path) -> Feature:
     feature = Step.parse({plain["name"]: plain["settings"]}).transformer()
+    if isinstance(feature, Embed) and (folder / feature.model).is_dir():
+        feature.model = str(folder / feature.model)
     for key, value in (plain["fitted"] | arrays).items():
         setattr(feature, key, tuple(value) if isinstance(value, list) else value)
     return feature
