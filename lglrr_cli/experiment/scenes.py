@@ -15,7 +15,7 @@ from lglrr_cli.methods.base.sets import LARGEST_DEFAULT_P
 from lglrr_cli.samples import Dataset, Samples, Timeline, dimension
 from lglrr_cli.selection.assignment import Assignment
 from lglrr_cli.selection.scenes import Scenes
-from lglrr_cli.spectral.scores import scores
+from lglrr_cli.spectral.scores import accuracy, scores
 from lglrr_cli.words import counted
 
 # As a share of a window's largest value: less than 8-bit pixels are rounded by.
@@ -43,31 +43,32 @@ def with_grain(dataset: Dataset) -> Dataset:
 
 def in_scenes(outcome: Outcome, fitted: Clusterer, dataset: Dataset) -> Outcome:
     """`outcome` with the labels of scenes, which `fitted` takes over, to predict them too."""
-    scenes, facts, arrays = _scenes(dataset, fitted.labels_), outcome.facts, outcome.arrays
-    if not scenes:
+    own, facts, arrays = fitted.labels_, outcome.facts, outcome.arrays
+    if not (scenes := _scenes(dataset, own)):
         return outcome
     k = None if fitted.n_clusters == "auto" else fitted.n_clusters
-    if scenes.are_few(fitted.labels_, k):
-        labels = scenes.grouped(fitted.labels_, k)
+    if grouping := scenes.grouped(own, k):
+        labels = grouping.labels(len(own))
         # The method's verdict is on clusters that these replace.
-        facts = facts | {"structure_": None}
-        shots = counted(scenes.n_shots, "shot")
-        line = f"{shots}, grouped by their detail, their motion and the method's labels"
-        arrays = arrays | {
-            "explanation": {"topics": np.array(["chose"]), "lines": np.array([line])}
-        }
+        facts, lines = facts | {"structure_": grouping.structure}, grouping.explain(bool(k))
+        how = f"grouping {counted(scenes.n_shots, 'shot')} by their look"
     else:
-        confidence = getattr(fitted, "confidence_", np.ones(len(fitted.labels_)))
-        labels = scenes.smoothed(fitted.labels_, confidence)
-        while k and (is_lost := ~np.isin(fitted.labels_, labels)).any():  # A stated k is kept.
-            labels = np.where(is_lost, fitted.labels_, labels)
-        if np.array_equal(labels, fitted.labels_):
+        labels = scenes.smoothed(own, getattr(fitted, "confidence_", np.ones(len(own))))
+        while k and (is_lost := ~np.isin(own, labels)).any():  # A stated k is kept.
+            labels = np.where(is_lost, own, labels)
+        if np.array_equal(labels, own):
             return outcome
+        lines, how = getattr(fitted, "explanation_", []), "smoothing"
+    used = own >= 0
+    n_changed = round((1 - accuracy(own[used], labels[used])) * used.sum())
+    change = f"{how} overruled the method on {n_changed:,} of {counted(used.sum(), 'window')}"
+    topics, texts = np.array([*lines, ("time", change)], dtype=object).T
     _relabel(fitted, _by_first_appearance(labels), dataset.samples)
     facts = facts | {"n_clusters_": fitted.n_clusters_}
     if dataset.labels is not None:
         facts |= scores(dataset.labels, fitted.labels_)
-    return Outcome(facts, arrays | {"labels": fitted.labels_})
+    explanation = {"topics": topics, "lines": texts}
+    return Outcome(facts, arrays | {"labels": fitted.labels_, "explanation": explanation})
 
 
 def assigned_in_scenes(assignment: Assignment, dataset: Dataset) -> Assignment:

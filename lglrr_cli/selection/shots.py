@@ -11,7 +11,7 @@ from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter
 from sklearn.metrics.pairwise import euclidean_distances
 
 from lglrr_cli.arrays import Array, Floats, Ints
@@ -20,9 +20,9 @@ from lglrr_cli.features.pictures import resized
 # Each frame has this many nearest, among the frames up to `_REACH` before and after it.
 _NEAREST, _REACH = 14, 40
 _SIDE, _QUANTILES, _BLOCK, _PROBED = 32, 8, 400, 5000
-_SHORTEST = 6
-# In standard deviations of all values: a faint detail, and a change that only a codec makes.
-_FAINT, _FROZEN = 0.02, 0.005
+_SHORTEST, _AROUND = 6, 5
+# In standard deviations of all values: a deep shadow, a faint detail, a change only a codec makes.
+_DARK, _FAINT, _FROZEN = 0.06, 0.02, 0.005
 # Makes the nearest in time the nearest among equal frames.
 _TIE_BREAK = 1e-5
 
@@ -48,22 +48,21 @@ class Look(NamedTuple):
 
 @dataclass(frozen=True)
 class Footage:
-    """Consecutive grey pictures or rows, with the `centre` and `scale` that standardise them."""
+    """Consecutive grey pictures or rows, with the `zero` and `scale` that standardise them."""
 
     frames: Array
-    centre: Floats
+    zero: Floats
     scale: Floats
 
     @classmethod
     def of(cls, runs: list[Array]) -> list[Self]:
-        """Several runs of frames on one scale, which for rows is each column's own."""
+        """Several runs on one scale. Pictures start from black, rows from each column's mean."""
         are_pictures = runs[0].ndim == 3
         runs = [resized(run, _SIDE) if are_pictures else run.reshape(len(run), -1) for run in runs]
         step = 1 + sum(map(len, runs)) // _PROBED
         some = np.concatenate([run[::step] for run in runs], dtype=float)
-        axis = None if are_pictures else 0
-        centre, scale = some.mean(axis), some.std(axis)
-        return [cls(run, centre, np.where(scale > 0, scale, 1)) for run in runs]
+        zero, scale = (some.min(), some.std()) if are_pictures else (some.mean(0), some.std(0))
+        return [cls(run, zero, np.where(scale > 0, scale, 1)) for run in runs]
 
     @property
     def is_like_video(self) -> bool:
@@ -101,17 +100,18 @@ class Footage:
             changes = np.abs(np.diff(values, axis=0))
             changes = changes[changes.mean(axis=tuple(range(1, values.ndim))) > _FROZEN]
             if values.ndim == 3:
-                # The first two count less, as a scene's camera may move and its light change.
-                loose = _pattern(values) / 2, _quantiles(values) / 2
+                # The relief counts double, as a change of light leaves it alone.
                 slopes = _slopes(values)
-                detail = _side_by_side(*loose, _grain(slopes), _log(slopes[0] + slopes[1]))
-                motion = _side_by_side(_log(_quantiles(changes)))
+                edges, relief = _log(slopes[0] + slopes[1]), 2 * _relief(values)
+                detail = _side_by_side(_quantiles(values), _grain(slopes), edges, relief)
+                motion = _side_by_side(_log(changes), _log(_quantiles(changes)))
             else:
-                detail, motion = _side_by_side(values), _side_by_side(_log(changes))
+                # Doubled, to weigh about as much as the many parts of a picture.
+                detail, motion = 2 * _side_by_side(values), 2 * _side_by_side(_log(changes))
             yield Look(len(values), detail.sum(axis=0), len(motion), motion.sum(axis=0))
 
     def _values(self, start: int, stop: int) -> Floats:
-        return (self.frames[start:stop] - self.centre) / self.scale
+        return (self.frames[start:stop] - self.zero) / self.scale
 
 
 def weakest_moments(continuity: Floats, window: int) -> Ints:
@@ -150,6 +150,13 @@ def _appearance(values: Floats) -> Floats:
 def _pattern(pictures: Floats) -> Floats:
     centred = pictures - pictures.mean(axis=(1, 2), keepdims=True)
     return centred / (centred.std(axis=(1, 2), keepdims=True) + _FAINT)
+
+
+def _relief(pictures: Floats) -> Floats:
+    """From -1 to 1, how much brighter each pixel is than those around it, in light or shade."""
+    logs = np.log(pictures.clip(0) + _DARK)
+    ratios = logs - uniform_filter(logs, (0, _AROUND, _AROUND))
+    return np.tanh(ratios / (np.abs(ratios).mean(axis=(1, 2), keepdims=True) + _FROZEN))
 
 
 def _slopes(pictures: Floats) -> list[Floats]:

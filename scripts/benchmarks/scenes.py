@@ -18,6 +18,7 @@ from benchmarks.measuring import Table, in_two_processes, load
 from click.testing import CliRunner
 
 from lglrr_cli.cli.main import main
+from lglrr_cli.experiment.results import Results
 
 _VIDEOS, _SIDE = 8, 32
 _TRAFFIC, _OTHERS = ("clip", "light", "medium", "heavy"), ("turn", "pan", "face", "digit")
@@ -35,12 +36,17 @@ _OPTIONS = ("-k 5", "-k 5 --method lglrr", "-k auto")
 
 def measure(data_dir: Path | None) -> list[Table]:
     work = [(data_dir, kind, seed) for kind in _KINDS for seed in range(_VIDEOS)]
-    found = pd.DataFrame(in_two_processes(_found, work), columns=_OPTIONS)
-    counts = found.groupby([pd.Series([kind for _, kind, _ in work], name="scenes")], sort=False)
-    return [Table("Videos that are right", f"Of {_VIDEOS} each.", counts.sum().reset_index())]
+    rows = [row for rows in in_two_processes(_found, work) for row in rows]
+    found = pd.DataFrame(rows, columns=["scenes", "options", "verdict", "right"])
+    counts = found.groupby(["scenes", "options"], sort=False)["right"].sum().unstack(sort=False)
+    verdicts = found.groupby(["options", "verdict"])["right"].agg(videos="size", right="sum")
+    return [
+        Table("Videos that are right", f"Of {_VIDEOS} each.", counts.reset_index()),
+        Table("Verdicts", "The same videos by their verdict.", verdicts.reset_index()),
+    ]
 
 
-def _found(work: tuple[Path | None, str, int]) -> list[bool]:
+def _found(work: tuple[Path | None, str, int]) -> list[tuple[str, str, str, bool]]:
     frames, truth, window = _video(*work)
     with TemporaryDirectory() as folder:
         video, out, found = Path(folder, "video.mp4"), Path(folder, "labels.csv"), []
@@ -50,7 +56,8 @@ def _found(work: tuple[Path | None, str, int]) -> list[bool]:
             result = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
             assert result.exit_code == 0, result.output
             segments = pd.read_csv(out.with_suffix(".segments.csv"))
-            found.append(_is_right(segments, truth, window))
+            verdict = Results.load(out.with_suffix(".results.h5")).table["structure_"].fillna("-")
+            found.append((work[1], options, verdict[0], _is_right(segments, truth, window)))
     return found
 
 

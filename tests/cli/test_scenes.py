@@ -1,3 +1,4 @@
+import re
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
@@ -8,10 +9,13 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
+from scipy.cluster.hierarchy import fcluster, ward
 from scipy.ndimage import gaussian_filter
 
 from lglrr_cli.experiment.results import Results
+from lglrr_cli.selection.grouping import Grouping, Piece
 from lglrr_cli.selection.scenes import Scenes, viterbi
+from lglrr_cli.selection.shots import Footage, Look
 
 
 def pan(seed, length, speed=1):
@@ -42,9 +46,9 @@ def segments(*columns, out="labels"):
 
 @pytest.fixture
 def film():
-    """A long scene, one of two windows, a frozen one, two more, and the first again."""
-    first = pan(0, 200)
-    scenes = first[:152], pan(1, 20), pan(2, 56, speed=0), pan(3, 71, 2), pan(4, 41), first[152:]
+    """A long scene, a dark one of two windows, a frozen one, two more, and the first again."""
+    first, short = pan(0, 200), pan(1, 20) // 4
+    scenes = first[:152], short, pan(2, 56, speed=0), pan(3, 71, 2), pan(4, 41), first[152:]
     return write_video("film.mkv", *scenes)
 
 
@@ -54,6 +58,7 @@ def test_a_video_comes_out_as_its_scenes(run, film, options):
     expected = [[0, 0, 15], [1, 15, 17], [2, 17, 23], [3, 23, 30], [4, 30, 34], [0, 34, 38]]
     assert segments("cluster", "start", "end") == expected
     assert "0:17.0 to 0:23.0: cluster 2" in output
+    assert "verdict  clear structure" in output
     labels = pd.read_csv("labels.csv")
     assert list(labels) == ["sample", "cluster", "confidence", "outlier", "start", "end"]
     assert labels.loc[17, ["sample", "cluster", "start", "end"]].tolist() == [
@@ -63,6 +68,13 @@ def test_a_video_comes_out_as_its_scenes(run, film, options):
     results = Results.load("labels.results.h5")
     stored = results.cell(results.table["cell"][0])["segments"]
     assert stored["windows"].tolist() == [15, 2, 6, 7, 4, 4]
+
+
+def test_a_split_scene_is_weak_and_an_overruled_method_is_told(run, film):
+    options = ("--window", 10, "-k", 7, "--method", "glrr-f")
+    output = run("cluster", film, *options)
+    assert "verdict  weak structure" in output
+    assert re.search(r"grouping 6 shots .* overruled the method on [1-9]\d? of 38 windows", output)
 
 
 def test_assign_gives_segments_and_the_page_a_timeline(run, film):
@@ -147,6 +159,29 @@ def test_flicker_within_a_shot_is_smoothed_but_not_across_videos():
     labels = np.where(np.isin(np.arange(30), [4, 20]), 1 - truth, truth)
     scenes = Scenes(windows, [np.arange(29), np.array([29])], 2)
     assert scenes.smoothed(labels, np.full(30, 0.9)).tolist() == truth.tolist()
+
+
+def test_a_stated_k_finds_a_short_scene_that_resembles_its_neighbour():
+    windows = np.r_[pan(0, 150), pan(1, 20)].reshape(17, 10, 32, 32)
+    halves = np.arange(17) // 9
+    grouping = Scenes(windows, [np.arange(17)]).grouped(halves, 2)
+    assert grouping.labels(17).tolist() == [0] * 15 + [1] * 2
+
+
+def test_pieces_without_bonds_are_joined_as_by_ward():
+    points = np.random.default_rng(0).normal(size=(12, 3))
+    looks = [Look(1, point, 0, np.zeros(1)) for point in points]
+    pieces = [Piece(np.array([i]), look, np.ones(1)) for i, look in enumerate(looks)]
+    grouping, tree = Grouping.of(pieces, np.ones(11), 4), ward(points)
+    assert len(set(zip(grouping.labels(12), fcluster(tree, 4, "maxclust"), strict=True))) == 4
+    assert [grouping.within, grouping.between] == pytest.approx(tree[-4:-2, 2] ** 2 / 2)
+
+
+def test_a_change_of_light_counts_less_than_another_picture_of_the_same_tones():
+    picture = pan(0, 8, speed=0)
+    footage = Footage.of([picture, 1.5 * picture, picture[:, ::-1], 0 * picture])
+    own, brighter, other, _ = (one.look(0, 8) for one in footage)
+    assert own.distance(brighter) < own.distance(other) / 2
 
 
 def test_viterbi_finds_the_cheapest_of_all_paths():
