@@ -80,6 +80,7 @@ def _check(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
 
 def _run(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
     """Whether the tables hold no failed cell, and the experiments without data."""
+    from lglrr_cli.reproduce.leaderboard import overview
     from lglrr_cli.reproduce.pages import readable_table
 
     lacking, failed = {}, []
@@ -90,7 +91,7 @@ def _run(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
             lacking[name] = error
             continue
         click.secho(f"\n{name}: {papers.expected[name].title}", bold=True)
-        readable = readable_table(table)
+        readable = overview(table) if papers.expected[name].leaderboard else readable_table(table)
         print_table(list(readable), readable.to_numpy().tolist())
         failed += [name] if table["failed"].any() else []
 

@@ -46,6 +46,7 @@ class Published(_Strict):
 class Expectations(_Strict):
     title: str
     note: str = ""
+    leaderboard: bool = False
     stands_in_for: str | None = None
     tolerance: float = 1.0  # in points of accuracy, for `--check`
     claims: list[Claim] = []

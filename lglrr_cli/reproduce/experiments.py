@@ -14,11 +14,12 @@ from lglrr_cli.experiment.config.bundled import IS_CHECKOUT, REFERENCE_TABLES, b
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.outputs import OutputFolder
 from lglrr_cli.experiment.results.tables import write_csv
 from lglrr_cli.experiment.runner import RunOptions, run_plan
 from lglrr_cli.report.run_report import ensure_report
-from lglrr_cli.reproduce import tables
+from lglrr_cli.reproduce import leaderboard, tables
 from lglrr_cli.reproduce.expectations import expectations
 from lglrr_cli.reproduce.pages import experiment_page, verdict_page
 from lglrr_cli.reproduce.verdicts import Verdict, claim_verdicts, figure_verdicts
@@ -50,11 +51,17 @@ class Reproduction:
             all_tables = [f"{other}.csv" for other in self.configs]  # `judge` reads them.
             files = ["README.md", f"{name}.md", *all_tables, *pictures.values()]
             OutputFolder(self.out).refuse_foreign(files)
-        table = self._table(_with_defaults(self.configs[name]), self.out / name)
+        results = self._results(_with_defaults(self.configs[name]), self.out / name)
+        if expected.leaderboard:
+            table = leaderboard.leaderboard_table(results)
+            page = leaderboard.leaderboard_page(name, expected, table)
+        else:
+            table = tables.paper_table(results)
+            page = experiment_page(name, expected, table)
         ensure_report(self.out / name)
         with self._writing() as folder:
             write_csv(table, folder / f"{name}.csv")
-            write_text(folder / f"{name}.md", experiment_page(name, expected, table))
+            write_text(folder / f"{name}.md", page)
             for figure, file in pictures.items():
                 shutil.copyfile(self.out / name / "figures" / f"{figure}.png", folder / file)
         return table
@@ -75,9 +82,13 @@ class Reproduction:
         if not (path := REFERENCE_TABLES / f"{name}.csv").exists():
             raise MissingDataError("No table is recorded for it.")
         reference, expected = tables.read_paper_table(path), self.expected[name]
+        at_recorded_settings = _at_recorded_settings
+        if expected.leaderboard:
+            reference = leaderboard.by_setting(reference)
+            at_recorded_settings = leaderboard.at_recorded_settings
         measured = pd.concat(
-            self._table(config, self.out / "check" / name).assign(data=data)
-            for data, config in _at_recorded_settings(self.configs[name], reference)
+            tables.paper_table(self._results(config, self.out / "check" / name)).assign(data=data)
+            for data, config in at_recorded_settings(self.configs[name], reference)
         )
         if drifted := tables.drifts(reference, measured, expected.tolerance):
             return drifted
@@ -88,11 +99,11 @@ class Reproduction:
             if old.verdict != new.verdict
         ]
 
-    def _table(self, config: Config, folder: Path) -> pd.DataFrame:
+    def _results(self, config: Config, folder: Path) -> Results:
         run = run_plan(make_plan(config, self._data_dir), folder, self._options)
         if run.interruption or run.results is None:
             raise run.interruption or KeyboardInterrupt
-        return tables.paper_table(run.results)
+        return run.results
 
     def _writing(self) -> AbstractContextManager[Path]:
         if self._update:  # Version control keeps what these replace.

@@ -43,7 +43,7 @@ def paper_table(results: Results) -> pd.DataFrame:
         parts.append(cells.sort_values("group", kind="stable"))
     groups = pd.concat(parts).groupby(list(_TEXT_COLUMNS), sort=False)
     table = pd.DataFrame(
-        dict(zip(_TEXT_COLUMNS, keys, strict=True)) | _statistics(rows) for keys, rows in groups
+        dict(zip(_TEXT_COLUMNS, keys, strict=True)) | statistics(rows) for keys, rows in groups
     )
     scores = table.set_index(["data", "group", "method"])["accuracy"]
     table = table[~table["method"].str.endswith(DEFAULT_SUFFIX)]
@@ -51,7 +51,7 @@ def paper_table(results: Results) -> pd.DataFrame:
     return table.assign(default_accuracy=scores.reindex(list(twins)).to_numpy()).round(2)
 
 
-def _statistics(rows: pd.DataFrame) -> dict[str, float]:
+def statistics(rows: pd.DataFrame) -> dict[str, float]:
     percent = 100 * rows["accuracy"].astype(float)
     counts = rows.reindex(columns=["n_iter_", "blocks_"]).astype(float).mean()
     return {

@@ -145,3 +145,36 @@ def test_the_recorded_verdicts_follow_from_the_recorded_tables():
     }
     tables = {path.stem: read_paper_table(path) for path in REFERENCE_TABLES.glob("*.csv")}
     assert verdict_page(expected, tables) == (REFERENCE_TABLES / "README.md").read_text("utf-8")
+
+
+BOARD = """\
+datasets:
+  - {name: subspaces, label: plain, classes: 3, per_class: 12}
+  - {name: subspaces, label: noisy, classes: 3, per_class: 12, noise: 0.6}
+methods: [kmeans, {name: lsr, sweep: {lambda: [0.001, 1000]}}]
+tune: no-labels
+paper: {title: Board, leaderboard: true}
+"""
+
+
+def test_a_leaderboard_has_the_defaults_and_every_tuning_and_can_be_checked(lglrr, recorded):
+    (recorded.parent / "paper" / "board.yaml").write_text(BOARD)
+    recorded.mkdir()
+    assert lglrr("reproduce", "board", "--update").exit_code == 0
+    table = read_paper_table(recorded / "board.csv")
+    cells = pd.read_csv("results/runs/paper/board/results.csv").query("dataset == 'noisy'")
+    swept = cells[cells["method"] == "lsr"].set_index("lambda")
+    lsr = table.query("data == 'noisy' and method == 'lsr'").set_index("group")["accuracy"] / 100
+    assert list(lsr.index) == ["defaults", "no-labels", "other-datasets", "labels"]
+    assert swept["accuracy"].nunique() == 2
+    expected = {
+        "defaults": cells.loc[cells["method"] == "lsr (default)", "accuracy"].item(),
+        "no-labels": swept["accuracy"][swept["criterion"].idxmax()],
+        "labels": swept["accuracy"].max(),
+    }
+    assert lsr[list(expected)].to_dict() == pytest.approx(expected, abs=1e-4)
+
+    assert "board: as recorded" in lglrr("reproduce", "board", "--check").output
+    table.loc[table["method"] == "lsr", "accuracy"] -= 5
+    table.to_csv(recorded / "board.csv", index=False)
+    assert "DRIFTED" in lglrr("reproduce", "board", "--check").output
