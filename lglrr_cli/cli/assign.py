@@ -12,7 +12,8 @@ from lglrr_cli.cli.printing import print_labelling, print_line
 
 @click.command(
     cls=options.ReadingCommand,
-    without=("as", "size", "crop", "frames", "window"),  # What a sample is, the model decides.
+    # What a sample is, the model decides.
+    without=("as", "size", "crop", "aspect", "frames", "window"),
     epilog=options.examples(
         "lglrr cluster photos/ -k 5 --sort-into sorted/ --save-model model.h5",
         "lglrr assign model.h5 new-photos/ --out new.csv --sort-into new-sorted/",

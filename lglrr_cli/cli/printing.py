@@ -63,9 +63,11 @@ def print_run(results: "Results", computed: int, reused: int, all_settings: bool
     elif "group" in results.table and len(comparison.datasets) == 1:
         _print_marked(chosen_overview(results, comparison))
     for column, title in (("warning", "Warning"), ("error", "Failed")):
-        counts = results.table.groupby(["method", column], sort=False).size()
-        for (method, message), number in counts.items():
-            click.echo(f"{title}: {method} ({counted(number, 'cell')}): {message}", err=True)
+        for (method, message), cells in results.table.groupby(["method", column], sort=False):
+            where = counted(len(cells), "cell")
+            if len(comparison.datasets) > 1:
+                where += f" of {', '.join(cells['dataset'].unique())}"
+            click.echo(f"{title}: {method} ({where}): {message}", err=True)
     if "traceback" in results.table:
         click.echo("The column traceback of results.csv shows how each crash came about.", err=True)
     place = results.path.parent

@@ -1,7 +1,7 @@
 """Which feature `auto` takes of pictures: the one in which clusters most excel noise."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -83,7 +83,7 @@ def choose_feature(
         for name in features:
             if name != "embed":
                 contest.enter(name, features[name])
-        if "embed" in features and contest.is_open():
+        if "embed" in features and contest.is_open(features, samples):
             try:
                 contest.enter("embed", features["embed"])
             except InputError as error:  # The model is not to be had, or is broken.
@@ -144,9 +144,18 @@ class _Contest:
         ):
             self.best = name
 
-    def is_open(self) -> bool:
+    def is_open(self, features: dict[str, Features], samples: Samples) -> bool:
         """Whether a slow feature may help: not for samples that are refused, too few, or clear."""
         if self.best is None or not self.surveys[self.best].candidates:
             return False
-        choice = choose(self.surveys[self.best], self.n_clusters, self.seed, self.map)
-        return choice.structure != "clear"
+        if self._is_clear(self.surveys[self.best]):
+            return False
+        if len(samples) == len(self.sample):
+            return True
+        # Clusters are clearer among all samples, and a look at those costs less than embedding.
+        whole = replace(self, sample=samples, surveys={}, best=None)
+        whole.enter(self.best, features[self.best])
+        return not any(map(self._is_clear, whole.surveys.values()))
+
+    def _is_clear(self, found: Survey) -> bool:
+        return choose(found, self.n_clusters, self.seed, self.map).structure == "clear"

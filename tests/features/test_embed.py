@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from lglrr_cli import AutoCluster
 from lglrr_cli.errors import InputError
 from lglrr_cli.features import Embed
 from lglrr_cli.features.image_models import ImageModel
+from lglrr_cli.methods import picture_choice
 
 PICTURES = np.random.default_rng(0).integers(256, size=(40, 28, 28, 3), dtype=np.uint8)
 TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
@@ -275,3 +277,19 @@ def test_the_real_model_sorts_flowers(transformers, data_dir, lglrr, monkeypatch
     printed = lglrr("cluster", data_dir / "flowers", "-k", 5).output
     assert "feature  embed" in printed
     assert float(re.search(r"accuracy ([\d.]+)%", printed)[1]) >= 88
+
+
+def test_auto_embeds_nothing_where_only_its_sample_is_unclear(transformers, monkeypatch):
+    sizes, choose = [], picture_choice.choose
+
+    def weak_on_the_sample(found, *arguments):
+        sizes.append(found.n_samples)
+        choice = choose(found, *arguments)
+        return replace(choice, structure="weak") if found.n_samples == 60 else choice
+
+    monkeypatch.setattr(picture_choice, "_SAMPLE", 60)
+    monkeypatch.setattr(picture_choice, "choose", weak_on_the_sample)
+    monkeypatch.setattr(ImageModel, "find", lambda name: pytest.fail("the model was sought"))
+    noise = np.random.default_rng(0).normal(0, 10, (90, 28, 28))
+    AutoCluster(3, input="images").fit(PICTURES[:3, ..., 0].repeat(30, 0) + noise)
+    assert sizes == [60, 90]
