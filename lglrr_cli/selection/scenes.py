@@ -13,10 +13,8 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.selection.grouping import Grouping, Piece
-from lglrr_cli.selection.shots import Footage, weakest_moments
+from lglrr_cli.selection.shots import CUT, Footage, weakest_moments
 
-# Below this continuity a moment is a cut.
-_CUT = 0.3
 _FEW_A_CLUSTER, _USUAL_CLUSTERS, _MOST_PIECES = 8, 5, 400
 # Labels that change this often, as a share of chance, show that the windows are in no order, if
 # there are this many for each cluster.
@@ -36,7 +34,7 @@ class Scenes:
 
     @property
     def n_shots(self) -> int:
-        return len(self.runs) + int(sum((weak < _CUT).sum() for _, weak in self._moments))
+        return len(self.runs) + int(sum((weak < CUT).sum() for _, weak in self._moments))
 
     def grouped(self, labels: Ints, n_clusters: int | None) -> Grouping | None:
         """The shots joined into scenes, if the scenes are few and cuts part them."""
@@ -70,7 +68,7 @@ class Scenes:
         for run, continuity in zip(self.runs, self._continuity, strict=True):
             # Each window's start stands for the frames within half a window of it.
             around = np.roll(continuity, self._length // 2).reshape(len(run), -1).min(axis=1)
-            smoothed[run] = clusters[viterbi(costs[run], switch * np.minimum(around / _CUT, 2))]
+            smoothed[run] = clusters[viterbi(costs[run], switch * np.minimum(around / CUT, 2))]
         return smoothed
 
     @property

@@ -11,12 +11,14 @@ from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d, uniform_filter
+from scipy.ndimage import maximum_filter, minimum_filter1d, uniform_filter
 from sklearn.metrics.pairwise import euclidean_distances
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.features.pictures import resized
 
+# Below this continuity a moment is a cut.
+CUT = 0.3
 # Each frame has this many nearest, among the frames up to `_REACH` before and after it.
 _NEAREST, _REACH = 14, 40
 _SIDE, _QUANTILES, _BLOCK, _PROBED = 32, 8, 400, 5000
@@ -89,7 +91,20 @@ class Footage:
         found, usual = _crossings(distances + _TIE_BREAK * drift), _crossings(drift)
         # Of two cuts that no link crosses, the larger jump is the weaker moment.
         jumps = distances[:, _REACH - 1]
-        return np.where(usual > 0, found / np.maximum(usual, 1), 1) + _TIE_BREAK / (1 + jumps)
+        linked = np.where(usual > 0, found / np.maximum(usual, 1), 1)
+        return np.minimum(linked, self._steadiness()) + _TIE_BREAK / (1 + jumps)
+
+    def _steadiness(self) -> Floats:
+        """Low where a frame changes far more than any near it, and infinite elsewhere.
+
+        Links can cross a cut between two pictures that both change fast, as turning objects do.
+        """
+        blocks = (self._values(at, at + _BLOCK + 1) for at in range(0, len(self.frames), _BLOCK))
+        squares = (np.square(np.diff(block, axis=0)) for block in blocks)
+        changes = np.concatenate([[0], *(one.mean(tuple(range(1, one.ndim))) for one in squares)])
+        others = maximum_filter(changes, footprint=np.arange(-_SHORTEST, _SHORTEST + 1) != 0)
+        shares = (others + _FAINT) / np.maximum(changes, _FROZEN)
+        return np.where(shares < CUT, shares, np.inf)
 
     def look(self, start: int, stop: int) -> Look:
         return reduce(Look.joined, self._looks(start, stop))

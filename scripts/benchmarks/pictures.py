@@ -72,7 +72,7 @@ def _read(name: str, root: Path) -> Dataset:
         case ["flowers,", *_]:
             return load("files", None, path=root / "flowers", as_="images")
         case ["traffic,", *_]:
-            videos = root / "ucsd-traffic" / VIDEOS
+            videos = root / VIDEOS.folder / "trafficdb/video"
             truth = str(videos.parent / "ImageMaster")
             return load("files", None, path=videos, truth=truth, truth_column=3)
         case ["COIL-20,", *_]:
