@@ -15,7 +15,7 @@ from scipy.ndimage import gaussian_filter
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.selection.grouping import Grouping, Piece
 from lglrr_cli.selection.scenes import Scenes, viterbi
-from lglrr_cli.selection.shots import Footage, Look
+from lglrr_cli.selection.shots import CUT, Footage, Look
 
 
 def pan(seed, length, speed=1):
@@ -190,3 +190,9 @@ def test_viterbi_finds_the_cheapest_of_all_paths():
         paths = np.array(list(product(range(3), repeat=5)))
         totals = costs[np.arange(5), paths].sum(axis=1) + (np.diff(paths) != 0) @ switches[1:]
         assert viterbi(costs, switches).tolist() == paths[totals.argmin()].tolist()
+
+
+def test_a_sudden_jump_is_a_cut_though_links_cross_it():
+    # The second half repeats the first, so every frame has near ones beyond the jump.
+    frames = np.concatenate([pan(2, 20), pan(2, 20)])
+    assert np.flatnonzero(Footage.of([frames])[0].continuity() < CUT).tolist() == [20]
