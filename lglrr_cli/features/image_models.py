@@ -70,7 +70,8 @@ class ImageModel:
         rows = _summary(output)
         if not rows.isfinite().all():
             raise InputError(f"{self.name} gives NaN or infinity; {self._cure}")
-        return rows.cpu().numpy()
+        # A copy, as a class token is a view that would keep all the other tokens alive.
+        return rows.cpu().numpy().copy()
 
     @property
     def _cure(self) -> str:

@@ -166,6 +166,8 @@ def test_only_a_batch_of_pictures_is_held_at_a_time(save_model, lglrr):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.1 * peaks[0]
+    # PyTorch's memory is not traced, so rows must hold none of it.
+    assert ImageModel.find("tiny").embed(PICTURES, None).flags.owndata
 
 
 def test_pickled_weights_and_a_models_own_code_are_refused(save_model):
