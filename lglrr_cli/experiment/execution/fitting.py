@@ -122,6 +122,8 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
         "p_": getattr(fitted, "p_", None),
         "C_": getattr(fitted, "C_", None),
         "lambda_": getattr(fitted, "lam_", None),
+        "search_": getattr(fitted, "search_", None),
+        "recall_": getattr(fitted, "recall_", None),
         "warning": "; ".join(dict.fromkeys(notes)) or None,
     }
     history = {name: np.asarray(values) for name, values in fitted.history_.items()}

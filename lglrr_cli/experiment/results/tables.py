@@ -30,6 +30,8 @@ _DETAILS = (
     "solver_",
     "n_iter_",
     "dual_gap_",
+    "search_",
+    "recall_",
     "traceback",
 )
 _TRAILING = ("warning", "error", "cell", "data")

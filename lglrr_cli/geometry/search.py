@@ -1,0 +1,187 @@
+"""Nearest neighbours among vectors: exact for few, and from an inverted file for many.
+
+The file is faiss's. Its lists have a fixed mean length and a query reads a fixed number of them,
+so time grows about as the number of points. Recall falls slowly instead, and is measured.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.tiles import Map, slices
+
+# Nearest is the least distance, the largest inner product, or the largest in magnitude.
+Metric = Literal["distance", "product", "sign-free"]
+
+EXACT_UP_TO = 10_000
+_LIST_LENGTH = 128
+_TRAINING_POINTS_A_LIST, _TRAINING_ROUNDS = 24, 5
+# Above this, a graph finds a point's lists: trying all would make the search quadratic.
+_MOST_LISTS_TRIED = 4096
+_QUERIES_A_TILE = 2048
+_RECALL_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    indices: Ints
+    """A row for each query, nearest first."""
+    search: Literal["exact", "approximate"] = "exact"
+    recall: float = 1.0
+    """The share of the true neighbours that were found, on a sample of the queries."""
+
+    def fitted(self) -> dict[str, Any]:
+        """The attributes by which an estimator says how it searched."""
+        return {"search_": self.search, "recall_": self.recall}
+
+
+class NeighbourSearch:
+    """Fitted to the rows of `points`; `exact` by default if they are at most `EXACT_UP_TO`.
+
+    An approximate query reads `probes` lists of about 128 points, or more if it asks for many
+    neighbours. Results depend on the seed, and not on threads or on the other queries.
+    """
+
+    def __init__(
+        self,
+        points: Floats,
+        metric: Metric,
+        seed: int = 0,
+        exact: bool | None = None,
+        probes: int = 12,
+    ) -> None:
+        self.metric, self.seed, self.probes = metric, seed, probes
+        self.exact = len(points) <= EXACT_UP_TO if exact is None else exact
+        # Around the origin and at unit scale, float32 loses nothing that matters.
+        self._origin = points.mean(axis=0) if metric == "distance" else 0
+        self._scale = max(points.max(), -points.min()) or 1
+        self._points = self._placed(points)
+        if not self.exact:
+            self._file, self._order = _inverted_file(self._points, metric, seed)
+
+    def among_themselves(self, count: int, map: Map = map) -> Neighbours:
+        """For each point the `count` nearest others."""
+        return self._neighbours(None, count, map)
+
+    def query(self, queries: Floats, count: int, map: Map = map) -> Neighbours:
+        """For each row of `queries` the `count` nearest points."""
+        return self._neighbours(self._placed(queries), count, map)
+
+    def _placed(self, rows: Floats) -> Floats:
+        placed = np.empty(rows.shape, np.result_type(rows, 1.0) if self.exact else np.float32)
+        for tile in slices(len(rows), _QUERIES_A_TILE):
+            placed[tile] = (rows[tile] - self._origin) / self._scale
+        return placed
+
+    def _neighbours(self, queries: Floats | None, count: int, map: Map) -> Neighbours:
+        is_own = queries is None
+        n = len(self._points if queries is None else queries)
+        if not 0 < count <= len(self._points) - is_own:
+            raise ValueError(f"{len(self._points)} points cannot give {count} neighbours")
+        # Points of one list read the same lists, which then stay in the processor's cache.
+        order = self._order if is_own and not self.exact else np.arange(n)
+        tiles = [order[tile] for tile in slices(n, _QUERIES_A_TILE)]
+        tasks = [(rows, None if queries is None else queries[rows]) for rows in tiles]
+        indices = np.empty((n, count), dtype=np.intp)
+        found = map(partial(_search_tile, self, count, self.exact), tasks)
+        for rows, nearest in zip(tiles, found, strict=True):
+            indices[rows] = nearest
+        if self.exact or not n:
+            return Neighbours(indices)
+        rows = np.random.default_rng(self.seed).permutation(n)[:_RECALL_SAMPLE]
+        true = _search_tile(self, count, True, (rows, None if queries is None else queries[rows]))
+        recall = (true[:, :, None] == indices[rows, None, :]).any(axis=2).mean()
+        return Neighbours(indices, "approximate", float(recall))
+
+    def _try_all(self, queries: Floats, count: int) -> Ints:
+        points, found = self._points, []
+        halves = np.vecdot(points, points) / 2 if self.metric == "distance" else 0
+        for tile in slices(len(queries), max(2**20 // len(points), 16)):
+            costs = -queries[tile] @ points.T
+            if self.metric == "sign-free":
+                np.negative(np.abs(costs, out=costs), out=costs)
+            costs += halves
+            best = np.argpartition(costs, count - 1)[:, :count]
+            order = np.lexsort((best, np.take_along_axis(costs, best, axis=1)))
+            found.append(np.take_along_axis(best, order, axis=1))
+        return np.vstack(found)
+
+    def _read_lists(self, queries: Floats, count: int, probes: int) -> Ints:
+        with _faiss() as faiss:
+            settings = faiss.SearchParametersIVF(nprobe=probes)
+            found = self._file.search(queries, count, params=settings)[1]
+        indices = found % len(self._points)
+        # The lists held too few points, or so few that one came with both its signs.
+        is_short = (found[:, -1] < 0) | (np.diff(np.sort(indices)) == 0).any(axis=1)
+        if is_short.any() and probes < self._file.nlist:
+            indices[is_short] = self._read_lists(queries[is_short], count, 4 * probes)
+        elif is_short.any():
+            indices[is_short] = self._try_all(queries[is_short], count)
+        return indices
+
+
+def _search_tile(
+    search: NeighbourSearch, count: int, exact: bool, task: tuple[Ints, Floats | None]
+) -> Ints:
+    """The neighbours of these queries, or without any, of the points in these rows."""
+    rows, given = task
+    queries, wanted = (search._points[rows], count + 1) if given is None else (given, count)
+    if exact:
+        found = search._try_all(queries, wanted)
+    else:
+        found = search._read_lists(queries, wanted, max(search.probes, 8 * count // _LIST_LENGTH))
+    if given is not None:
+        return found
+    # A point need not be its own nearest: it may have twins, or be short.
+    is_dropped = found == rows[:, None]
+    is_dropped[:, -1] |= ~is_dropped.any(axis=1)
+    return found[~is_dropped].reshape(len(rows), count)
+
+
+def _inverted_file(points: Floats, metric: Metric, seed: int) -> tuple[Any, Ints]:
+    """The index, and the points in the order of its lists. Sign-free, it holds both signs."""
+    n, width = points.shape
+    signs = (1, -1) if metric == "sign-free" else (1,)
+    n_lists = max(len(signs) * n // _LIST_LENGTH, 1)
+    rng = np.random.default_rng(seed)
+    training = points[rng.permutation(n)[: _TRAINING_POINTS_A_LIST * n_lists]]
+    training *= rng.choice(signs, (len(training), 1))
+    with _faiss() as faiss:
+        measure = faiss.METRIC_L2 if metric == "distance" else faiss.METRIC_INNER_PRODUCT
+        if n_lists <= _MOST_LISTS_TRIED:
+            centres = faiss.IndexFlat(width, measure)
+        else:
+            centres = faiss.IndexHNSWFlat(width, 16, measure)
+        file = faiss.IndexIVFFlat(centres, width, n_lists, measure)
+        file.cp.niter, file.cp.seed = _TRAINING_ROUNDS, int(rng.integers(2**31))
+        file.cp.min_points_per_centroid = 1  # Else it prints a warning.
+        file.train(training)
+        for sign in signs:
+            for tile in slices(n, 2**15):
+                file.add(sign * points[tile])
+        sizes = [file.invlists.list_size(i) for i in range(n_lists)]
+        lists = [faiss.rev_swig_ptr(file.invlists.get_ids(i), s) for i, s in enumerate(sizes) if s]
+        listed = np.concatenate(lists)
+    return file, listed[listed < n]
+
+
+@contextmanager
+def _faiss() -> Iterator[Any]:
+    """faiss on the calling thread alone.
+
+    Its results then repeat, and OpenMP starts no threads, which would hang a later fork. The
+    setting is each thread's own, so a limit set elsewhere does not reach here.
+    """
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(threads)
