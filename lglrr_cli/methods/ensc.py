@@ -8,7 +8,7 @@ from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.methods.base.vectors import ATOMS, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.solvers.elastic_net import solve_elastic_net
+from lglrr_cli.solvers.elastic_net import solve_elastic_net, stored_bytes
 from lglrr_cli.spectral.affinities import affinity_memory
 
 
@@ -40,4 +40,5 @@ class EnSC(VectorClusterer, SelfExpressiveClusterer):
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         tiles = 8 * n_samples * (4 * sample_size + 10 * self.expected_clusters(n_samples) + 2000)
-        return tiles + affinity_memory(self.affinity, n_samples, dense=False)
+        stored = stored_bytes(n_samples, sample_size)
+        return tiles + stored + affinity_memory(self.affinity, n_samples, dense=False)

@@ -7,7 +7,7 @@ from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.methods.base.vectors import ATOMS, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.solvers.atoms import Atoms
+from lglrr_cli.solvers.atoms import Atoms, gram_bytes
 from lglrr_cli.solvers.omp import solve_omp
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
@@ -45,7 +45,8 @@ class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
         n_atoms = min(self.n_nonzero * (self.n_pursuits or 1), n_samples)
         entries = 20 * n_atoms + 10 * self.expected_clusters(n_samples) + 1000
         tiles = 8 * n_samples * (4 * sample_size + entries)
-        return tiles + affinity_memory(self.affinity, n_samples, dense=False)
+        gram = gram_bytes(n_samples, sample_size, itemsize=4)
+        return tiles + gram + affinity_memory(self.affinity, n_samples, dense=False)
 
 
 def _solve(atoms: Atoms, n_nonzero: int, tol: float, n_pursuits: int | None, map: Map) -> Solution:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
@@ -10,6 +11,11 @@ from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.samples import as_dense
 from lglrr_cli.solvers.lsr import gram_matrix, smaller_gram
+from lglrr_cli.tiles import Map, slices
+
+_MOST_GRAM_BYTES = 2**28
+# A product of shorter samples is about as quickly computed as looked up.
+_LEAST_GRAM_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ def compacted(vectors: Matrix) -> Floats:
         vectors = _dense_equivalent(vectors)
     if not vectors.any():
         raise InputError("the features turn every sample into zeros; change the features")
-    used = vectors[:, vectors.any(axis=0)] / np.abs(vectors).max()
+    used = vectors.compress(vectors.any(axis=0), axis=1) / max(vectors.max(), -vectors.min())
     if used.shape[1] > 2 * len(used):
         used = linalg.qr(used.T, mode="raw", check_finite=False)[1].T
     return np.ascontiguousarray(used)
@@ -53,8 +59,30 @@ def energies(vectors: Matrix) -> Floats:
 def as_atoms(vectors: Matrix) -> Atoms:
     """`vectors` in few coordinates, scaled so that the longest has unit length."""
     exact = compacted(vectors)
-    exact /= np.linalg.norm(exact, axis=1).max()
+    exact /= np.sqrt(np.vecdot(exact, exact).max())
     return Atoms(exact, exact.astype(np.float32))
+
+
+def gram_bytes(n_samples: int, sample_size: int, itemsize: int) -> int:
+    """The memory that `gram_if_useful` takes."""
+    size = itemsize * n_samples**2
+    return size if size <= _MOST_GRAM_BYTES and sample_size >= _LEAST_GRAM_WIDTH else 0
+
+
+def gram_if_useful(rows: Floats, map: Map) -> Floats | None:
+    """All inner products of `rows`, unless those are many or the rows short."""
+    n, d = rows.shape
+    if not gram_bytes(n, d, rows.itemsize):
+        return None
+    gram, tiles = np.empty((n, n), rows.dtype), slices(n, 256)
+    for tile, block in zip(tiles, map(partial(_with_earlier, rows), tiles), strict=True):
+        gram[tile, : tile.stop] = block
+        gram[: tile.start, tile] = block[:, : tile.start].T
+    return gram
+
+
+def _with_earlier(rows: Floats, tile: slice) -> Floats:
+    return rows[tile] @ rows[: tile.stop].T
 
 
 def sparse_rows(columns: Ints, values: Floats, n_columns: int) -> Matrix:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
-from lglrr_cli.solvers.atoms import Atoms, sparse_rows, stack_histories
+from lglrr_cli.solvers.atoms import Atoms, gram_if_useful, sparse_rows, stack_histories
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map, slices
 
@@ -14,6 +14,8 @@ from lglrr_cli.tiles import Map, slices
 _ORTHOGONAL = 1e-7
 # An atom with this cosine to a sample leaves the later ones little but noise to fit.
 _CROWDING = 0.95
+# Adding a row of the Gram matrix to the scores costs about as much as this many coordinates do.
+_ROW_COST = 20
 
 
 def solve_omp(
@@ -28,24 +30,25 @@ def solve_omp(
     n, d = atoms.exact.shape
     steps = max(min(n_nonzero, n - 1, d), 1)
     tiles = slices(n, min(256, 2**23 // (steps * d)))
-    solve = partial(_solve_tile, atoms, steps, tol, min(n_pursuits, n - 1))
+    gram = gram_if_useful(atoms.rough, map)
+    solve = partial(_solve_tile, atoms, gram, steps, tol, min(n_pursuits, n - 1))
     rows, residuals = zip(*map(solve, tiles), strict=True)
     history = {"residual": (stack_histories(residuals).sum(axis=0) / n).tolist()}
     return Solution(sparse.vstack(rows, format="csr"), "omp", history=history)
 
 
 def _solve_tile(
-    atoms: Atoms, steps: int, tol: float, n_pursuits: int, tile: slice
+    atoms: Atoms, gram: Floats | None, steps: int, tol: float, n_pursuits: int, tile: slice
 ) -> tuple[Matrix, list[float]]:
     barred = np.arange(tile.start, tile.stop)[:, None]
-    total, first, history = _pursue(atoms, steps, tol, barred)
+    total, first, history = _pursue(atoms, gram, steps, tol, barred)
     rows, counts = np.arange(len(barred)), np.ones(len(barred))
     crowded = _are_close(atoms, barred[:, 0], first)
     for _ in range(n_pursuits - 1):
         if not crowded.any():
             break
         rows, barred = rows[crowded], np.column_stack([barred, first])[crowded]
-        coef, first, _ = _pursue(atoms, steps, tol, barred)
+        coef, first, _ = _pursue(atoms, gram, steps, tol, barred)
         crowded = _are_close(atoms, barred[:, 0], first)
         weights = crowded.astype(float)
         spread = sparse.csr_array((weights, (rows, range(len(rows)))), (len(counts), len(rows)))
@@ -59,11 +62,13 @@ def _are_close(atoms: Atoms, these: Ints, those: Ints) -> Array:
     return np.vecdot(a, b) ** 2 > _CROWDING**2 * np.vecdot(a, a) * np.vecdot(b, b)
 
 
-def _pursue(atoms: Atoms, steps: int, tol: float, barred: Ints) -> tuple[Matrix, Ints, list[float]]:
+def _pursue(
+    atoms: Atoms, gram: Floats | None, steps: int, tol: float, barred: Ints
+) -> tuple[Matrix, Ints, list[float]]:
     """The coefficients of the samples `barred[:, 0]`, their first atoms, and the history."""
     residual = atoms.exact[barred[:, 0]]
     size, d = residual.shape
-    left = np.linalg.norm(residual, axis=1)
+    left = _lengths(residual)
     lengths = np.where(left > 0, left, 1)
     # The atoms that a sample takes are barred too, from column `start` on.
     start = barred.shape[1]
@@ -75,20 +80,26 @@ def _pursue(atoms: Atoms, steps: int, tol: float, barred: Ints) -> tuple[Matrix,
     for step in range(steps):
         active = left > tol * lengths
         directions = residual * (active / np.where(active, left, 1))[:, None]
-        best = taken[:, start + step] = _best_atoms(atoms, directions, taken[:, : start + step])
+        so_far = taken[:, : start + step]
+        if gram is None or _ROW_COST * step > d:
+            scores = directions.astype(np.float32) @ atoms.rough.T
+        else:
+            fit = np.linalg.solve(triangle[:, :step, :step], parts[:, :step, None])[:, :, 0]
+            scores = _residual_products(gram, barred[:, 0], so_far[:, start:], fit)
+        best = taken[:, start + step] = _best_atoms(atoms.exact, directions, scores, so_far)
         atom = atoms.exact[best]
-        floor = _ORTHOGONAL * np.linalg.norm(atom, axis=1)
+        floor = _ORTHOGONAL * _lengths(atom)
         active &= (np.abs(np.vecdot(atom, directions)) > floor) & (best[:, None] != barred).all(
             axis=1
         )
         overlap = basis[:, :step] @ atom[:, :, None]
         atom -= (overlap.mT @ basis[:, :step])[:, 0]
-        height = np.where(active, np.linalg.norm(atom, axis=1), 1)
+        height = np.where(active, _lengths(atom), 1)
         triangle[:, :step, step], triangle[:, step, step] = overlap[:, :, 0], height
         basis[:, step] = atom * (active / height)[:, None]
         parts[:, step] = np.vecdot(basis[:, step], residual)
         residual -= parts[:, step, None] * basis[:, step]
-        left = np.linalg.norm(residual, axis=1)
+        left = _lengths(residual)
         history.append(float(np.square(left / lengths).sum()))
         if not active.any():
             break
@@ -96,21 +107,32 @@ def _pursue(atoms: Atoms, steps: int, tol: float, barred: Ints) -> tuple[Matrix,
     return sparse_rows(taken[:, start:], values, len(atoms)), taken[:, start], history
 
 
-def _best_atoms(atoms: Atoms, directions: Floats, barred: Ints) -> Ints:
-    """The atom most correlated with each direction: found in float32, close calls in float64."""
+def _lengths(rows: Floats) -> Floats:
+    return np.sqrt(np.vecdot(rows, rows))
+
+
+def _residual_products(gram: Floats, samples: Ints, chosen: Ints, fit: Floats) -> Floats:
+    """Each residual's products with all atoms, at a scale where they err as `gram` does."""
+    weights = np.column_stack([np.ones(len(fit)), -fit])
+    weights /= np.abs(weights).sum(axis=1, keepdims=True)
+    columns = np.column_stack([samples, chosen])
+    return sparse_rows(columns, weights.astype(gram.dtype), len(gram)) @ gram
+
+
+def _best_atoms(atoms: Floats, directions: Floats, scores: Floats, barred: Ints) -> Ints:
+    """The atom most correlated with each direction: by float32 `scores`, close calls in float64."""
     rows = np.arange(len(directions))
-    scores = _scores(directions.astype(np.float32), atoms.rough, barred)
-    best = scores.argmax(axis=1)
-    highest = scores[rows, best]
-    scores[rows, best] = -1
-    margin = 2 * np.finfo(np.float32).eps * np.sqrt(directions.shape[1])
-    close = (highest - scores.max(axis=1) < margin) & directions.any(axis=1)
-    best[close] = _scores(directions[close], atoms.exact, barred[close]).argmax(axis=1)
-    return best
-
-
-def _scores(directions: Floats, dictionary: Floats, barred: Ints) -> Floats:
-    scores = directions @ dictionary.T
     np.abs(scores, out=scores)
-    np.put_along_axis(scores, barred, -1, axis=1)
-    return scores
+    scores[rows[:, None], barred] = -1
+    best = scores.argmax(axis=1)
+    margin = 2 * np.finfo(np.float32).eps * np.sqrt(directions.shape[1])
+    enough = scores[rows, best] - margin
+    scores[rows, best] = -1
+    close = np.flatnonzero((scores.max(axis=1) > enough) & directions.any(axis=1))
+    if len(close):
+        scores[close, best[close]] = np.inf
+        contends = scores[close] > enough[close, None]
+        rivals = np.flatnonzero(contends.any(axis=0))
+        exact = np.abs(directions[close] @ atoms[rivals].T)
+        best[close] = rivals[np.where(contends[:, rivals], exact, -1).argmax(axis=1)]
+    return best

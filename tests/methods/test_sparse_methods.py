@@ -93,7 +93,34 @@ def test_the_gap_of_an_early_stop_bounds_its_error():
     assert 1e-4 < 1 - best / objective.value <= early.gap
 
 
-@pytest.mark.parametrize("shape", [(300, 12), (10, 40)])
+@pytest.mark.parametrize(
+    ("shape", "gamma", "tau", "spread", "max_iter"),
+    [
+        ((260, 70), 5, 0.5, 0, 100),  # With a Gram matrix, in two tiles.
+        ((260, 70), 40, 0.5, 0, 2),
+        ((180, 12), 40, 1e-3, 0, 100),  # Supports outgrow the Hessian that is kept.
+        ((60, 8), 1e7, 0.99, 0, 100),  # The penalty is below float32's rounding error.
+        ((40, 70), 40, 0.5, 12, 100),  # So is that of very short samples.
+    ],
+)
+def test_ensc_reports_the_gap_of_its_definition(shape, gamma, tau, spread, max_iter):
+    X = unit_vectors(shape)
+    X[:3] *= 10.0**-spread
+    solution = solve_elastic_net(as_atoms(X), gamma, tau, 1e-6, max_iter)
+    C, others = solution.coef.toarray(), 1 - np.eye(len(X))
+    weights = gamma * tau / np.abs(X @ X.T * others).max(axis=1, keepdims=True)
+    R = X - C @ X
+    fit = (weights * R**2).sum(axis=1) / 2
+    primal = tau * abs(C).sum(axis=1) + (1 - tau) / 2 * (C**2).sum(axis=1) + fit
+    excess = np.maximum(abs(weights * R @ X.T * others) - tau, 0)
+    dual = (weights * R * X).sum(axis=1) - fit - (excess**2).sum(axis=1) / (2 * (1 - tau))
+    assert solution.gap == pytest.approx((1 - dual / primal).max(), rel=1e-10, abs=1e-8)
+    assert solution.converged == (max_iter > 2)
+    assert not C.diagonal().any()
+
+
+# The last has a Gram matrix, which serves only the first steps.
+@pytest.mark.parametrize("shape", [(300, 12), (10, 40), (300, 70)])
 def test_omp_agrees_with_scikit_learn(shape):
     X = unit_vectors(shape)
     coef = SSCOMP(2, n_nonzero=6).fit(X).coef_.toarray()
@@ -102,10 +129,27 @@ def test_omp_agrees_with_scikit_learn(shape):
         assert np.allclose(coef[i], np.insert(expected, i, 0))
 
 
+def test_ensc_leaves_float32_once_it_gains_nothing():
+    twins = np.tile(unit_vectors((24, 70)), (2, 1))
+    solution = solve_elastic_net(as_atoms(twins), 1e6, 0.999, 1e-6, 100)
+    assert solution.converged
+    assert len(solution.history["gap"]) <= 3
+
+
 def test_omp_decides_a_tie_that_float32_cannot():
     angles = np.array([0, 0.5 + 1e-10, -0.5])
     X = np.c_[np.cos(angles), np.sin(angles)]
     assert solve_omp(as_atoms(X), 1, 1e-6).coef[[0]].indices.tolist() == [2]
+
+
+def test_omp_ranks_residuals_that_are_lost_in_a_float32_gram_matrix():
+    X = unit_vectors((80, 70))
+    X[40:] = X[:40] + 1e-8 * np.random.default_rng(1).normal(size=(40, 70))
+    coef = solve_omp(as_atoms(X), 2, 1e-12).coef.toarray()
+    for i, twin in enumerate(np.roll(np.arange(80), 40)):
+        scores = abs(X @ (X[i] - X[i] @ X[twin] / (X[twin] @ X[twin]) * X[twin]))
+        scores[[i, twin]] = 0
+        assert set(coef[i].nonzero()[0]) == {twin, scores.argmax()}
 
 
 def test_omp_stops_at_an_exact_fit_and_within_the_subspace():
