@@ -79,6 +79,8 @@ def reduced_arrays(dataset: Dataset, reduction: Reduction, path: Path) -> Datase
         size = DEFAULT_SIZE
     if size:
         require_memory("the resized samples", 8 * sum(map(len, batches)) * prod(size))
+    elif is_colour:
+        require_memory("the grey samples", 4 * sum(batch[..., 0].size for batch in batches))
     originals = array_originals([Reduction(crop=reduction.crop).apply(b, path) for b in batches])
     dataset, reduction = _in_proportion(dataset, replace(reduction, size=size), shapes)
     batches = [reduction.apply(luma(batch), path) for batch in batches]

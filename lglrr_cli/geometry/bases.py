@@ -39,18 +39,23 @@ def as_sets(given: Any) -> list[Array]:
 
 
 def leading_bases(
-    sets: Sequence[Array], p: int, pixels: Ints | slice = slice(None), map: Map = map
+    sets: Sequence[Array],
+    p: int,
+    pixels: Ints | slice = slice(None),
+    map: Map = map,
+    dtype: type = np.float64,
 ) -> tuple[Floats, Ints]:
     """Each set's first `p` singular vectors, uncentred, as `(n, d, p)`, and its rank up to `p`.
 
     A set has its frames along the first axis; `pixels` picks the coordinates to use. Vectors past
-    a set's rank are zero. The result is laid out so that `bases.mT` is contiguous.
+    a set's rank are zero. The result is laid out so that `bases.mT` is contiguous. It is worked out
+    in float64, and stored as `dtype`.
     """
     sets = as_sets(sets)
     d = sets[0][0].ravel()[pixels].size
     if not 0 < p <= d:
         raise InputError(f"p is {p}, but should be from 1 to {d}, the size of a frame")
-    rows = np.empty((len(sets), p, d))
+    rows: Floats = np.empty((len(sets), p, d), dtype)
     tiles = slices(len(sets), _NUMBERS_PER_TILE // max(one.size for one in sets))
     work = partial(_tile_bases, p, pixels)
     for tile, part in zip(tiles, map(work, [sets[tile] for tile in tiles]), strict=True):

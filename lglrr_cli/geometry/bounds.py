@@ -6,6 +6,8 @@ meets g at 1 and touches it at three inner points lies below it on all of [0, 1]
 sum over the eigenvalues takes only the traces of the powers of Y.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.polynomial.polynomial import polyvander
 
@@ -34,20 +36,29 @@ _COEFFICIENTS = _minorant()
 
 def squared_distance_bounds(left: Floats, right: Floats) -> Floats:
     """A lower bound on the squared distance of every pair. The bases may be rounded to float32."""
-    _, d, p = left.shape
     products = overlaps(left, right)
     bounds = np.empty(products.shape[:2])
     for rows in slices(len(left), _NUMBERS_IN_CACHE // products[0].size):
-        block = products[rows]
-        first = np.ascontiguousarray(block) @ np.ascontiguousarray(block.mT)
-        second = first @ first
-        y1, y2, y3 = (y.reshape(*y.shape[:2], -1) for y in (first, second, first @ second))
-        pairs = (y1, y1), (y1, y2), (y2, y2), (y2, y3), (y3, y3)
-        traces = [np.einsum("ijaa->ij", first), *(np.vecdot(a, b) for a, b in pairs)]
-        bounds[rows] = np.stack(traces, axis=-1) @ _COEFFICIENTS[1:]
-    return bounds + (p * _COEFFICIENTS[0] - _rounding_margin(d, p, left.dtype))
+        known = rows.start if left is right else 0  # By symmetry.
+        bounds[rows, :known] = bounds[:known, rows].T
+        bounds[rows, known:] = bounds_from_overlaps(products[rows, known:], left.shape[1])
+    return bounds
 
 
+def bounds_from_overlaps(products: Floats, d: int) -> Floats:
+    """The same from `(..., p, p)` products of bases with d rows."""
+    p = products.shape[-1]
+    # Without the copy, NumPy would take a symmetric routine that is slow for small matrices.
+    first = products.mT @ products.copy(order="K")
+    second = first @ first
+    y1, y2, y3 = (y.reshape(*y.shape[:-2], -1) for y in (first, second, first @ second))
+    pairs = (y1, y1), (y1, y2), (y2, y2), (y2, y3), (y3, y3)
+    traces = [np.einsum("...aa->...", first), *(np.vecdot(a, b) for a, b in pairs)]
+    constant = p * _COEFFICIENTS[0] - _rounding_margin(d, p, products.dtype)
+    return np.stack(traces, axis=-1) @ _COEFFICIENTS[1:] + constant
+
+
+@cache
 def _rounding_margin(d: int, p: int, dtype: np.dtype) -> float:
     """How far rounding can raise a bound, in the worst case and to first order."""
     unit = float(np.finfo(dtype).eps) / 2

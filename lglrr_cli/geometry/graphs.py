@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from lglrr_cli.arrays import Array, Floats, Ints, Matrix
+from lglrr_cli.arrays import Floats, Ints, Matrix
 
 
 def on_neighbours(neighbours: Ints, weights: Floats) -> Matrix:
@@ -43,32 +43,50 @@ def components(graph: Matrix) -> list[Ints]:
 
 
 def compact_groups(graph: Matrix, nodes: Ints, size: int) -> list[Ints]:
-    """`nodes` in groups of at most `size`, with few edges between the groups."""
-    free = np.zeros(graph.shape[0], dtype=bool)
-    free[nodes] = True
-    groups = []
-    while free.sum() > size:
-        groups.append(_grow_group(graph, free, size))
-        free[groups[-1]] = False
-    return [*groups, np.flatnonzero(free)]
+    """`nodes` in groups of at most `size`, with few edges between the groups.
+
+    A group costs only as much as its members' edges, so time is linear in the number of nodes.
+    """
+    if len(nodes) <= size:
+        return [np.sort(nodes)]
+    # Of a free node's ties to free nodes, the share that goes to the growing group.
+    share = np.full(graph.shape[0], -np.inf)
+    share[nodes] = 0
+    degree = np.zeros(graph.shape[0])
+    degree[nodes] = graph[nodes] @ (share == 0)
+    free_degree, spare = degree.copy(), nodes[::-1].tolist()
+    groups, left, beside = [], len(nodes), nodes[:0]
+    while left > size:
+        # Starting next to the last group, at the node with the fewest ties left, leaves no scraps.
+        start = beside[np.argmin(free_degree[beside] / degree[beside])] if len(beside) else None
+        groups.append(_grow_group(graph, share, free_degree, spare, start, size))
+        edges = graph[groups[-1]]
+        np.subtract.at(free_degree, edges.indices, edges.data)
+        left, beside = left - len(groups[-1]), edges.indices[share[edges.indices] == 0]
+    return [*groups, np.flatnonzero(share == 0)]
 
 
-def _grow_group(graph: Matrix, free: Array, size: int) -> Ints:
-    """Add the free node most tied to the group, again and again; stop where the cut is least."""
-    free_degree = graph @ free
-    degree = graph.sum(axis=1)
-    # Starting next to earlier groups, and counting ties as a share of those left, leaves no scraps.
-    node = np.argmin(np.where(free, free_degree / degree, np.inf))
-    step = 1 / np.maximum(free_degree, 0.5)
-    share = np.where(free, 0.0, -np.inf)
-    members, cut_changes = [], []
+def _grow_group(
+    graph: Matrix, share: Floats, free_degree: Floats, spare: list[int], node: int | None, size: int
+) -> Ints:
+    """Add the free node most tied to the group, again and again; stop where the cut is least.
+
+    Where none is tied to it, one comes from the end of `spare`. Members keep a share of -inf.
+    """
+    members, cut_changes, met = [], [], np.empty(0, dtype=np.intp)
     for _ in range(size):
+        while node is None or share[node] < 0:
+            node = spare.pop()
         members.append(node)
         cut_changes.append(free_degree[node] * (1 - 2 * share[node]))
         share[node] = -np.inf
         edges = slice(graph.indptr[node], graph.indptr[node + 1])
-        share[graph.indices[edges]] += graph.data[edges] * step[graph.indices[edges]]
-        node = np.argmax(share)
+        near = graph.indices[edges]
+        met = np.concatenate([met, near[share[near] == 0]])
+        share[near] += graph.data[edges] / np.maximum(free_degree[near], 0.5)
+        node = met[share[met].argmax()] if len(met) else None
     cut_per_member = np.cumsum(cut_changes) / np.arange(1, size + 1)
-    shortest = size // 2
-    return np.sort(members[: shortest + 1 + np.argmin(cut_per_member[shortest:])])
+    length = size // 2 + 1 + np.argmin(cut_per_member[size // 2 :])
+    share[met[share[met] > 0]] = share[members[length:]] = 0
+    spare += members[length:]
+    return np.sort(members[:length])

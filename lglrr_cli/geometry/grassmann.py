@@ -11,6 +11,7 @@ from lglrr_cli.errors import InputError
 
 # Wide enough for bases that went through float32 or four decimals.
 _ORTHONORMAL_TOLERANCE = 1e-3
+_LEAST_COSINE = 1e-3
 
 
 def as_bases(bases: Floats, name: str = "bases") -> Floats:
@@ -46,9 +47,16 @@ def log_factor(overlap: Floats) -> Floats:
     `Log_u(v) = (I - u u^T) v A`. Unlike the usual form this one inverts nothing, so it is finite
     at a right angle. The factor of the reverse pair is `A^T`.
     """
-    left, cosines, right = np.linalg.svd(overlap)
-    angles = np.arccos(np.minimum(cosines, 1))
-    return (right.mT / np.sinc(angles / np.pi)[..., None, :]) @ left.mT
+    # An eigendecomposition takes half the time of an SVD, but cannot find Q near a right angle.
+    precise = overlap.astype(np.float64, copy=False)
+    left = np.linalg.eigh(precise @ precise.mT).eigenvectors
+    right = left.mT @ precise
+    cosines = np.sqrt(np.vecdot(right, right))
+    right /= np.maximum(cosines, _LEAST_COSINE)[..., None]
+    if (delicate := cosines.min(axis=-1) < _LEAST_COSINE).any():
+        left[delicate], cosines[delicate], right[delicate] = np.linalg.svd(precise[delicate])
+    right /= np.sinc(np.arccos(np.minimum(cosines, 1)) / np.pi)[..., None]
+    return (right.mT @ left.mT).astype(overlap.dtype, copy=False)
 
 
 def log(u: Floats, v: Floats) -> Floats:

@@ -4,8 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from lglrr_cli.arrays import Floats
+from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.tiles import Map, slices
+
+_NUMBERS_IN_CACHE = 80_000
 
 
 def overlaps(left: Floats, right: Floats) -> Floats:
@@ -14,6 +16,15 @@ def overlaps(left: Floats, right: Floats) -> Floats:
     # BLAS does half the work when both sides are the same memory.
     product = left.mT.reshape(-1, d) @ right.mT.reshape(-1, d).T
     return product.reshape(len(left), p, len(right), p).swapaxes(1, 2)
+
+
+def overlaps_with(own: Floats, vectors: Floats, others: Ints) -> Floats:
+    """`vectors[j] own^T` for each j of `others`. Bases are `(p, d)` here, and of one type."""
+    p, d = own.shape
+    products = np.empty((len(others), p, p), dtype=own.dtype)
+    for part in slices(len(others), _NUMBERS_IN_CACHE // own.size):
+        np.matmul(vectors[others[part]].reshape(-1, d), own.T, out=products[part].reshape(-1, p))
+    return products
 
 
 def triangle_tiles(n: int, p: int) -> list[tuple[slice, slice]]:

@@ -22,6 +22,7 @@ from lglrr_cli.samples import as_csr, as_dense
 from lglrr_cli.words import dimensions
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5", ".h5ad", ".mtx")
+_MAPPED_FROM_BYTES = 2**27
 
 
 @contextmanager
@@ -45,6 +46,13 @@ def open_arrays(path: Path) -> Iterator[dict[str, Any]]:
                 yield hdf5_variables(file)
         except OSError as error:
             raise UnreadableError(path, f"not an HDF5 file, or damaged: {error}") from None
+
+
+def is_mapped(value: Any) -> bool:
+    """Whether `value` is a large stack in an NPY file, which can be used where it lies."""
+    if not isinstance(value, np.memmap) or value.ndim < 3 or value.nbytes < _MAPPED_FROM_BYTES:
+        return False
+    return value.dtype.kind in "buif"
 
 
 def loaded(value: Any, key: str, keep_sparse: bool = False) -> Matrix:

@@ -13,7 +13,14 @@ from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.array_axes import Choose, from_array, from_list
 from lglrr_cli.io.array_cubes import read_cube
-from lglrr_cli.io.array_files import describe, is_numeric, loaded, may_be_samples, open_arrays
+from lglrr_cli.io.array_files import (
+    describe,
+    is_mapped,
+    is_numeric,
+    loaded,
+    may_be_samples,
+    open_arrays,
+)
 from lglrr_cli.io.array_vectors import Vectors
 from lglrr_cli.io.array_views import from_views, views_axis
 from lglrr_cli.io.delimited import find_column, require_column
@@ -39,6 +46,9 @@ def read_arrays(settings: Settings, choose: Choose) -> Dataset:
     if not isinstance(data, list):
         axis = _sample_axis(data, key, vectors) if axis is None else axis
         dataset = from_array(data, key, axis, settings, choose)
+        # Only sets and bases are read one at a time, and so may stay on disk.
+        if is_mapped(data) and dataset.samples.kind not in ("sets", "bases"):
+            dataset = dataset.with_samples(data=loaded(dataset.samples.data, key))
     elif (axis := views_axis(data, key, vectors, choose)) is not None:
         dataset = from_views(data, key, axis, settings)
     else:
@@ -116,6 +126,8 @@ def _samples_variable(
     key, value = keys[0], variables[keys[0]]
     if isinstance(value, list):
         return key, keys, [loaded(item, key, keep_sparse=True) for item in value]
+    if is_mapped(value) and settings.as_ in (None, "sets", "bases") and not settings.stated_axis:
+        return key, keys, value
     return key, keys, loaded(value, key, keep_sparse=True)
 
 

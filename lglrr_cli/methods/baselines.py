@@ -1,6 +1,6 @@
 """Baselines that use distances alone, and so show what the coefficients add."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -12,7 +12,6 @@ from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.methods.base import neighbours
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
-from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
 from lglrr_cli.parameters import allowed, documented
@@ -23,33 +22,15 @@ _MOST_NEIGHBOURS_BY_DEFAULT = 10
 
 @documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class GrassmannKNN(SetClusterer, GraphClusterer):
+class GrassmannKNN(neighbours.NeighbourClusterer, GraphClusterer):
     """The normalised cut of the graph of each set's C geodesic neighbours."""
-
-    C: neighbours.Count = None
-    """The number of neighbours of each set, itself not counted; by default 0.8 of an average
-    cluster, up to 50, or fewer if only then the clusters stand apart."""
-
-    C_: int = field(init=False)
-    """The number of neighbours that was used."""
 
     def stages(self) -> list[Stage]:
         return [
-            *basis_stages(self.p),
-            *neighbours.search_stages(self.C, self.n_clusters),
+            *self.neighbour_stages(),
             affinity_stage(neighbour_graph, "neighbours"),
             self.cut_stage(),
         ]
-
-    def check_sample_count(self, n_samples: int) -> None:
-        super().check_sample_count(n_samples)
-        neighbours.check_count("C", self.C, n_samples)
-
-    def memory(self, n_samples: int, sample_size: int) -> int:
-        count = neighbours.count(self.C, n_samples, self.expected_clusters(n_samples))
-        return self.basis_memory(n_samples, sample_size) + neighbours.search_memory(
-            n_samples, count
-        )
 
 
 @documented

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.linalg import helmert
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.geometry.tangents import tangent_tiles
+from lglrr_cli.tiles import Map
 
 _RELATIVE_NULL = 1e-12
 _ROUNDING_IN_GRAMS = 1e-13
@@ -25,6 +26,8 @@ class AffineRows:
     curvatures: Floats
     slopes: Floats
     offsets: Floats
+    diagonals: Floats
+    """Those of the `B_i`: the squared distances to the neighbours."""
 
     def take(self, rows: Ints | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -61,13 +64,19 @@ class AffineRows:
         return (z[:, None] @ self.axes)[:, 0]
 
 
-def diagonalise(grams: Floats, map: Map = map) -> AffineRows:
+def tangent_rows(bases: Floats, neighbours: Ints, quick: bool, map: Map = map) -> AffineRows:
+    """`diagonalise` of the tangent Gram matrices, of which only a tile is held at a time."""
+    n, count = neighbours.shape
+    shapes = (count - 1, count), (count - 1,), (count - 1,), (), (count,)
+    whole = AffineRows(*(np.empty((n, *shape)) for shape in shapes))
+    for rows, part in tangent_tiles(bases, neighbours, diagonalise, quick, map):
+        for field in fields(whole):
+            getattr(whole, field.name)[rows] = getattr(part, field.name)
+    return whole
+
+
+def diagonalise(grams: Floats) -> AffineRows:
     """Factor each `B_i` once, for every lambda and every step of the solver."""
-    parts = map(_diagonalise_tile, [grams[tile] for tile in slices(len(grams), 64)])
-    return AffineRows(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
-
-
-def _diagonalise_tile(grams: Floats) -> tuple[Floats, ...]:
     plane = helmert(grams.shape[1])
     curvatures, vectors = np.linalg.eigh(plane @ grams @ plane.T)
     axes = vectors.mT @ plane
@@ -75,4 +84,5 @@ def _diagonalise_tile(grams: Floats) -> tuple[Floats, ...]:
     slopes = np.vecdot(axes, gradient_at_centre[:, None])
     noise = _ROUNDING_IN_GRAMS * grams.shape[1]
     curved = curvatures > np.maximum(_RELATIVE_NULL * curvatures[:, -1:], noise)
-    return axes, curvatures * curved, slopes * curved, gradient_at_centre.mean(axis=1) / 2
+    offsets, diagonals = gradient_at_centre.mean(axis=1) / 2, np.diagonal(grams, 0, 1, 2).copy()
+    return AffineRows(axes, curvatures * curved, slopes * curved, offsets, diagonals)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.geometry.graphs import (
@@ -23,6 +24,10 @@ from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.tiles import Map
 
 _FIRST_RHO_PER_LAMBDA = 15
+# Many problems are solved before the first regular balancing.
+_EARLY_BALANCING = 4
+# A block with this many columns to a row is first given so many steps of descent.
+_WIDE, _DESCENT_STEPS = 2, 25
 
 
 def local_low_rank(
@@ -47,9 +52,9 @@ def local_low_rank(
     for members in whole:
         is_exact = len(members) <= largest_exact
         pieces += [members] if is_exact else compact_groups(graph, members, block_size)
-    problems = [
+    problems = (
         (rows.take(piece), np.unique(neighbours[piece], return_inverse=True)[1]) for piece in pieces
-    ]
+    )
     solved = list(map(partial(_solve_piece, lam, tol, max_iter), problems))
     return assemble(neighbours, pieces, solved, is_exact=len(pieces) == len(whole))
 
@@ -59,6 +64,44 @@ def _solve_piece(
 ) -> Bracketed:
     """The weights of some rows, each on its own columns of those that the piece touches."""
     rows, columns = problem
+    if columns.max() >= _WIDE * len(columns) and not rows.is_singular:
+        descended = _descend(rows, columns, lam, tol, min(max_iter, _DESCENT_STEPS))
+        if descended.converged:
+            return descended
+    return _admm(rows, columns, lam, tol, max_iter)
+
+
+def _descend(rows: AffineRows, columns: Ints, lam: float, tol: float, max_iter: int) -> Bracketed:
+    """Proximal gradient steps, whose cost hardly grows with the number of columns.
+
+    A wide block tends to have full rank, and there the nuclear norm is smooth. Its gradient
+    `(W W^T)^(-1/2) W` has a spectral norm of 1, so it also bounds the optimum as a multiplier.
+    """
+    n, count = columns.shape
+    own = np.arange(n)[:, None]
+    weights, data_terms = rows.nearest(np.zeros(columns.shape), lam * np.sqrt(count))
+    objectives: list[float] = []
+    bounds, caution = [0.0], 1
+    for _ in range(max_iter):
+        block = sparse.csr_array((weights.ravel(), (own.repeat(count), columns.ravel())))
+        squares, left = np.linalg.eigh((block @ block.T).toarray())
+        if squares[0] < 1e-8 * squares[-1]:
+            break
+        left /= squares**0.25
+        inverse_root = lam * (left @ left.T)
+        gradient = (block.T @ inverse_root)[columns, own]
+        objectives.append(float(data_terms.sum() + lam * np.sqrt(squares).sum()))
+        bounds.append(max(float(rows.minima(gradient).sum()), bounds[-1]))
+        if objectives[-1] - bounds[-1] <= tol * objectives[-1]:
+            return Bracketed(weights, objectives, bounds[1:], converged=True)
+        if objectives[-1] > min(objectives):
+            caution *= 2
+        rho = caution * inverse_root.diagonal()[:, None]
+        weights, data_terms = rows.nearest(weights - gradient / rho, rho)
+    return Bracketed(weights, objectives, bounds[1:], converged=False)
+
+
+def _admm(rows: AffineRows, columns: Ints, lam: float, tol: float, max_iter: int) -> Bracketed:
     support = np.arange(len(columns))[:, None], columns
     full, copy, scaled_multiplier = np.zeros((3, len(columns), columns.max() + 1))
     rho = _FIRST_RHO_PER_LAMBDA * lam
@@ -76,7 +119,7 @@ def _solve_piece(
         bounds.append(max(bound, bounds[-1]))
         if converged := objective - bounds[-1] <= tol * objective:
             break
-        if iteration in BALANCING_ITERATIONS:
+        if iteration == _EARLY_BALANCING or iteration in BALANCING_ITERATIONS:
             # The Lagrangian parts the gap into the norm's share and the data term's.
             lagrangian = data_terms.sum() + rho * np.vdot(scaled_multiplier[support], weights)
             factor = balancing_factor(objective - lagrangian, lagrangian - bound)

@@ -42,5 +42,5 @@ def _fit_for_objective(model: LGLRR, cache: StageCache) -> float:
     outputs, _ = cache.run(model.chain(), map)
     full = outputs["coefficients"].coef.toarray()
     weights = np.take_along_axis(full, outputs["neighbours"], axis=1)
-    data_term = np.einsum("ij,ijk,ik->", weights, outputs["grams"], weights) / 2
+    data_term = outputs["rows"].values(weights).sum()
     return float(data_term + model.lam_ * np.linalg.norm(full, "nuc"))

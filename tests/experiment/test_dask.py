@@ -78,6 +78,7 @@ def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_r
     # A lone fit sends its tiles to both workers.
     path = write_config(SWEEP[: SWEEP.index("  - ")] + "  - {name: lglrr, p: 2, solver: blocks}")
     large = ["--set", "dataset.n=600", "--set", "C=10", "--set", "block_size=50"]
+    large += ["--set", "search=approximate"]
     cluster.get_task_stream()
     assert lglrr("run", path, "--out", "spread", *large, *on_dask).exit_code == 0
     assert len({task["worker"] for task in cluster.get_task_stream() if "tile" in task["key"]}) == 2

@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -6,12 +7,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from lglrr_cli import GLRRF, LGLRR, LGSSC, GrassmannKNN
+from lglrr_cli import GLRRF, LGLRR, LGSSC, GrassmannKNN, memory
+from lglrr_cli.datasets.files import Files
 from lglrr_cli.datasets.mnist import Mnist
 from lglrr_cli.errors import InputError
+from lglrr_cli.geometry import bases as geometry_bases
+from lglrr_cli.geometry import shortlists
 from lglrr_cli.geometry.grassmann import distance
+from lglrr_cli.io import array_files
 from lglrr_cli.methods import lglrr
-from lglrr_cli.methods.base import stages
+from lglrr_cli.methods.base import neighbours, stages
+from lglrr_cli.methods.base import sets as sets_base
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Samples
 from lglrr_cli.spectral.scores import accuracy
@@ -37,12 +43,12 @@ def test_the_number_of_clusters_is_enough(method, noise):
 
 def test_rows_of_coef_are_affine_weights_on_the_nearest_sets():
     bases = np.linalg.svd(make_sets().reshape(45, 12, 36).mT)[0][:, :, :4]
-    model = LGLRR(3, C=6, input="bases").fit(bases)
+    model = LGLRR(3, C=6, tol=1e-6, input="bases").fit(bases)
     assert isinstance(model.coef_, sparse.csr_array)
     assert_allclose(model.coef_.sum(axis=1), 1)
     nearest = np.argsort(distance(bases[:, None], bases))[:, 1:7]
     assert_array_equal(model.coef_.toarray().nonzero()[1].reshape(45, 6), np.sort(nearest))
-    from_frames = LGLRR(3, p=4, C=6).fit(make_sets())
+    from_frames = LGLRR(3, p=4, C=6, tol=1e-6).fit(make_sets())
     assert_allclose(from_frames.coef_.toarray(), model.coef_.toarray(), atol=1e-6)
     assert (model.C_, model.p_, model.solver_) == (6, 4, "admm")
     assert 0 <= model.dual_gap_ <= 1e-4
@@ -120,6 +126,54 @@ def test_auto_turns_to_blocks_above_its_limit(monkeypatch):
     assert LGLRR(3, C=20, block_size=20, solver="admm").fit(make_sets()).solver_ == "admm"
 
 
+@pytest.fixture
+def few_are_many(monkeypatch):
+    for module in (sets_base, neighbours):
+        monkeypatch.setattr(module, "EXACT_UP_TO", 40)
+    monkeypatch.setattr(shortlists, "_CANDIDATES_A_ROUND", 14)
+    monkeypatch.setattr(shortlists, "_SKETCHED_DIRECTIONS", 12)
+
+
+@pytest.mark.parametrize("method", [LGLRR, LGSSC, GrassmannKNN])
+def test_many_sets_are_searched_approximately_unless_told_otherwise(method, few_are_many):
+    sets = make_sets().astype(np.float32)
+    model, exact = (method(3, C=10, search=way).fit(sets) for way in ("auto", "exact"))
+    assert (model.search_, exact.search_, exact.recall_) == ("approximate", "exact", 1)
+    assert model.recall_ > 0.9
+    assert_array_equal(model.labels_, TRUTH)
+    assert model.reference_.dtype == np.float32
+    assert method(3).fit(make_sets()).reference_.dtype == np.float64
+    assert method(3).fit(sets[:39]).search_ == "exact"
+    assert method(3, search="approximate").fit(sets[:39]).search_ == "approximate"
+
+
+def test_an_approximate_cell_is_the_same_in_a_sweep(few_are_many, monkeypatch):
+    monkeypatch.setattr(shortlists, "_NEIGHBOURS_A_ROUND", 10)
+    sets = make_sets(noise=3)
+    cache = StageCache(Samples(sets, "sets", list(map(str, range(45)))))
+    swept = [LGLRR(3, C=C).fit_stages(cache) for C in (20, 8)][-1]
+    alone = LGLRR(3, C=8).fit(sets)
+    assert swept.recall_ == alone.recall_ < 1
+    assert_array_equal(swept.coef_.toarray(), alone.coef_.toarray())
+
+
+def test_mapped_sets_are_never_held_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(array_files, "_MAPPED_FROM_BYTES", 1000)
+    monkeypatch.setattr(memory, "process_memory", lambda: 100_000)
+    monkeypatch.setattr(geometry_bases, "_NUMBERS_PER_TILE", 1)
+    np.save(path := tmp_path / "sets.npy", sets := make_sets(frames=1500))
+    with pytest.raises(InputError, match="memory"):
+        Files(path=path, as_="vectors").open(None)
+    model = LGLRR(3, p=4).fit(sets[:9])  # What the first fit imports would count.
+    tracemalloc.start()
+    samples = Files(path=path).open(None)[0](0).samples
+    assert_array_equal(model.fit_stages(StageCache(samples)).labels_, TRUTH)
+    assert_array_equal(model.fit_predict(np.load(path, mmap_mode="r")), TRUTH)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < sets.nbytes / 3
+
+
 def test_threads_change_no_bit():
     fits = []
     for threads in (1, 2):
@@ -134,7 +188,7 @@ def test_a_sweep_shares_stages_and_is_still_charged_for_them(monkeypatch):
     cache = StageCache(Samples(make_sets(), "sets", list(map(str, range(45)))))
     fits = [LGLRR(3, C=C, lam=lam).fit_stages(cache) for C in (20, 8) for lam in (0.1, 1)]
     # Another lambda repeats itself, the solver, the affinity and the cut. A smaller C also repeats
-    # the neighbours, Gram matrices and rows, but not the search. The checksums for `predict` are
+    # the recall, neighbours and rows, but not the ranking. The checksums for `predict` are
     # made once. Each reads the clock twice.
     assert next(clock) == 2 * (len(fits[0].chain()) + 1 + 4 + 7 + 4)
     assert {fit.seconds_ for fit in fits} == {len(fits[0].chain())}

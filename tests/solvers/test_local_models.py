@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose
 
 from lglrr_cli.geometry.grassmann import log
 from lglrr_cli.geometry.neighbours import nearest_neighbours
+from lglrr_cli.geometry.tangents import tangent_grams
+from lglrr_cli.solvers import local_low_rank as low_rank
 from lglrr_cli.solvers.affine_rows import diagonalise
 from lglrr_cli.solvers.kernel_lrr import kernel_lrr
 from lglrr_cli.solvers.ladm import ladm
@@ -86,6 +88,25 @@ def test_blocks_are_feasible_and_claim_no_gap():
     assert_allclose(solution.coef.sum(axis=1), 1)
     value = objective("regular", solution, 1.0, "nuclear")
     assert optimum("regular", 1.0, "nuclear") < value <= solution.history["objective"][-1]
+
+
+@pytest.mark.parametrize("lam", [0.02, 1.0, 30.0])
+def test_descent_on_a_wide_block_brackets_the_optimum_of_admm(lam):
+    bases = np.linalg.qr(np.random.default_rng(0).normal(size=(120, 12, 2))).Q
+    neighbours = nearest_neighbours(bases, 10)
+    rows = diagonalise(tangent_grams(bases, neighbours)[:25])
+    columns = np.unique(neighbours[:25], return_inverse=True)[1]
+    descent = low_rank._descend(rows, columns, lam, 1e-4, 25)
+    admm = low_rank._admm(rows, columns, lam, 1e-7, 5000)
+    assert descent.converged
+    assert admm.converged
+    assert descent.bounds[-1] <= admm.objectives[-1]
+    full = np.zeros((25, 120))
+    np.put_along_axis(full, columns, descent.weights, axis=1)
+    assert_allclose(full.sum(axis=1), 1)
+    value = rows.values(descent.weights).sum() + lam * np.linalg.norm(full, "nuc")
+    assert value == pytest.approx(descent.objectives[-1])
+    assert value == pytest.approx(admm.objectives[-1], rel=1e-4)
 
 
 def test_kernel_lrr_is_the_minimiser():

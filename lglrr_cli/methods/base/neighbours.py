@@ -1,32 +1,72 @@
 """What the methods share that see only each sample's nearest neighbours."""
 
-from typing import Annotated
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.geometry.neighbours import nearest_neighbours
-from lglrr_cli.methods.base.clusterer import ClusterCount
+from lglrr_cli.geometry.search import Neighbours
+from lglrr_cli.geometry.shortlists import EXACT_UP_TO, Ranking, approximate_neighbours
+from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.parameters import allowed
 from lglrr_cli.spectral.ncut import gap_ratio
 from lglrr_cli.tiles import Map
 
-Count = Annotated[int | None, allowed(ge=1, grid=(10, 20, 30, 40, 50, 60))]
+Search = Literal["auto", "exact", "approximate"]
 # What the default may fall to, and the gap ratios at which clusters are blurred and stand apart.
 _SMALLER_COUNTS = (20, 14, 10, 7, 5, 4, 3)
 _BLURRED, _APART = 0.5, 0.25
 
 
-def search_stages(C: int | None, n_clusters: ClusterCount) -> list[Stage]:
-    """From "bases" to "neighbours", the C nearest other sets of each set."""
-    # The ranking for a stated C serves every smaller one, whatever the number of clusters.
-    search = {"C": C} if C else {"C": None, "n_clusters": n_clusters}
-    nested = "C" if C else None
-    return [
-        Stage("ranking", _rank, ("bases",), search, tiled=True, nested=nested, costly=True),
-        Stage("neighbours", _nearest, ("ranking",), {"C": C}, fitted=lambda n: {"C_": n.shape[1]}),
-    ]
+@dataclass(eq=False, repr=False, kw_only=True)
+class NeighbourClusterer(SetClusterer):
+    """Sees only each set's C nearest others."""
+
+    C: Annotated[int | None, allowed(ge=1, grid=(10, 20, 30, 40, 50, 60))] = None
+    """The number of neighbours of each set, itself not counted; by default 0.8 of an average
+    cluster, up to 50, or fewer if only then the clusters stand apart."""
+    search: Search = "auto"
+    """How neighbours are found; auto is exact up to 5,000 sets and approximate above."""
+
+    C_: int = field(init=False)
+    """The number of neighbours that was used."""
+    search_: str = field(init=False)
+    """Whether the neighbours were exact or approximate."""
+    recall_: float = field(init=False)
+    """The share of the true neighbours that were found, on a sample of the sets."""
+
+    def neighbour_stages(self) -> list[Stage]:
+        """From "samples" to "bases" and "neighbours"."""
+        # The ranking for a stated C serves every smaller one, whatever the number of clusters.
+        ranking = self.values_of("C", "search", *([] if self.C else ["n_clusters"]))
+        nested = "C" if self.C else None
+        return [
+            *basis_stages(self.p),
+            Stage("ranking", _rank, ("bases",), ranking, tiled=True, nested=nested, costly=True),
+            Stage(
+                "search", Ranking.first, ("ranking",), {"count": self.C}, fitted=Neighbours.fitted
+            ),
+            Stage("neighbours", _indices, ("search",), fitted=lambda n: {"C_": n.shape[1]}),
+        ]
+
+    def check_sample_count(self, n_samples: int) -> None:
+        super().check_sample_count(n_samples)
+        check_count("C", self.C, n_samples)
+
+    def expected_count(self, n_samples: int) -> int:
+        return count(self.C, n_samples, self.expected_clusters(n_samples))
+
+    def memory(self, n_samples: int, sample_size: int) -> int:
+        """Unless overridden, the bases and the shortlists, with their sketches if they have any."""
+        count = self.expected_count(n_samples)
+        if _is_exact(self.search, n_samples):
+            search = 60 * min(4 * count + 100, n_samples)
+        else:
+            search = 22_000 + 64 * count
+        return self.basis_memory(n_samples, sample_size) + n_samples * search
 
 
 def count(stated: int | None, n_samples: int, n_clusters: int) -> int:
@@ -44,14 +84,18 @@ def check_count(key: str, stated: int | None, n_samples: int) -> None:
         )
 
 
-def search_memory(n_samples: int, C: int) -> int:
-    """The bytes of the shortlists from which each set's C neighbours are chosen."""
-    return 50 * n_samples * min(4 * C + 100, n_samples)
+def _is_exact(search: Search, n_samples: int) -> bool:
+    return search == "exact" or (search == "auto" and n_samples <= EXACT_UP_TO)
 
 
-def _rank(bases: Floats, C: int | None, map: Map, n_clusters: int = 1) -> Ints:
-    ranking = nearest_neighbours(bases, count(C, len(bases), n_clusters), map)
-    return ranking if C else ranking[:, : _separating_count(ranking, n_clusters)]
+def _rank(bases: Floats, C: int | None, search: Search, map: Map, n_clusters: int = 1) -> Ranking:
+    most = count(C, len(bases), n_clusters)
+    if _is_exact(search, len(bases)):
+        ranking = Ranking(nearest_neighbours(bases, most, map))
+    else:
+        ranking = approximate_neighbours(bases, most, map)
+    kept = C or _separating_count(ranking.indices, n_clusters)
+    return replace(ranking, indices=ranking.indices[:, :kept])
 
 
 def _separating_count(ranking: Ints, n_clusters: int) -> int:
@@ -69,5 +113,5 @@ def _separating_count(ranking: Ints, n_clusters: int) -> int:
     return next((c for c in _SMALLER_COUNTS if c < most and ratio(c) < _APART), most)
 
 
-def _nearest(ranking: Ints, C: int | None) -> Ints:
-    return ranking[:, :C]
+def _indices(found: Neighbours) -> Ints:
+    return found.indices

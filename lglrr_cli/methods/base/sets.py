@@ -1,6 +1,7 @@
 """The base of the methods that cluster image sets as points of a Grassmann manifold."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from natsort import natsorted
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bases import as_sets, leading_bases
+from lglrr_cli.geometry.shortlists import EXACT_UP_TO
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.parameters import allowed
@@ -110,7 +112,8 @@ def _frames_of(samples: Samples) -> list[Array]:
 
 def used_pixels(samples: Samples) -> Array:
     """A mask of the pixels that are not always zero. The others affect no angle."""
-    return np.any([frames.any(axis=0) for frames in _frames_of(samples)], axis=0)
+    masks = (np.asarray(frames.any(axis=0)) for frames in _frames_of(samples))
+    return reduce(np.logical_or, masks)
 
 
 def _keep_bases(bases: Floats) -> dict[str, Any]:
@@ -132,7 +135,8 @@ def bases_of(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Fl
             "would span the same space; lower p or use larger frames"
         )
     # Subspaces of more than half the dimension always share directions.
-    bases, ranks = leading_bases(sets, p or min(LARGEST_DEFAULT_P, len(pixels) // 2), pixels, map)
+    most = p or min(LARGEST_DEFAULT_P, len(pixels) // 2)
+    bases, ranks = leading_bases(sets, most, pixels, map, _storage(sets))
     p = p or default_p(sets, bases, ranks, pixels)
     if len(short := np.flatnonzero(ranks < p)):
         described = natsorted(f"{samples.names[i]} (rank {ranks[i]})" for i in short)
@@ -142,6 +146,12 @@ def bases_of(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Fl
             tuple(samples.names[i] for i in short),
         )
     return np.ascontiguousarray(bases.mT[:, :p]).mT
+
+
+def _storage(sets: list[Array]) -> type:
+    """Float32 for the bases of many sets, if their frames are no more precise than that."""
+    is_coarse = all(np.can_cast(dtype, np.float32) for dtype in {one.dtype for one in sets})
+    return np.float32 if len(sets) > EXACT_UP_TO and is_coarse else np.float64
 
 
 def _supported_rank(ranks: Ints) -> int:
