@@ -39,7 +39,7 @@ def rank(
     """
     _, p, d = stored.fine.shape
     # Rounding in a sum of d terms grows as its root, and angles change at most pi times as fast.
-    error = np.pi * p**1.5 * (np.sqrt(d) + p) * np.finfo(np.float32).eps
+    error = np.pi * p**1.5 * (np.sqrt(d) + p) * np.finfo(np.float32).eps / 2
     squared = np.full(candidates.shape, np.inf)
     coarse, fine = partial(_coarse_squares, stored.coarse), partial(_fine_squares, stored.fine)
 
