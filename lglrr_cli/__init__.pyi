@@ -9,6 +9,7 @@ from .methods.ensc import EnSC as EnSC
 from .methods.glrr_f import GLRRF as GLRRF
 from .methods.lglrr import LGLRR as LGLRR
 from .methods.lglrr import LGSSC as LGSSC
+from .methods.local_lsr import LocalLSR as LocalLSR
 from .methods.lrr import LRR as LRR
 from .methods.lsr import DSSC as DSSC
 from .methods.lsr import LSR as LSR

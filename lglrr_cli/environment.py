@@ -11,7 +11,7 @@ def is_offline() -> bool:
 
 
 def cache_dir() -> Path:
-    """Where downloads, decoded videos and embeddings go. It may not exist yet."""
+    """Where downloads, decoded videos and costly features go. It may not exist yet."""
     return Path(os.environ.get("LGLRR_CACHE") or user_cache_path("lglrr")).expanduser()
 
 

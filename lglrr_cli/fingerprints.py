@@ -18,6 +18,7 @@ _PACKAGE = Path(__file__).parent
 _ONLY_SHOW_RESULTS = ("cli", "report", "reproduce")
 _NUMERIC_LIBRARIES = (
     "av",
+    "faiss-cpu",
     "numpy",
     "pillow",
     "pillow-heif",

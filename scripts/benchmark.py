@@ -26,6 +26,7 @@ BENCHMARKS = (
     "new_samples",
     "criterion",
     "scattering",
+    "many_vectors",
 )
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 
 from lglrr_cli.arrays import Array
+from lglrr_cli.cache import cached_array
 from lglrr_cli.datasets.loader import Benchmark, Size
-from lglrr_cli.datasets.storage.cache import cached_array
 from lglrr_cli.datasets.storage.decoding import decoded_clips
 from lglrr_cli.datasets.storage.official import (
     compact,

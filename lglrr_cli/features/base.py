@@ -38,6 +38,9 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
     reads_originals: ClassVar[bool] = False
     # Whether its output starts with the columns of a table that it is given.
     keeps_columns: ClassVar[bool] = False
+    # Whether a chain keeps its output on disk. That must be a row for each image or frame, which
+    # depends on the values and the settings alone.
+    is_costly: ClassVar[bool] = False
 
     input: Literal["vectors", "images", "sets"] | None = field(
         default=None, kw_only=True, metadata=PYTHON_ONLY

@@ -1,12 +1,16 @@
 """A config's list of features."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from sklearn.utils import get_tags
 
+from lglrr_cli.arrays import Array
+from lglrr_cli.cache import cached_array
 from lglrr_cli.errors import InputError, errors_from, find_name
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.colour import Colour
@@ -39,6 +43,8 @@ FEATURES: dict[str, type[Feature]] = {
     "colour": Colour,
     "embed": Embed,
 }
+# Fewer pictures take a second or two, which is not worth the disk.
+_LEAST_PICTURES_KEPT = 2000
 
 
 @dataclass(frozen=True)
@@ -163,7 +169,7 @@ class Features:
         for transformer in transformers:
             if not get_tags(transformer).input_tags.allow_nan:
                 samples = samples.filled()
-            samples = transformer.fit_transform_samples(samples)
+            samples = _fitted_output(transformer, samples)
         return FittedFeatures(transformers, samples)
 
     def __add__(self, later: Self) -> Self:
@@ -178,3 +184,25 @@ class Features:
     def __repr__(self) -> str:
         seeding = [f".seeded({step.seed})" for step in self.steps if step.folder]
         return "".join([f"Features.parse({self.specs})", *seeding[:1]])
+
+
+def _fitted_output(transformer: Feature, samples: Samples) -> Samples:
+    """Fit and transform. A costly feature of many pictures is kept on disk, by their content."""
+    is_sets = samples.kind == "sets"
+    lengths = [len(one) for one in samples.data] if is_sets else [len(samples)]
+    if not transformer.is_costly or sum(lengths) < _LEAST_PICTURES_KEPT:
+        return transformer.fit_transform_samples(samples)
+    transformer.fit_samples(samples)
+    digest = hashlib.sha256()
+    for sample in samples.arrays():
+        digest.update(f"{sample.dtype.str}{sample.shape}".encode())
+        digest.update(np.ascontiguousarray(sample).data)
+
+    def compute() -> Array:
+        data = transformer.apply(samples)
+        return np.concatenate(data) if is_sets else np.asarray(data)
+
+    key = [type(transformer).__name__, settings_of(transformer), digest.hexdigest()]
+    rows = cached_array([], key, compute, folder="features")
+    data = np.split(rows, np.cumsum(lengths)[:-1]) if is_sets else rows
+    return replace(samples, data=data, kind=transformer.kind_after(samples.kind), originals=None)

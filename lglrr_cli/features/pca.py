@@ -28,10 +28,12 @@ class PCA(FrameFeature):
     """The number of axes."""
     centre: Literal["centred", "uncentred", "mixture"] = "uncentred"
     """Whether the mean is removed; mixture applies the centred data's axes to the uncentred."""
+    whiten: Annotated[float, allowed(ge=0, le=1)] = 0.0
+    """Each coordinate is divided by this power of its spread, as a share of the first one's."""
     mean_: Floats = field(init=False)
     """The mean vector, image or frame, as a row."""
     components_: Floats = field(init=False)
-    """The axes, as rows. Those past the data's rank are zero."""
+    """The axes, as rows, lengthened by any whitening. Those past the data's rank are zero."""
 
     def learn(self, samples: Samples) -> None:
         rows = as_rows(np.concatenate(samples.data) if samples.kind == "sets" else samples.data)
@@ -46,6 +48,10 @@ class PCA(FrameFeature):
             rows -= self.mean_
         rows /= max(rows.max(), -rows.min()) or 1  # Keeps the squares in range.
         self.components_ = _principal_axes(rows, self.components)
+        if self.whiten:
+            spreads = np.linalg.norm(rows @ self.components_.T, axis=0)
+            real = spreads > 0
+            self.components_[real] *= (spreads[0] / spreads[real, None]) ** self.whiten
 
     def apply_to_frames(self, frames: Any) -> Array:
         rows = as_rows(frames)

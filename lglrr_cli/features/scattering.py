@@ -47,6 +47,7 @@ class Scattering(FrameFeature):
 
     gives: ClassVar[dict[Kind, Kind]] = {"images": "vectors", "sets": "sets"}
     any_size = True
+    is_costly = True
 
     size: Annotated[int, allowed(ge=2, le=256)] = 32
     """Pictures are first resized, bilinearly, to this many pixels a side."""

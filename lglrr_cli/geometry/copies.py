@@ -7,6 +7,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.geometry.graphs import component_numbers, on_neighbours
+from lglrr_cli.geometry.search import EXACT_UP_TO, NeighbourSearch
+from lglrr_cli.tiles import slices
 
 # Copies are this many times closer than the next point, and than the usual spacing.
 _GAP = 2.5
@@ -23,7 +25,7 @@ _LEAST_SHARE = 0.02
 def copy_groups(points: Floats) -> Ints:
     """A group's number for each point, counted as they first appear. Most groups are one point.
 
-    A group holds at most `sqrt(n)` points. Memory is linear, and so is time if copies are rare.
+    A group holds at most `sqrt(n)` points. Time and memory are linear.
     """
     n = len(points)
     largest, alone = min(isqrt(n), _LARGEST_GROUP), np.arange(n)
@@ -45,7 +47,9 @@ def copy_groups(points: Floats) -> Ints:
     if np.mean(counts > 0) <= max(least, _ABOVE_CHANCE * _chance_share(distances, counts)):
         return alone
     if len(probes) < n:
-        distances, neighbours = nearest(alone)
+        distances, neighbours = (
+            nearest(alone) if n <= EXACT_UP_TO else _roughly_nearest(centred, largest, rounding)
+        )
         counts = _count_copies(distances, lengths)
     # Two groups that lie side by side leave no gap, but they are as tight as the others.
     widths = distances[counts > 0, counts[counts > 0] - 1]
@@ -54,6 +58,16 @@ def copy_groups(points: Floats) -> Ints:
     groups = _linked(neighbours, np.maximum(counts, within))
     too_large = np.bincount(groups)[groups] > largest
     return _linked(neighbours, np.where(too_large, counts, np.maximum(counts, within)))
+
+
+def _roughly_nearest(points: Floats, count: int, rounding: float) -> tuple[Floats, Ints]:
+    """Each point's distances to `count` others; and itself, followed by those."""
+    others = NeighbourSearch(points, "distance").among_themselves(count).indices
+    distances = np.empty(others.shape)
+    for tile in slices(len(points), 128):
+        offsets = points[others[tile]] - points[tile, None]
+        distances[tile] = np.sort(np.sqrt(np.vecdot(offsets, offsets)))
+    return distances.clip(rounding), np.column_stack([np.arange(len(points)), others])
 
 
 def _count_copies(distances: Floats, lengths: Floats) -> Ints:

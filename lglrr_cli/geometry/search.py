@@ -11,8 +11,11 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd, row_norms
 
-from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.samples import as_dense
 from lglrr_cli.tiles import Map, slices
 
 # Nearest is the least distance, the largest inner product, or the largest in magnitude.
@@ -24,7 +27,7 @@ _TRAINING_POINTS_A_LIST, _TRAINING_ROUNDS = 24, 5
 # Above this, a graph finds a point's lists: trying all would make the search quadratic.
 _MOST_LISTS_TRIED = 4096
 _QUERIES_A_TILE = 2048
-_RECALL_SAMPLE = 200
+_RECALL_SAMPLE, _AXES_SAMPLE = 200, 10_000
 
 
 @dataclass(frozen=True)
@@ -44,45 +47,63 @@ class NeighbourSearch:
     """Fitted to the rows of `points`; `exact` by default if they are at most `EXACT_UP_TO`.
 
     An approximate query reads `probes` lists of about 128 points, or more if it asks for many
-    neighbours. Results depend on the seed, and not on threads or on the other queries.
+    neighbours. With `width` it sees only so many principal axes, which sparse rows need; the recall
+    counts that loss too. Results depend on the seed, and not on threads.
     """
 
     def __init__(
         self,
-        points: Floats,
+        points: Matrix,
         metric: Metric,
         seed: int = 0,
         exact: bool | None = None,
         probes: int = 12,
+        width: int | None = None,
     ) -> None:
         self.metric, self.seed, self.probes = metric, seed, probes
-        self.exact = len(points) <= EXACT_UP_TO if exact is None else exact
+        self.exact = points.shape[0] <= EXACT_UP_TO if exact is None else exact
         # Around the origin and at unit scale, float32 loses nothing that matters.
-        self._origin = points.mean(axis=0) if metric == "distance" else 0
+        is_moved = metric == "distance" and not sparse.issparse(points)
+        self._origin = points.mean(axis=0) if is_moved else 0
         self._scale = max(points.max(), -points.min()) or 1
-        self._points = self._placed(points)
-        if not self.exact:
-            self._file, self._order = _inverted_file(self._points, metric, seed)
+        self._points, self._axes = self._placed(points), None
+        if self.exact:
+            return
+        if width and (width < points.shape[1] or sparse.issparse(points)):
+            some = np.random.default_rng(seed).permutation(points.shape[0])[:_AXES_SAMPLE]
+            self._axes = randomized_svd(self._points[some], width, n_iter=4, random_state=seed)[2].T
+        self._file, self._order = _inverted_file(self._narrowed(self._points), metric, seed)
 
     def among_themselves(self, count: int, map: Map = map) -> Neighbours:
         """For each point the `count` nearest others."""
         return self._neighbours(None, count, map)
 
-    def query(self, queries: Floats, count: int, map: Map = map) -> Neighbours:
+    def query(self, queries: Matrix, count: int, map: Map = map) -> Neighbours:
         """For each row of `queries` the `count` nearest points."""
         return self._neighbours(self._placed(queries), count, map)
 
-    def _placed(self, rows: Floats) -> Floats:
-        placed = np.empty(rows.shape, np.result_type(rows, 1.0) if self.exact else np.float32)
+    def _narrowed(self, rows: Matrix) -> Floats:
+        if self._axes is None:
+            return rows
+        narrow = rows @ self._axes
+        if self.metric != "distance":  # Else rows that lie along the axes would be near to all.
+            narrow *= (row_norms(rows) / row_norms(narrow).clip(1e-20))[:, None]
+        return narrow
+
+    def _placed(self, rows: Matrix) -> Matrix:
+        dtype = np.result_type(rows.dtype, 1.0) if self.exact else np.float32
+        if sparse.issparse(rows):
+            return (rows / self._scale).astype(dtype)
+        placed = np.empty(rows.shape, dtype)
         for tile in slices(len(rows), _QUERIES_A_TILE):
             placed[tile] = (rows[tile] - self._origin) / self._scale
         return placed
 
-    def _neighbours(self, queries: Floats | None, count: int, map: Map) -> Neighbours:
-        is_own = queries is None
-        n = len(self._points if queries is None else queries)
-        if not 0 < count <= len(self._points) - is_own:
-            raise ValueError(f"{len(self._points)} points cannot give {count} neighbours")
+    def _neighbours(self, queries: Matrix | None, count: int, map: Map) -> Neighbours:
+        is_own, n_points = queries is None, self._points.shape[0]
+        n = n_points if queries is None else queries.shape[0]
+        if not 0 < count <= n_points - is_own:
+            raise ValueError(f"{n_points} points cannot give {count} neighbours")
         # Points of one list read the same lists, which then stay in the processor's cache.
         order = self._order if is_own and not self.exact else np.arange(n)
         tiles = [order[tile] for tile in slices(n, _QUERIES_A_TILE)]
@@ -98,11 +119,11 @@ class NeighbourSearch:
         recall = (true[:, :, None] == indices[rows, None, :]).any(axis=2).mean()
         return Neighbours(indices, "approximate", float(recall))
 
-    def _try_all(self, queries: Floats, count: int) -> Ints:
+    def _try_all(self, queries: Matrix, count: int) -> Ints:
         points, found = self._points, []
-        halves = np.vecdot(points, points) / 2 if self.metric == "distance" else 0
-        for tile in slices(len(queries), max(2**20 // len(points), 16)):
-            costs = -queries[tile] @ points.T
+        halves = row_norms(points, squared=True) / 2 if self.metric == "distance" else 0
+        for tile in slices(queries.shape[0], max(2**20 // points.shape[0], 16)):
+            costs = as_dense(-queries[tile] @ points.T)
             if self.metric == "sign-free":
                 np.negative(np.abs(costs, out=costs), out=costs)
             costs += halves
@@ -111,11 +132,11 @@ class NeighbourSearch:
             found.append(np.take_along_axis(best, order, axis=1))
         return np.vstack(found)
 
-    def _read_lists(self, queries: Floats, count: int, probes: int) -> Ints:
+    def _read_lists(self, queries: Matrix, count: int, probes: int) -> Ints:
         with _faiss() as faiss:
             settings = faiss.SearchParametersIVF(nprobe=probes)
-            found = self._file.search(queries, count, params=settings)[1]
-        indices = found % len(self._points)
+            found = self._file.search(self._narrowed(queries), count, params=settings)[1]
+        indices = found % self._points.shape[0]
         # The lists held too few points, or so few that one came with both its signs.
         is_short = (found[:, -1] < 0) | (np.diff(np.sort(indices)) == 0).any(axis=1)
         if is_short.any() and probes < self._file.nlist:
@@ -126,7 +147,7 @@ class NeighbourSearch:
 
 
 def _search_tile(
-    search: NeighbourSearch, count: int, exact: bool, task: tuple[Ints, Floats | None]
+    search: NeighbourSearch, count: int, exact: bool, task: tuple[Ints, Matrix | None]
 ) -> Ints:
     """The neighbours of these queries, or without any, of the points in these rows."""
     rows, given = task
@@ -144,30 +165,37 @@ def _search_tile(
 
 
 def _inverted_file(points: Floats, metric: Metric, seed: int) -> tuple[Any, Ints]:
-    """The index, and the points in the order of its lists. Sign-free, it holds both signs."""
-    n, width = points.shape
-    signs = (1, -1) if metric == "sign-free" else (1,)
-    n_lists = max(len(signs) * n // _LIST_LENGTH, 1)
-    rng = np.random.default_rng(seed)
+    """The index, and the points in the order of its lists.
+
+    Sign-free, each list has a mirror image, which holds the same points negated.
+    """
+    (n, width), rng = points.shape, np.random.default_rng(seed)
+    n_lists, signs = max(n // _LIST_LENGTH, 1), (1, -1) if metric == "sign-free" else (1,)
     training = points[rng.permutation(n)[: _TRAINING_POINTS_A_LIST * n_lists]]
-    training *= rng.choice(signs, (len(training), 1))
+    if metric == "sign-free":
+        training[training @ rng.standard_normal(width) < 0] *= -1
     with _faiss() as faiss:
+        from faiss.contrib.ivf_tools import add_preassigned
+
         measure = faiss.METRIC_L2 if metric == "distance" else faiss.METRIC_INNER_PRODUCT
-        if n_lists <= _MOST_LISTS_TRIED:
+        if len(signs) * n_lists <= _MOST_LISTS_TRIED:
             centres = faiss.IndexFlat(width, measure)
         else:
             centres = faiss.IndexHNSWFlat(width, 16, measure)
-        file = faiss.IndexIVFFlat(centres, width, n_lists, measure)
-        file.cp.niter, file.cp.seed = _TRAINING_ROUNDS, int(rng.integers(2**31))
-        file.cp.min_points_per_centroid = 1  # Else it prints a warning.
-        file.train(training)
-        for sign in signs:
+        k_means = faiss.Clustering(width, n_lists)
+        k_means.niter, k_means.seed = _TRAINING_ROUNDS, int(rng.integers(2**31))
+        k_means.spherical = metric != "distance"
+        k_means.min_points_per_centroid = 1  # Else it prints a warning.
+        k_means.train(training, centres)
+        if metric == "sign-free":
+            centres.add(-centres.reconstruct_n(0, n_lists))
+        file = faiss.IndexIVFFlat(centres, width, centres.ntotal, measure)
+        lists = centres.assign(points, 1).ravel()
+        for side, sign in enumerate(signs):
             for tile in slices(n, 2**15):
-                file.add(sign * points[tile])
-        sizes = [file.invlists.list_size(i) for i in range(n_lists)]
-        lists = [faiss.rev_swig_ptr(file.invlists.get_ids(i), s) for i, s in enumerate(sizes) if s]
-        listed = np.concatenate(lists)
-    return file, listed[listed < n]
+                mirrored = (lists[tile] + side * n_lists) % file.nlist
+                add_preassigned(file, sign * points[tile], mirrored)
+    return file, np.argsort(lists % n_lists, kind="stable")
 
 
 @contextmanager

@@ -21,6 +21,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "lsr": ("LSR", {}),
     "lsr1": ("LSR", {"variant": 1}),
     "lsr2": ("LSR", {"variant": 2}),
+    "local-lsr": ("LocalLSR", {}),
     "scc": ("SCC", {}),
     "ensc": ("EnSC", {}),
     "ssc-omp": ("SSCOMP", {}),

@@ -16,6 +16,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.embed import DEFAULT_MODEL
 from lglrr_cli.features.image_models import digest_at_hand, has_vision
+from lglrr_cli.geometry.search import EXACT_UP_TO
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.distinct import Selection
 from lglrr_cli.methods.base.sets import as_set_samples, bases_of, used_pixels
@@ -28,11 +29,12 @@ from lglrr_cli.selection.assignment import as_points
 from lglrr_cli.selection.choice import Choice, Fallback, choose
 from lglrr_cli.selection.links import BY_ANGLE
 from lglrr_cli.selection.reference import Reference
+from lglrr_cli.selection.scalings import MOST_AXES
 from lglrr_cli.selection.survey import Survey, survey
 from lglrr_cli.selection.views import View
 from lglrr_cli.tiles import Map
 
-# Each costs a neighbour search, which takes quadratic time.
+# Each costs a search for the neighbours of all samples.
 _MOST_REFERENCES, _SAMPLES_FOR_SEVERAL_REFERENCES = 3, 8000
 _PictureFeatures = Annotated[
     Annotated[tuple[PictureFeatureName, ...], Field(min_length=1)] | None,
@@ -67,6 +69,10 @@ class AutoCluster(Clusterer):
     """For sets, the dimension that was used."""
     pixel_mask_: Array = field(init=False)
     """For sets, where some frame is not zero."""
+    search_: str = field(init=False)
+    """Whether neighbours were exact or approximate."""
+    recall_: float = field(init=False)
+    """The least share of the true neighbours that a search found, on a sample."""
 
     def stages(self) -> list[Stage]:
         settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
@@ -99,10 +105,12 @@ class AutoCluster(Clusterer):
         return [digest_at_hand(DEFAULT_MODEL), str(has_vision())] if may_embed else []
 
     def memory(self, n_samples: int, sample_size: int) -> int:
-        return 8 * n_samples * (8 * sample_size + 4000) + 300_000_000
+        few = min(n_samples, EXACT_UP_TO)  # More are worked on by tiles.
+        each = 4 * sample_size + 6 * min(sample_size, MOST_AXES) + 400
+        return 8 * (n_samples * each + few * (4 * sample_size + 2500)) + 300_000_000
 
     def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
-        return 1 + n_bytes // (8 * n_samples)
+        return min(sample_size, MOST_AXES) + n_bytes // (8 * n_samples)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -225,7 +233,12 @@ def _choose(
 
 
 def _explain(choice: Choice) -> dict[str, Any]:
-    return {"structure_": choice.structure, "explanation_": choice.explanation}
+    return {
+        "structure_": choice.structure,
+        "explanation_": choice.explanation,
+        "search_": "exact" if choice.recall is None else "approximate",
+        "recall_": 1.0 if choice.recall is None else choice.recall,
+    }
 
 
 def _labels(choice: Choice) -> Ints:

@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +16,10 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.pictures import in_colour, see_colour
 from lglrr_cli.geometry.bases import leading_bases
-from lglrr_cli.samples import Kind, Samples, Shape, frame_shape
+from lglrr_cli.samples import Kind, Samples, Shape, as_csr, frame_shape
 from lglrr_cli.selection.reference import Reference as Reference
 from lglrr_cli.selection.reference import Support
+from lglrr_cli.tiles import slices
 from lglrr_cli.words import dimensions
 
 # The misfit, in robust standard deviations, from which a sample is an outlier.
@@ -160,28 +163,37 @@ def checksums(samples: Samples) -> Ints:
 
     Saved models hold these, so the way to compute them must stay.
     """
-    sums = np.zeros(len(samples), np.int64)
-    for i in samples.usable.tolist():
-        places, values = _entries(samples.data, i)
-        if not np.isfinite(values).all():
-            shape = samples.shape if samples.is_sparse else samples.data[i].shape
-            first = np.unravel_index(places[~np.isfinite(values)][0], shape)
+    sums, usable, data = np.zeros(len(samples), np.int64), samples.usable, samples.data
+    per_tile = 1024 if samples.is_sparse else 1  # The samples of a list may differ in size.
+    if isinstance(data, np.ndarray):
+        per_tile = 2**16 // max(prod(samples.shape), 1)
+    for tile in slices(len(usable), per_tile):
+        index = usable[tile]
+        bounds, places, values = _entries(data, index)
+        for fault in np.flatnonzero(~np.isfinite(values)):
+            i = index[np.searchsorted(bounds, fault, "right") - 1]
+            first = np.unravel_index(
+                places[fault], samples.shape if samples.is_sparse else data[i].shape
+            )
             raise InputError(
                 f"sample {samples.names[i]} holds NaN or infinity at {list(map(int, first))}; "
                 "remove the sample or fill the value in"
             )
-        if len(values):
-            digest = hashlib.sha256(places.astype("<u4").tobytes() + values.astype("<f8").tobytes())
-            sums[i] = int.from_bytes(digest.digest()[:8], signed=True)
+        where, what = places.astype("<u4").tobytes(), values.astype("<f8").tobytes()
+        digests = (
+            hashlib.sha256(where[4 * a : 4 * b] + what[8 * a : 8 * b]).digest()[:8]
+            for a, b in pairwise(bounds.tolist())
+        )
+        sums[index] = np.frombuffer(b"".join(digests), ">i8") * (np.diff(bounds) > 0)
     return sums
 
 
-def _entries(data: Matrix, i: int) -> tuple[Ints, Array]:
-    """Where sample i is not zero, and its values there. A sparse row is never made dense."""
-    if not sparse.issparse(data):
-        values = np.ravel(data[i])
-        return (places := np.flatnonzero(values != 0)), values[places]
-    row = data[i : i + 1].copy()
-    row.sum_duplicates()
-    row.eliminate_zeros()
-    return row.indices, row.data
+def _entries(data: Matrix, index: Ints) -> tuple[Ints, Ints, Array]:
+    """These samples as the three parts of a CSR array. Sparse rows are never made dense."""
+    if sparse.issparse(data):
+        rows = as_csr(data[index])
+        return rows.indptr, rows.indices, rows.data
+    rows = np.reshape(data[index[0]] if isinstance(data, list) else data[index], (len(index), -1))
+    is_stored = rows != 0
+    places = np.broadcast_to(np.arange(rows.shape[1], dtype=np.uint32), rows.shape)
+    return np.r_[0, is_stored.sum(axis=1).cumsum()], places[is_stored], rows[is_stored]

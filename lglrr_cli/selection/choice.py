@@ -9,14 +9,14 @@ import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.progress import progress
-from lglrr_cli.selection.cuts import Cut, Spectrum, agreement, best_cut, consensus
 from lglrr_cli.selection.links import Links, link
 from lglrr_cli.selection.survey import Candidate, Survey
 from lglrr_cli.selection.verdict import Structure
+from lglrr_cli.spectral.cuts import Cut, Spectrum, agreement, best_cut, consensus
 from lglrr_cli.tiles import Map
 
 _FINALISTS, _LINK_COUNTS = 8, (4, 7, 12)
-# Linking takes quadratic time, so past this many samples there are fewer finalists, down to 2.
+# Linking takes most of the time, so past this many samples there are fewer finalists, down to 2.
 _SAMPLES_FOR_ALL_FINALISTS = 8000
 _SPARE_EIGENVECTORS = 3
 _NO_LEAK = 0.001
@@ -26,6 +26,7 @@ class _Vote(NamedTuple):
     candidate: Candidate
     cut: Cut
     merit: float
+    recall: float | None
 
 
 class Fallback(NamedTuple):
@@ -44,6 +45,8 @@ class Choice:
     voters: list[Candidate]
     structure: Structure
     explanation: list[tuple[str, str]]
+    recall: float | None = None
+    """The lowest among the voters' searches for neighbours, if those were approximate."""
 
 
 def choose(
@@ -61,14 +64,15 @@ def choose(
         labels = fallback.labels if fallback else consensus(labelings, k)
         shares = agreement(labels, labelings, k)
         chosen = _describe(voters, shares.mean(), fallback)
+        recall = min((vote.recall for vote in votes if vote.recall is not None), default=None)
     else:
         labels = np.zeros(n, np.int64) if k == 1 else np.arange(n)
-        shares, voters, chosen = np.ones(n), [], []
+        shares, voters, chosen, recall = np.ones(n), [], [], None
     structure = evidence.structure(shares.mean())
     figures, *advice = evidence.explain(structure, is_k_stated=n_clusters != "auto")
     if n_clusters == 1 and evidence.is_significant:
         advice = [("try", f"-k {evidence.k}, as one cluster hides this structure")]
-    return Choice(labels, shares, voters, structure, [figures, *chosen, *advice])
+    return Choice(labels, shares, voters, structure, [figures, *chosen, *advice], recall)
 
 
 def _describe(
@@ -116,4 +120,4 @@ def _vote(k: int, seed: int, work: tuple[Candidate, Links, int]) -> _Vote:
     candidate, links, count = work
     graph = links.graph(count)
     cut = best_cut(Spectrum.of(graph, k + _SPARE_EIGENVECTORS, seed), k, _SPARE_EIGENVECTORS, seed)
-    return _Vote(candidate, cut, candidate.merit(graph, cut))
+    return _Vote(candidate, cut, candidate.merit(graph, cut), links.recall)

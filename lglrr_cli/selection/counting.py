@@ -11,7 +11,7 @@ from sklearn.neighbors import kneighbors_graph
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.graphs import component_numbers
-from lglrr_cli.selection.cuts import (
+from lglrr_cli.spectral.cuts import (
     BALANCE_POWER,
     LEAST_LEAK,
     Spectrum,

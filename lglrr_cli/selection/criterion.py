@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import entr
 
 from lglrr_cli.arrays import Ints, Matrix
-from lglrr_cli.selection.cuts import Cut
 from lglrr_cli.selection.links import link
 from lglrr_cli.selection.survey import survey
+from lglrr_cli.spectral.cuts import Cut
 from lglrr_cli.tiles import Map
 
 _GRAPHS, _LINKS = 8, 7

@@ -9,12 +9,13 @@ from scipy import linalg
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.geometry.graphs import on_neighbours
+from lglrr_cli.geometry.search import EXACT_UP_TO, Metric, NeighbourSearch
 from lglrr_cli.tiles import Map, slices
 
 # Those by distance suit blobs and curved sheets, and those by angle suit linear subspaces.
 BY_DISTANCE = ("neighbours", "kernel ridge 0.1", "kernel ridge 1")
 BY_ANGLE = ("ridge", "sparse")
-_SHORTLIST = 40
+_SHORTLIST, _AXES_SEARCHED = 40, 128
 _NUMBERS_PER_TILE = 3_000_000
 _LOCAL_SCALE_RANK = 7
 _SPARSITY, _REWEIGHTINGS = 0.02, 8
@@ -26,6 +27,8 @@ class Links(NamedTuple):
 
     others: Ints
     weights: Floats
+    recall: float | None = None
+    """That of the search for them, if it was approximate."""
 
     def graph(self, count: int) -> Matrix:
         """The graph of each sample's `count` strongest links, which weigh 1 together."""
@@ -45,9 +48,9 @@ def link(points: Floats, ways: Collection[str], map: Map, crowding: float = 1) -
     if "ridge" in ways:
         found["ridge"] = _by_ridge(points, crowding, map)
     if "sparse" in ways:
-        others = _by_ridge(points, 0.1 * crowding, map).others
+        others, _, recall = _by_ridge(points, 0.1 * crowding, map)
         weigh = partial(_sparse_weights, points.astype(np.float32), others)
-        found["sparse"] = _sorted(others, _by_tiles(weigh, points, map))
+        found["sparse"] = _sorted(others, _by_tiles(weigh, points, map), recall)
     return found
 
 
@@ -55,14 +58,23 @@ def _by_distance(points: Floats, map: Map) -> dict[str, Links]:
     """A Gaussian kernel on each sample's own scale, and regression with one on the data's scale."""
     centred = points - points.mean(axis=0)
     centred = (centred / (np.sqrt(2 * np.vecdot(centred, centred).mean()) or 1)).astype(np.float32)
-    others = _by_tiles(partial(_nearest, centred, np.vecdot(centred, centred) / 2), points, map)
+    if len(points) > EXACT_UP_TO:
+        others, recall = _searched(centred, "distance", map)
+    else:
+        nearest = partial(_nearest, centred, np.vecdot(centred, centred) / 2)
+        others, recall = _by_tiles(nearest, points, map), None
     squares, *ridges = _by_tiles(partial(_kernel_weights, centred, others), points, map).swapaxes(
         0, 1
     )
     scales = np.sqrt(np.sort(squares)[:, :_LOCAL_SCALE_RANK][:, -1]) + 1e-12
     nearness = np.exp(-np.minimum(squares / scales[:, None] / scales[others], 60))
     weights = zip(BY_DISTANCE, [nearness, *ridges], strict=True)
-    return {way: _sorted(others, own) for way, own in weights}
+    return {way: _sorted(others, own, recall) for way, own in weights}
+
+
+def _searched(points: Floats, metric: Metric, map: Map) -> tuple[Ints, float]:
+    found = NeighbourSearch(points, metric, width=_AXES_SEARCHED).among_themselves(_SHORTLIST, map)
+    return found.indices, found.recall
 
 
 def _nearest(points: Floats, half_squares: Floats, tile: slice) -> Ints:
@@ -84,8 +96,16 @@ def _by_ridge(points: Floats, ridge: float, map: Map) -> Links:
     """The largest entries of `X (X^T X + ridge I)^-1 X^T`: each sample as a sum of all others."""
     factor = linalg.cholesky(points.T @ points + ridge * np.eye(points.shape[1]), lower=True)
     whitened = linalg.solve_triangular(factor, points.T, lower=True).T.astype(np.float32)
+    if len(points) > EXACT_UP_TO:
+        whitened = np.ascontiguousarray(whitened)
+        others, recall = _searched(whitened, "sign-free", map)
+        return _sorted(others, _by_tiles(partial(_products, whitened, others), points, map), recall)
     both = _by_tiles(partial(_largest_products, whitened), points, map)
     return _sorted(both[:, 0].astype(np.intp), both[:, 1].astype(np.float32))
+
+
+def _products(points: Floats, others: Ints, tile: slice) -> Floats:
+    return np.abs(np.vecdot(points[others[tile]], points[tile, None]))
 
 
 def _largest_products(points: Floats, tile: slice) -> Floats:
@@ -118,6 +138,8 @@ def _by_tiles(work: Callable[[slice], Floats], points: Floats, map: Map) -> Floa
     return np.concatenate(list(map(work, tiles)))
 
 
-def _sorted(others: Ints, weights: Floats) -> Links:
+def _sorted(others: Ints, weights: Floats, recall: float | None = None) -> Links:
     order = np.argsort(-weights, axis=1, kind="stable")
-    return Links(np.take_along_axis(others, order, 1), np.take_along_axis(weights, order, 1))
+    return Links(
+        np.take_along_axis(others, order, 1), np.take_along_axis(weights, order, 1), recall
+    )

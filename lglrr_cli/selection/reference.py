@@ -14,7 +14,8 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.geometry.overlaps import overlaps
-from lglrr_cli.selection.views import View, squared_lengths, unit_rows
+from lglrr_cli.geometry.search import EXACT_UP_TO, Metric, NeighbourSearch
+from lglrr_cli.selection.views import View, squared_lengths
 from lglrr_cli.tiles import slices, thread_map
 
 Geometry = Literal["distance", "angle", "subspace", "centroid"]
@@ -24,6 +25,7 @@ _NEIGHBOURS = {"distance": 30, "angle": 30, "subspace": 12}
 # As a share of what one neighbour alone leaves unexplained, so that it suits any density.
 _RIDGE = 0.3
 _NUMBERS_PER_TILE = 4_000_000
+_AXES_SEARCHED = 128
 _TINY = 1e-12
 # Misfits that differ by less than this in their logarithm are never far apart.
 _LEAST_SPREAD, _DENSITY_SPREAD = 0.1, 3.0
@@ -110,22 +112,32 @@ class Reference:
         peak = np.array(float(abs(self.points).max()) or 1.0)
         return View(None if sparse.issparse(self.points) else self.points.mean(axis=0), peak)
 
+    @cached_property
+    def _search(self) -> NeighbourSearch:
+        metric: Metric = "distance" if self.geometry == "distance" else "sign-free"
+        return NeighbourSearch(self._points, metric, width=_AXES_SEARCHED)
+
     def _prepared(self, points: Matrix) -> Matrix:
         if self.geometry == "subspace":
             return np.ascontiguousarray(points.mT).mT
         points = sparse.csr_array(points) if sparse.issparse(self.points) else _dense(points)
-        return unit_rows(points) if self.geometry == "angle" else self._near_origin(points)
+        return View(unit=True)(points) if self.geometry == "angle" else self._near_origin(points)
 
     def _support(self, samples: Matrix, are_own: bool) -> Support:
         n, count = len(self.labels), samples.shape[0]
         if n == 1 and are_own:
             return Support(np.ones((1, len(self._sizes))), np.zeros(1))
-        if self.geometry == "centroid":
-            work, width = partial(self._by_centroids, samples, are_own), len(self._sizes)
-        else:
-            work = partial(self._by_neighbours, samples, are_own)
-            width = n * samples.shape[2] ** 2 if self.geometry == "subspace" else n
         with thread_map() as map:
+            if self.geometry == "centroid":
+                work, width = partial(self._by_centroids, samples, are_own), len(self._sizes)
+            elif self.geometry == "subspace" or n <= EXACT_UP_TO:
+                work = partial(self._by_all_points, samples, are_own)
+                width = n * samples.shape[2] ** 2 if self.geometry == "subspace" else n
+            else:
+                search, wanted = self._search, _NEIGHBOURS[self.geometry]
+                find = search.among_themselves if are_own else partial(search.query, samples)
+                work = partial(self._by_found, samples, find(wanted, map).indices)
+                width = 1 if sparse.issparse(samples) else 8 * wanted * samples.shape[1]
             parts = list(map(work, slices(count, min(_NUMBERS_PER_TILE // width, 512))))
         shares, misfits = zip(*parts, strict=True)
         return Support(np.concatenate(shares), np.concatenate(misfits))
@@ -144,7 +156,7 @@ class Reference:
         weights = (least / squares) ** 2
         return Support(weights / weights.sum(axis=1, keepdims=True), np.log(least[:, 0]))
 
-    def _by_neighbours(self, samples: Matrix, are_own: bool, tile: slice) -> Support:
+    def _by_all_points(self, samples: Matrix, are_own: bool, tile: slice) -> Support:
         rows = samples[tile]
         products = self._products(rows, self._points)
         if self.geometry == "distance":
@@ -156,13 +168,28 @@ class Reference:
         count = min(_NEIGHBOURS[self.geometry], len(self.labels) - are_own)
         nearest = np.argpartition(remoteness, count - 1, axis=1)[:, :count]
         among = np.array([self._products(near := self._points[row], near) for row in nearest])
+        return self._regressed(rows, nearest, among, np.take_along_axis(products, nearest, axis=1))
 
+    def _by_found(self, samples: Matrix, found: Ints, tile: slice) -> Support:
+        rows, nearest = samples[tile], found[tile]
+        if sparse.issparse(rows):
+            stacks = (
+                sparse.vstack([self._points[own], rows[[i]]]) for i, own in enumerate(nearest)
+            )
+            grams = np.array([self._products(stack, stack) for stack in stacks])
+            return self._regressed(rows, nearest, grams[:, :-1, :-1], grams[:, -1, :-1])
+        near = self._points[nearest]
+        return self._regressed(rows, nearest, near @ near.mT, np.vecdot(near, rows[:, None]))
+
+    def _regressed(self, rows: Matrix, nearest: Ints, among: Floats, products: Floats) -> Support:
+        """From the products among each row's `nearest` points, and theirs with the row."""
         if self.geometry == "distance":
-            squares = np.maximum(np.take_along_axis(remoteness, nearest, axis=1), _TINY)
+            squares = squared_lengths(rows)[:, None] + self._squared_lengths[nearest] - 2 * products
+            squares = np.maximum(squares, _TINY)
             parts = _explained(*_gaussian_kernels(among, squares))
             misfits = np.log(np.maximum(1 - parts.sum(axis=1), _TINY) * squares.mean(axis=1))
         else:
-            parts = _explained(among, np.take_along_axis(products, nearest, axis=1))
+            parts = _explained(among, products)
             explained = np.clip(parts.sum(axis=1), _TINY, 1 - _TINY)
             misfits = np.log((1 - explained) / explained)
         return Support(self._shares(parts, self.labels[nearest]), misfits)

@@ -13,7 +13,8 @@ from lglrr_cli.geometry.overlaps import overlaps, projection_kernel
 from lglrr_cli.selection.views import View, unit_rows
 from lglrr_cli.tiles import Map, slices
 
-_MOST_AXES, _WHITENED_AXES = 400, 200
+MOST_AXES, _WHITENED_AXES = 400, 200
+_NUMBERS_A_TILE = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,15 @@ class Coordinates:
         varies = peaks > 1e-14 * np.abs(centre)
         if zscore:
             peaks = np.where(varies, peaks, np.inf)
-            scale = np.where(varies, np.std((rows - centre) / peaks, axis=0), 1) * peaks
+            parts = slices(len(centre), max(_NUMBERS_A_TILE // len(rows), 8))
+            deviations = [
+                np.std((rows[:, part] - centre[part]) / peaks[part], axis=0) for part in parts
+            ]
+            scale = np.where(varies, np.concatenate(deviations), 1) * peaks
         else:
             scale = np.full(len(centre), peaks.max() or 1)  # Keeps the squares in range.
-        scaled = (rows - centre) / scale
-        axes, spreads = _principal_axes(scaled[sample])
-        return cls(scaled @ axes, centre, scale, axes, spreads)
+        axes, spreads = _principal_axes((rows[sample] - centre) / scale)
+        return cls(View(centre, scale, axes)(rows), centre, scale, axes, spreads)
 
     def points(self, scaling: Scaling) -> Floats:
         """The samples as `view(scaling)` gives them, but for a rotation."""
@@ -95,17 +99,25 @@ class Coordinates:
 
 def as_table(points: Matrix, sample: Ints, map: Map) -> Floats:
     """Dense rows with the inner products of sparse rows, or of bases' projection matrices."""
-    if sparse.issparse(points):
-        rows = points / abs(points).max()
-        kernel = (rows @ rows[sample].T).toarray()
-    elif len(sample) == len(points):
-        kernel = projection_kernel(points, map)
-    else:
-        tiles = [points[tile] for tile in slices(len(points), 1 + 200 // points.shape[2])]
-        kernel = np.concatenate(list(map(partial(_projections, points[sample]), tiles)))
-    values, vectors = np.linalg.eigh(kernel[sample])
-    kept = np.flatnonzero(values > 1e-12 * values[-1])[-_MOST_AXES:]
-    return kernel @ (vectors[:, kept] / np.sqrt(values[kept]))
+    n = points.shape[0]
+    if is_sparse := sparse.issparse(points):
+        points = points / abs(points).max()
+    chosen = points[sample]
+
+    def kernel(some: Matrix) -> Floats:
+        if is_sparse:
+            return (some @ chosen.T).toarray()
+        tiles = [some[tile] for tile in slices(len(some), 1 + 200 // points.shape[2])]
+        return np.concatenate(list(map(partial(_projections, chosen), tiles)))
+
+    among = kernel(chosen) if is_sparse else projection_kernel(chosen, map)
+    values, vectors = np.linalg.eigh(among)
+    kept = np.flatnonzero(values > 1e-12 * values[-1])[-MOST_AXES:]
+    axes = vectors[:, kept] / np.sqrt(values[kept])
+    if len(sample) == n:
+        return among @ axes
+    parts = slices(n, _NUMBERS_A_TILE // len(sample))
+    return np.concatenate([kernel(points[part]) @ axes for part in parts])
 
 
 def _projections(sample: Floats, bases: Floats) -> Floats:
@@ -116,6 +128,6 @@ def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     """The axes as columns, the widest first, and the singular values."""
     is_wide = len(rows) < rows.shape[1]
     squares, vectors = np.linalg.eigh(rows @ rows.T if is_wide else rows.T @ rows)
-    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:_MOST_AXES]
+    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:MOST_AXES]
     spreads = np.sqrt(squares[kept])
     return (rows.T @ vectors[:, kept] / spreads if is_wide else vectors[:, kept]), spreads

@@ -12,10 +12,10 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.progress import progress
 from lglrr_cli.selection.counting import likeliest_count
-from lglrr_cli.selection.cuts import LEAST_LEAK, Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import BY_ANGLE, BY_DISTANCE, link
 from lglrr_cli.selection.scalings import SCALINGS, Coordinates, Scaling, as_table
 from lglrr_cli.selection.verdict import Evidence, TooFewSamples, blob_evidence
+from lglrr_cli.spectral.cuts import LEAST_LEAK, Cut, Spectrum, best_cut
 from lglrr_cli.tiles import Map
 
 MOST_CLUSTERS = 50

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.selection.cuts import LEAST_LEAK, Cut, random_k_means
 from lglrr_cli.selection.scalings import Coordinates
+from lglrr_cli.spectral.cuts import LEAST_LEAK, Cut, random_k_means
 
 Structure = Literal["clear", "weak", "none"]
 

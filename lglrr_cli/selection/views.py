@@ -6,6 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Matrix
+from lglrr_cli.tiles import slices
+
+# Else the steps would hold several copies of a large table.
+_ROWS_A_TILE = 8000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,14 @@ class View:
     unit: bool = False
 
     def __call__(self, rows: Matrix) -> Matrix:
+        if sparse.issparse(rows) or len(rows) <= _ROWS_A_TILE:
+            return self._tile(rows)
+        seen = np.empty((len(rows), self._tile(rows[:1]).shape[1]))
+        for tile in slices(len(rows), _ROWS_A_TILE):
+            seen[tile] = self._tile(rows[tile])
+        return seen
+
+    def _tile(self, rows: Matrix) -> Matrix:
         rows = self._sparse(rows) if sparse.issparse(rows) else self._dense(rows)
         return unit_rows(rows) if self.unit else rows
 

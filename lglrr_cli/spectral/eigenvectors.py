@@ -17,16 +17,21 @@ _MAX_DEGREE = 100
 
 
 def leading_eigenpairs(
-    matrix: Matrix, count: int, seed: int, spare: int = 0
+    matrix: Matrix, count: int, seed: int, spare: int = 0, is_rough: bool = False
 ) -> tuple[Floats, Floats]:
     """The `count` largest eigenvalues in falling order, and their eigenvectors as columns.
 
-    Up to `spare` more follow them, which are only estimates unless they tie with the last.
+    Up to `spare` more follow them, which are only estimates unless they tie with the last. With
+    `is_rough`, those of a large sparse matrix are only good to 3 digits.
     """
     n = matrix.shape[0]
     total = min(count + spare, n)
+    if is_rough and sparse.issparse(matrix) and n > max(_RESCUE_SIZE, 12 * count):
+        single = matrix.astype(np.float32)
+        values, vectors, _ = _filtered_iteration(single, count, seed, _ROUGH_TOLERANCE, 9, spare)
+        return values[:total].astype(np.float64), vectors[:, :total]
     if n > max(_DIRECT_SIZE, 12 * count):
-        values, vectors, error = _filtered_iteration(matrix, count, seed)
+        values, vectors, error = _filtered_iteration(matrix, count, seed, spare=spare)
         if error >= _TOLERANCE and n > _RESCUE_SIZE:
             warnings.warn(
                 f"the cut's eigenvectors did not converge (residual {error:.0e}), so the labels "
@@ -55,7 +60,12 @@ def rough_eigenpairs(matrix: Matrix, count: int, seed: int) -> tuple[Floats, Flo
 
 
 def _filtered_iteration(
-    matrix: Matrix, count: int, seed: int, tolerance: float = _TOLERANCE, gain: float = 16
+    matrix: Matrix,
+    count: int,
+    seed: int,
+    tolerance: float = _TOLERANCE,
+    gain: float = 16,
+    spare: int = 0,
 ) -> tuple[Floats, Floats, float]:
     """Subspace iteration with a Chebyshev filter (Zhou and Saad), and its largest residual.
 
@@ -63,7 +73,7 @@ def _filtered_iteration(
     stalls on those or misses some; a block finds them all. The filter multiplies eigenvalue 1 by
     e^`gain`: more would drown the other directions in rounding error.
     """
-    width = count + max(8, count // 4)
+    width = count + max(8, count // 4, 2 * spare)
     block = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
     block = block.astype(matrix.dtype)
     for _ in range(_MAX_ROUNDS):

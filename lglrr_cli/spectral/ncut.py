@@ -4,12 +4,15 @@ Each component has an eigenvalue of 1, however small it is, so a plain cut spend
 every stray sample. Here strays are set aside, and join a cluster once the rest is cut.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.graphs import components
+from lglrr_cli.spectral.cuts import Spectrum, best_cut, measured
 from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
 from lglrr_cli.spectral.rounding import round_embedding
 
@@ -26,22 +29,34 @@ class UndeterminedError(InputError):
     """The affinity fits several partitions equally well."""
 
 
+class _Rounding(NamedTuple):
+    way: str
+    seed: int
+    spare: int
+
+
 def normalized_cut(
-    affinity: Matrix, n_clusters: int, rounding: str, seed: int, set_strays_aside: bool = True
+    affinity: Matrix,
+    n_clusters: int,
+    rounding: str,
+    seed: int,
+    set_strays_aside: bool = True,
+    spare: int = 0,
 ) -> Ints:
     """Labels from 0 to `n_clusters - 1`, all used, for a symmetric non-negative `affinity`.
 
-    An affinity that does not determine that many clusters is refused.
+    An affinity that does not determine that many clusters is refused. Cuts from up to `spare` more
+    eigenvectors than clusters are tried too, and the cleanest is kept.
     """
     labels = np.zeros(affinity.shape[0], dtype=np.int64)
     if n_clusters == 1:
         return labels
     cut = _clusters if set_strays_aside else _textbook_clusters
-    clusters = cut(affinity, n_clusters, rounding, seed)
+    clusters = cut(affinity, n_clusters, _Rounding(rounding, seed, spare))
     clusters.sort(key=len, reverse=True)
     for label, cluster in enumerate(clusters):
         labels[cluster] = label
-    strays = np.setdiff1d(np.arange(len(labels)), np.concatenate(clusters))
+    strays = np.delete(np.arange(len(labels)), np.concatenate(clusters))
     if len(strays):
         # With no tie to any cluster, a stray joins the first, which is the largest.
         ties = affinity[strays]
@@ -59,7 +74,7 @@ def gap_ratio(affinity: Matrix, k: int) -> float:
     return float(last / following)
 
 
-def _textbook_clusters(affinity: Matrix, k: int, rounding: str, seed: int) -> list[Ints]:
+def _textbook_clusters(affinity: Matrix, k: int, rounding: _Rounding) -> list[Ints]:
     """Leaves out only what the eigenvectors cannot place: samples without any tie, and the
     smallest components where there are over k."""
     graph, degrees = _normalized(affinity)
@@ -67,11 +82,12 @@ def _textbook_clusters(affinity: Matrix, k: int, rounding: str, seed: int) -> li
     tied = [part for part in parts if len(part) > 1]
     if len(tied) >= k or sum(map(len, tied)) <= k:
         return _largest(parts, k)
-    return _rounded(*_embed(graph, tied, k, seed), np.concatenate(tied), degrees, rounding, seed)
+    values, embedding = _embed(graph, tied, k, rounding.seed, rounding.spare)
+    return _rounded(affinity, k, values, embedding, np.concatenate(tied), degrees, rounding)
 
 
 def _clusters(
-    affinity: Matrix, k: int, rounding: str, seed: int, searches: int = _STRAY_SEARCHES
+    affinity: Matrix, k: int, rounding: _Rounding, searches: int = _STRAY_SEARCHES
 ) -> list[Ints]:
     """The members of k clusters, which leave the strays out."""
     graph, degrees = _normalized(affinity)
@@ -81,21 +97,21 @@ def _clusters(
     if len(real) >= k or sum(map(len, real)) <= k:
         return _largest(parts, k)
     members = np.concatenate(real)
-    values, embedding = _embed(graph, real, k, seed)
+    values, embedding = _embed(graph, real, k, rounding.seed, rounding.spare)
     # A small component is a cluster if the large ones clearly hold fewer than k.
     small = [part for part in parts[len(real) :] if len(part) >= max(3, smallest / 2)]
-    if taken := small[: _missing_clusters(values, len(small))]:
+    if taken := small[: _missing_clusters(values[: k + 1], len(small))]:
         members = np.sort(members)
-        found = _clusters(_subgraph(affinity, members), k - len(taken), rounding, seed, searches)
+        found = _clusters(_subgraph(affinity, members), k - len(taken), rounding, searches)
         return [*(members[cluster] for cluster in found), *taken]
     # Exactly k blocks, some of them tiny, are the clusters unless the large ones hide groups.
-    if len(parts) == k and _is_featureless(_embed(graph, real, k + 1, seed)[0], k):
+    if len(parts) == k and _is_featureless(_embed(graph, real, k + 1, rounding.seed)[0], k):
         return parts
-    rest = np.sort(np.delete(members, _loose_strays(graph, members, embedding, smallest)))
+    rest = np.sort(np.delete(members, _loose_strays(graph, members, embedding[:, :k], smallest)))
     if searches and k < len(rest) < len(members):
-        found = _clusters(_subgraph(affinity, rest), k, rounding, seed, searches - 1)
+        found = _clusters(_subgraph(affinity, rest), k, rounding, searches - 1)
         return [rest[cluster] for cluster in found]
-    return _rounded(values, embedding, members, degrees, rounding, seed)
+    return _rounded(affinity, k, values, embedding, members, degrees, rounding)
 
 
 def _missing_clusters(values: Floats, most: int) -> int:
@@ -111,12 +127,23 @@ def _missing_clusters(values: Floats, most: int) -> int:
 
 
 def _rounded(
-    values: Floats, embedding: Floats, members: Ints, degrees: Floats, rounding: str, seed: int
+    affinity: Matrix,
+    k: int,
+    values: Floats,
+    embedding: Floats,
+    members: Ints,
+    degrees: Floats,
+    rounding: _Rounding,
 ) -> list[Ints]:
-    k = embedding.shape[1]
     if values[k - 1] - values[k] < _TIE:
         raise _undetermined(k, f"its eigenvalues number {k} and {k + 1} are equal")
-    labels = round_embedding(embedding, degrees[members], rounding, seed)
+    way, seed, spare = rounding
+    labels = round_embedding(embedding[:, :k], degrees[members], way, seed)
+    if embedding.shape[1] > k:
+        is_in_order = np.array_equal(members, np.arange(len(degrees)))
+        graph = sparse.csr_array(affinity if is_in_order else affinity[members][:, members])
+        wider = best_cut(Spectrum(graph, 1 - values[:-1], embedding), k, spare)
+        labels = min(measured(graph, labels, k), wider, key=lambda cut: cut.cost).labels
     return [members[labels == label] for label in range(k)]
 
 
@@ -158,20 +185,29 @@ def _largest(parts: list[Ints], count: int) -> list[Ints]:
     return clusters
 
 
-def _embed(graph: Matrix, parts: list[Ints], count: int, seed: int) -> tuple[Floats, Floats]:
-    """The `count` leading eigenvectors of the graph on `parts`, and one eigenvalue more.
+def _embed(
+    graph: Matrix, parts: list[Ints], count: int, seed: int, spare: int = 0
+) -> tuple[Floats, Floats]:
+    """The `count + spare` leading eigenvectors of the graph on `parts`, and one eigenvalue more.
 
     Their members give the rows in turn.
     """
     most = count - len(parts) + 1
     spectra = [
-        leading_eigenpairs(_subgraph(graph, members), min(most, len(members)), seed, spare=1)
+        leading_eigenpairs(
+            _subgraph(graph, members), min(most, len(members)), seed, spare + 1, is_rough=spare > 0
+        )
         for members in parts
     ]
     values = np.concatenate([np.r_[1, np.minimum(own[1:], 1 - 1e-15)] for own, _ in spectra])
     leading = np.argsort(-values, kind="stable")
-    vectors = sparse.block_diag([sparse.coo_array(own) for _, own in spectra], format="csc")
-    return values[leading[: count + 1]], vectors[:, leading[:count]].toarray(order="C")
+    count += spare
+    bounds = np.cumsum([0, *map(len, parts)])
+    columns = [(i, column) for i, (_, own) in enumerate(spectra) for column in own.T]
+    embedding = np.zeros((bounds[-1], min(count, len(columns))))
+    for place, (i, column) in enumerate(columns[j] for j in leading[:count]):
+        embedding[bounds[i] : bounds[i + 1], place] = column
+    return values[leading[: count + 1]], embedding
 
 
 def _subgraph(graph: Matrix, members: Ints) -> Matrix:

@@ -6,13 +6,21 @@ from sklearn.cluster import KMeans
 from lglrr_cli.arrays import Floats, Ints
 
 _STARTS = 10
+_SAMPLE, _SAMPLE_A_CLUSTER = 10_000, 200
 
 
 def round_embedding(embedding: Floats, degrees: Floats, rounding: str, seed: int) -> Ints:
     if rounding == "discretize":
         return _discretize(unit_rows(embedding), seed)
     points = unit_rows(embedding) if rounding == "unit" else embedding / np.sqrt(degrees)[:, None]
-    return KMeans(points.shape[1], n_init=_STARTS, random_state=seed).fit(points).labels_
+    k, step = points.shape[1], sample_step(*points.shape)
+    best = KMeans(k, n_init=_STARTS, random_state=seed).fit(points[::step])
+    return (best if step == 1 else KMeans(k, init=best.cluster_centers_).fit(points)).labels_
+
+
+def sample_step(n: int, k: int) -> int:
+    """Of so many points, only every `step`-th is needed to find k means."""
+    return max(n // max(_SAMPLE, _SAMPLE_A_CLUSTER * k), 1)
 
 
 def unit_rows(rows: Floats) -> Floats:

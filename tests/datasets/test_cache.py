@@ -4,9 +4,9 @@ import time
 import numpy as np
 import pytest
 
+from lglrr_cli import cache
+from lglrr_cli.cache import cached_array
 from lglrr_cli.datasets.files import Files
-from lglrr_cli.datasets.storage import cache
-from lglrr_cli.datasets.storage.cache import cached_array
 from lglrr_cli.environment import cache_dir
 
 
@@ -94,7 +94,7 @@ def test_decoded_video_is_private_even_in_an_older_cache(write_video):
 
 
 def test_decoding_videos_keeps_the_cache_within_its_limit(write_video, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_DECODED_BYTES", 30_000)
+    monkeypatch.setattr(cache, "MAX_FOLDER_BYTES", 30_000)
     for i in range(5):
         path = write_video(f"clips/{i}.avi")
     Files(path=path.parent).open(None)
@@ -104,7 +104,7 @@ def test_decoding_videos_keeps_the_cache_within_its_limit(write_video, monkeypat
 def test_the_least_recently_used_entry_goes_first_and_no_foreign_file(read, monkeypatch):
     read("a")
     (entry,) = entries()
-    monkeypatch.setattr(cache, "MAX_DECODED_BYTES", 2 * entry.stat().st_size)
+    monkeypatch.setattr(cache, "MAX_FOLDER_BYTES", 2 * entry.stat().st_size)
     (foreign := entry.with_name("mine.npz")).write_bytes(bytes(5000))
     for name in "baca":
         time.sleep(0.05)

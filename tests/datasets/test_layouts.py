@@ -97,6 +97,15 @@ def test_mnist_idx_files(load, place, monkeypatch):
     halved = load("mnist", split="train", size=[14, 28]).samples.data
     assert halved == pytest.approx(noise(4, 14, 2, 28).mean(axis=2), abs=0.5)
 
+    monkeypatch.setitem(mnist.DIGIT_COUNTS, "test", [1])
+    write_idx(place("mnist/t10k-images-idx3-ubyte.gz"), noise(1, 28, 28))
+    write_idx(place("mnist/t10k-labels.idx1-ubyte"), np.uint8([0]))
+    both = load("mnist", split="all")
+    assert (both.samples.names[3:], both.labels.tolist()) == (
+        ["train/3", "test/0"],
+        [1, 0, 1, 1, 0],
+    )
+
     write_idx(labels, np.uint8([0, 0, 1, 1]))
     with pytest.raises(InputError, match="not hold the labels of MNIST"):
         load("mnist", split="train")

@@ -46,6 +46,10 @@ def test_pca_agrees_with_an_svd(shape):
     X = normal(*shape)
     reference = decomposition.PCA(4, svd_solver="full").fit(X)
     assert PCA(4, "centred").fit_transform(X) == pytest.approx(reference.transform(X))
+    halved = (
+        reference.transform(X) * (reference.singular_values_[0] / reference.singular_values_) ** 0.5
+    )
+    assert PCA(4, "centred", whiten=0.5).fit_transform(X) == pytest.approx(halved)
     assert PCA(4, "mixture").fit_transform(X) == pytest.approx(X @ reference.components_.T)
     axes = np.linalg.svd(X)[2][:4]
     assert np.abs(PCA(4).fit_transform(X)) == pytest.approx(np.abs(X @ axes.T))

@@ -80,3 +80,23 @@ def test_what_does_not_suit_is_refused():
         Scattering(input="images").transform(pictures(2, 8, 8, 3))
     with pytest.raises(InputError, match="needs a size of 16 or more"):
         Scattering(8, scales=4).transform(pictures(2, 8, 8))
+
+
+@pytest.mark.parametrize("kind", ["images", "sets"])
+def test_many_pictures_are_scattered_once(monkeypatch, kind):
+    monkeypatch.setattr("lglrr_cli.features.chain._LEAST_PICTURES_KEPT", 6)
+    calls, scatter = [], Scattering.apply
+    monkeypatch.setattr(Scattering, "apply", lambda *given: calls.append(1) or scatter(*given))
+
+    def rows(X, angles=2):
+        data = [X[:2], X[2:]] if kind == "sets" else X
+        features = Features.parse({"scattering": {"size": 8, "angles": angles}})
+        return list(features.fit(Samples(data, kind, row_numbers(len(data)))).samples.data)
+
+    X = pictures(6, 8, 8)
+    first, again = rows(X), rows(X.copy())
+    assert len(calls) == 1
+    assert all(np.array_equal(*pair) for pair in zip(first, again, strict=True))
+    assert np.array_equal(np.vstack(again), Scattering(8, angles=2).apply_to_frames(X))
+    rows(X, angles=3), rows(X[::-1])
+    assert len(calls) == 3

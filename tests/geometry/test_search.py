@@ -41,10 +41,11 @@ def test_the_stated_recall_is_the_true_one(metric, most_lists_tried, monkeypatch
     found = NeighbourSearch(points, metric, exact=False, probes=3).among_themselves(10)
     own = costs(points, points, metric)
     np.fill_diagonal(own, np.inf)
-    recall = (np.take_along_axis(own, found.indices, 1) <= np.partition(own, 9)[:, 9:10]).mean()
+    is_true = np.take_along_axis(own, found.indices, 1) <= np.partition(own, 9)[:, 9:10]
+    recall, standard_error = is_true.mean(), is_true.mean(axis=1).std() / np.sqrt(200)
     assert found.search == "approximate"
     assert 0.5 < recall < 1  # Three lists are a fifth of the points, or less.
-    assert found.recall == pytest.approx(recall, abs=0.03)
+    assert found.recall == pytest.approx(recall, abs=3 * standard_error)
 
 
 def test_results_repeat_on_threads_and_in_a_copy():

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
-from lglrr_cli.datasets.storage.cache import fingerprint
+from lglrr_cli.cache import fingerprint
 from lglrr_cli.environment import cache_dir
 from lglrr_cli.errors import InputError, UnreadableError
 

@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.datasets.storage.cache import cached_array, trim_cache
+from lglrr_cli.cache import cached_array, trim_cache
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.features.pictures import height_width, middle, resized
 from lglrr_cli.io.folders import files_of

@@ -6,6 +6,8 @@ cannot change a random start, and input sorted by class cannot leak its labels t
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from math import prod
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -20,6 +22,7 @@ from lglrr_cli.methods.base.sketches import frames_of, sketches
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.pairwise import ROUNDING
 from lglrr_cli.samples import PAIRWISE, Samples
+from lglrr_cli.tiles import slices
 
 Merging = bool | Literal["exact"]
 
@@ -91,24 +94,20 @@ def select_distinct(samples: Samples, merge_duplicates: Merging, **seeing: bool)
     if samples.kind in PAIRWISE:
         return _select_pairwise(samples, merge_duplicates)
     samples = to_tell_apart(samples, **seeing)
-    signatures = _sparse_signatures(samples) if samples.is_sparse else _signatures(samples)
-    zeros = [i for i in samples.usable.tolist() if i not in signatures]
-    samples = samples.excluding(dict.fromkeys(zeros, "all zeros"))
-    if not signatures:
+    usable = samples.usable
+    energies, signed = (_sparse_signatures if samples.is_sparse else _signatures)(samples)
+    is_zero = np.isneginf(energies)
+    samples = samples.excluding(dict.fromkeys(usable[is_zero].tolist(), "all zeros"))
+    if is_zero.all():
         raise InputError(f"there is nothing to cluster: {samples.describe_unusable(limit=5)}")
-    kept: list[int] = []
+    ranking = np.lexsort((signed, energies))[is_zero.sum() :]
+    order, is_new = usable[ranking], np.ones(len(ranking), bool)
+    if merge_duplicates:
+        for place in np.flatnonzero(np.diff(energies[ranking]) == 0):
+            is_new[place + 1] = not _are_equal(samples, order[place], order[place + 1])
     position = np.full(len(samples), -1)
-    for i in sorted(signatures, key=lambda i: signatures[i]):
-        is_twin = (
-            merge_duplicates
-            and len(kept) > 0
-            and signatures[i][0] == signatures[kept[-1]][0]
-            and _are_equal(samples, i, kept[-1])
-        )
-        if not is_twin:
-            kept.append(i)
-        position[i] = len(kept) - 1
-    exact = Selection(np.array(kept), position, dict(sorted(samples.unusable.items())))
+    position[order] = is_new.cumsum() - 1
+    exact = Selection(order[is_new], position, dict(sorted(samples.unusable.items())))
     return _without_near_copies(samples, exact) if merge_duplicates is True else exact
 
 
@@ -172,30 +171,37 @@ def _changed_samples(fitted: FittedFeatures, allow_nan: bool) -> Samples:
     return fitted.samples if allow_nan else fitted.samples.filled()
 
 
-def _signatures(samples: Samples) -> dict[int, tuple[float, float]]:
-    """Two numbers to sort by for each usable sample that is not all zeros, by position.
+def _signatures(samples: Samples) -> tuple[Floats, Floats]:
+    """Two numbers to sort by for each usable sample.
 
-    The first is a weighted energy, whose order survives a change of scale, of sign or of basis.
-    The second tells apart the samples that differ only in those ways.
+    The first is the logarithm of a weighted energy, whose order survives a change of scale, of sign
+    or of basis. The second tells apart the samples that differ only in those ways.
     """
-    frames = {i: frames_of(samples.data[i], samples.kind) for i in samples.usable.tolist()}
-    longest_side = max((max(sample.shape) for sample in frames.values()), default=0)
-    weights = _weights(longest_side)
-    signatures = {}
-    for i, sample in frames.items():
-        peak = max(float(sample.max()), -float(sample.min()))
-        if not np.isfinite(peak):
-            _refuse_value(samples.names[i], samples.data[i])
-        if peak > 0:
-            length, width = sample.shape
-            scaled = np.divide(sample, peak, dtype=np.float64)
-            signed = weights[:length] @ scaled @ weights[:width]
-            energy = (np.square(scaled, out=scaled) @ weights[:width]).sum()
-            signatures[i] = np.log(energy) + 2 * np.log(peak), float(signed)
-    return signatures
+    usable, data, kind = samples.usable, samples.data, samples.kind
+    tiles = slices(len(usable), 1)
+    if is_table := isinstance(data, np.ndarray) and kind in ("vectors", "images"):
+        tiles = slices(len(usable), 2**16 // max(prod(samples.shape), 1))
+    energies, signed = np.empty((2, len(usable)))
+    for tile in tiles:
+        index = usable[tile]
+        if is_table:
+            stack = np.reshape(np.asarray(data)[index], (len(index), 1, -1))
+        else:
+            stack = frames_of(data[index[0]], kind)[None]
+        scaled = stack.astype(np.float64, order="C")
+        peaks = np.abs(scaled).max(axis=(1, 2))
+        for i in index[~np.isfinite(peaks)]:
+            _refuse_value(samples.names[i], data[i])
+        scaled /= np.where(peaks > 0, peaks, 1)[:, None, None]
+        down, across = map(_weights, scaled.shape[1:])
+        # Sums and no matrix products, whose rounding may differ from row to row, and part twins.
+        weighted = scaled * across
+        signed[tile] = (weighted.sum(axis=2) * down).sum(axis=1)
+        energies[tile] = _log_energies((weighted * scaled).sum(axis=(1, 2)), peaks)
+    return energies, signed
 
 
-def _sparse_signatures(samples: Samples) -> dict[int, tuple[float, float]]:
+def _sparse_signatures(samples: Samples) -> tuple[Floats, Floats]:
     """Those of the dense copy, from the stored entries."""
     rows: Matrix = samples.take(samples.usable).data
     owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
@@ -203,14 +209,16 @@ def _sparse_signatures(samples: Samples) -> dict[int, tuple[float, float]]:
         _refuse_value(samples.names[samples.usable[faulty[0]]], rows[faulty[:1]].toarray()[0])
     peaks = abs(rows).max(axis=1).toarray().ravel()
     rows.data /= peaks[owners]
-    weights, found = _weights(rows.shape[1]), peaks > 0
-    energies = np.log((rows.power(2) @ weights)[found]) + 2 * np.log(peaks[found])
-    signed = weights[0] * (rows @ weights)[found]
-    return dict(
-        zip(samples.usable[found].tolist(), zip(energies, signed, strict=True), strict=True)
-    )
+    weights = _weights(rows.shape[1])
+    return _log_energies(rows.power(2) @ weights, peaks), weights[0] * (rows @ weights)
 
 
+def _log_energies(scaled_energies: Floats, peaks: Floats) -> Floats:
+    with np.errstate(divide="ignore"):  # Minus infinity marks a sample of zeros.
+        return np.log(scaled_energies) + 2 * np.log(peaks)
+
+
+@lru_cache(maxsize=8)
 def _weights(count: int) -> Floats:
     return np.random.default_rng(0).uniform(1, 2, count)
 

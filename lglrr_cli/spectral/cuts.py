@@ -10,7 +10,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.spectral.eigenvectors import rough_eigenpairs
-from lglrr_cli.spectral.rounding import unit_rows
+from lglrr_cli.spectral.rounding import sample_step, unit_rows
 
 # Added to a leak, so that a few links more or less are no large ratio.
 LEAST_LEAK = 0.005
@@ -61,7 +61,7 @@ def best_cut(spectrum: Spectrum, k: int, spare: int, seed: int | None = None) ->
         labelings += [
             random_k_means(unit_rows(vectors[:, :count]), k, seed) for count in (k, k + 1)
         ]
-    return min((_measured(graph, labels, k) for labels in labelings), key=lambda cut: cut.cost)
+    return min((measured(graph, labels, k) for labels in labelings), key=lambda cut: cut.cost)
 
 
 def consensus(labelings: Sequence[Ints], k: int) -> Ints:
@@ -85,8 +85,18 @@ def agreement(labels: Ints, labelings: Sequence[Ints], k: int) -> Floats:
 
 
 def random_k_means(points: Floats, k: int, seed: int) -> Ints:
+    if (step := sample_step(len(points), k)) > 1:
+        return _extended(random_k_means(points[::step], k, seed), points, step)
     starts = kmeans_plusplus(points, k, random_state=seed)[1]
     return _k_means(points, starts if len(set(starts)) == k else np.arange(k))
+
+
+def _extended(labels: Ints, points: Floats, step: int) -> Ints:
+    """The `labels` of every `step`-th point, and for the others that of the nearest mean."""
+    centres = _means(points[::step], labels, labels.max() + 1)
+    extended = np.argmax(points @ centres.T - np.vecdot(centres, centres) / 2, axis=1)
+    extended[::step] = labels
+    return extended
 
 
 def _k_means(points: Floats, starts: Ints) -> Ints:
@@ -96,7 +106,7 @@ def _k_means(points: Floats, starts: Ints) -> Ints:
     for _ in range(_MOST_ROUNDS):
         previous = labels
         labels = np.argmax(points @ centres.T - np.vecdot(centres, centres) / 2, axis=1)
-        if len(np.unique(labels)) < k:
+        if not np.bincount(labels, minlength=k).all():
             labels[starts] = np.arange(k)
             break
         if (labels == previous).all():
@@ -108,6 +118,8 @@ def _k_means(points: Floats, starts: Ints) -> Ints:
 def _rounded(vectors: Floats, k: int) -> Ints:
     """A cluster for each of the `vectors`, merged down to k as in Ward's method."""
     count, points = vectors.shape[1], unit_rows(vectors)
+    if (step := sample_step(len(points), count)) > 1:
+        return _extended(_rounded(vectors[::step], k), points, step)
     # A pivoted QR picks a row from each cluster (Damle, Minden and Ying, 2019).
     starts = linalg.qr(vectors.T, mode="r", pivoting=True, check_finite=False)[1][:count]
     labels = _k_means(points, starts)
@@ -134,7 +146,7 @@ def _indicator(labels: Ints, k: int) -> Matrix:
     return sparse.csr_array((np.ones(n), labels, np.arange(n + 1)), shape=(n, k))
 
 
-def _measured(graph: Matrix, labels: Ints, k: int) -> Cut:
+def measured(graph: Matrix, labels: Ints, k: int) -> Cut:
     owners = np.repeat(labels, np.diff(graph.indptr))
     sizes = np.bincount(owners, graph.data, k)
     crossing = graph.data[owners != labels[graph.indices]].sum() / sizes.sum()
