@@ -13,10 +13,11 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.geometry import shortlists
 from lglrr_cli.geometry.overlaps import overlaps
 from lglrr_cli.geometry.search import EXACT_UP_TO, Metric, NeighbourSearch
 from lglrr_cli.selection.views import View, squared_lengths
-from lglrr_cli.tiles import slices, thread_map
+from lglrr_cli.tiles import Map, slices, thread_map
 
 Geometry = Literal["distance", "angle", "subspace", "centroid"]
 
@@ -117,6 +118,19 @@ class Reference:
         metric: Metric = "distance" if self.geometry == "distance" else "sign-free"
         return NeighbourSearch(self._points, metric, width=_AXES_SEARCHED)
 
+    @cached_property
+    def _sketches(self) -> shortlists.SketchSearch:
+        return shortlists.SketchSearch(self._points)
+
+    def _roughly_nearest(self, samples: Matrix | None, map: Map) -> Ints:
+        """For new samples, or without any for the points themselves."""
+        count = _NEIGHBOURS[self.geometry]
+        if self.geometry == "subspace":
+            return self._sketches.most_overlapping(samples, count, map)
+        if samples is None:
+            return self._search.among_themselves(count, map).indices
+        return self._search.query(samples, count, map).indices
+
     def _prepared(self, points: Matrix) -> Matrix:
         if self.geometry == "subspace":
             return np.ascontiguousarray(points.mT).mT
@@ -130,14 +144,13 @@ class Reference:
         with thread_map() as map:
             if self.geometry == "centroid":
                 work, width = partial(self._by_centroids, samples, are_own), len(self._sizes)
-            elif self.geometry == "subspace" or n <= EXACT_UP_TO:
+            elif n <= (shortlists.EXACT_UP_TO if self.geometry == "subspace" else EXACT_UP_TO):
                 work = partial(self._by_all_points, samples, are_own)
                 width = n * samples.shape[2] ** 2 if self.geometry == "subspace" else n
             else:
-                search, wanted = self._search, _NEIGHBOURS[self.geometry]
-                find = search.among_themselves if are_own else partial(search.query, samples)
-                work = partial(self._by_found, samples, find(wanted, map).indices)
-                width = 1 if sparse.issparse(samples) else 8 * wanted * samples.shape[1]
+                found = self._roughly_nearest(None if are_own else samples, map)
+                work = partial(self._by_found, samples, found)
+                width = 1 if sparse.issparse(samples) else 8 * found.shape[1] * samples.shape[1]
             parts = list(map(work, slices(count, min(_NUMBERS_PER_TILE // width, 512))))
         shares, misfits = zip(*parts, strict=True)
         return Support(np.concatenate(shares), np.concatenate(misfits))
@@ -172,14 +185,13 @@ class Reference:
 
     def _by_found(self, samples: Matrix, found: Ints, tile: slice) -> Support:
         rows, nearest = samples[tile], found[tile]
-        if sparse.issparse(rows):
-            stacks = (
-                sparse.vstack([self._points[own], rows[[i]]]) for i, own in enumerate(nearest)
-            )
-            grams = np.array([self._products(stack, stack) for stack in stacks])
-            return self._regressed(rows, nearest, grams[:, :-1, :-1], grams[:, -1, :-1])
-        near = self._points[nearest]
-        return self._regressed(rows, nearest, near @ near.mT, np.vecdot(near, rows[:, None]))
+        if self.geometry != "subspace" and not sparse.issparse(rows):
+            near = self._points[nearest]
+            return self._regressed(rows, nearest, near @ near.mT, np.vecdot(near, rows[:, None]))
+        join = sparse.vstack if sparse.issparse(rows) else np.vstack
+        stacks = (join([self._points[own], rows[[i]]]) for i, own in enumerate(nearest))
+        grams = np.array([self._products(stack, stack) for stack in stacks], dtype=np.float64)
+        return self._regressed(rows, nearest, grams[:, :-1, :-1], grams[:, -1, :-1])
 
     def _regressed(self, rows: Matrix, nearest: Ints, among: Floats, products: Floats) -> Support:
         """From the products among each row's `nearest` points, and theirs with the row."""

@@ -111,6 +111,21 @@ def test_support_is_that_of_the_exact_search_where_recall_is_full(approximate, g
     assert all(np.allclose(*pair) for pair in zip(support(), exact, strict=True))
 
 
+def test_support_among_many_bases_is_that_of_the_exact_search(monkeypatch):
+    bases, labels = (
+        np.linalg.qr(np.random.default_rng(0).normal(size=(60, 9, 2))).Q,
+        np.arange(55) % 3,
+    )
+
+    def support():
+        reference = Reference(bases[5:], labels, "subspace")
+        return [*reference.own, *reference.judge(bases[:5])]
+
+    exact = support()
+    monkeypatch.setattr("lglrr_cli.geometry.shortlists.EXACT_UP_TO", 40)
+    assert all(np.allclose(*pair) for pair in zip(support(), exact, strict=True))
+
+
 def test_near_copies_are_found_among_many(approximate):
     approximate(1000)
     rng = np.random.default_rng(0)
