@@ -114,7 +114,8 @@ class NeighbourSearch:
             indices[rows] = nearest
         if self.exact or not n:
             return Neighbours(indices)
-        rows = np.random.default_rng(self.seed).permutation(n)[:_RECALL_SAMPLE]
+        # A stream of its own: the points that trained the lists would flatter them.
+        rows = np.random.default_rng([self.seed, 1]).permutation(n)[:_RECALL_SAMPLE]
         true = _search_tile(self, count, True, (rows, None if queries is None else queries[rows]))
         recall = (true[:, :, None] == indices[rows, None, :]).any(axis=2).mean()
         return Neighbours(indices, "approximate", float(recall))

@@ -95,7 +95,8 @@ class Reference:
 
     @cached_property
     def _points(self) -> Matrix:
-        return self._prepared(self.points)
+        is_ready = self.geometry == "angle" and self.view.unit
+        return self.points if is_ready else self._prepared(self.points)
 
     @cached_property
     def _squared_lengths(self) -> Floats:
