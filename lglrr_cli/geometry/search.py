@@ -123,7 +123,7 @@ class NeighbourSearch:
     def _try_all(self, queries: Matrix, count: int) -> Ints:
         points, found = self._points, []
         halves = row_norms(points, squared=True) / 2 if self.metric == "distance" else 0
-        for tile in slices(queries.shape[0], max(2**20 // points.shape[0], 16)):
+        for tile in slices(queries.shape[0], max(2**20 // points.shape[0], 64)):
             costs = as_dense(-queries[tile] @ points.T)
             if self.metric == "sign-free":
                 np.negative(np.abs(costs, out=costs), out=costs)

@@ -23,6 +23,10 @@ from lglrr_cli.tiles import Map, slices
 EXACT_UP_TO = 5000
 _DIRECTIONS, _SKETCHED_DIRECTIONS = 128, 48
 _VECTORS_FOR_DIRECTIONS = 10_000
+# Many sketches are cut to their principal axes. Sketches fill so many dimensions that an inverted
+# file has to read many lists, and pays only when there are far more still.
+_WHOLE_UP_TO, _SKETCH_AXES = 10_000, 384
+_ALL_TRIED_UP_TO, _PROBES = 150_000, 64
 # Each round finds so many neighbours on a shortlist, cut from a long list that grows by so many.
 _NEIGHBOURS_A_ROUND, _SHORTLIST, _CANDIDATES_A_ROUND = 50, 80, 400
 _CANDIDATES_AN_OVERLAP = 8
@@ -58,7 +62,12 @@ class SketchSearch:
         axes = randomized_svd(some.astype(np.float32), width, n_iter=2, random_state=0)[2]
         self._directions = axes.T
         self.projected = self._projected(self._vectors)
-        self._search = NeighbourSearch(_sketches(self.projected), "product")
+        self._axes: Floats | None = None
+        if n > _WHOLE_UP_TO:
+            some = _sketches(self.projected[:: 1 + n // _WHOLE_UP_TO])
+            self._axes = np.linalg.eigh(some.T @ some).eigenvectors[:, -_SKETCH_AXES:].copy()
+        sketches, exact = _sketches(self.projected, self._axes), n <= _ALL_TRIED_UP_TO
+        self._search = NeighbourSearch(sketches, "product", exact=exact, probes=_PROBES)
 
     def candidates(self, length: int, map: Map = map) -> Ints:
         """For each of the bases, `length` others that are likely to be near."""
@@ -71,7 +80,8 @@ class SketchSearch:
             own, listed = self._vectors, self.candidates(length, map)
         else:
             own = queries.mT.astype(self._vectors.dtype)
-            listed = self._search.query(_sketches(self._projected(own)), length, map).indices
+            sketches = _sketches(self._projected(own), self._axes)
+            listed = self._search.query(sketches, length, map).indices
         tiles = [(own[tile], listed[tile]) for tile in slices(len(own), _ROWS_PER_TILE)]
         return np.vstack(list(map(partial(_most_overlapping, self._vectors, count), tiles)))
 
@@ -100,14 +110,15 @@ def approximate_neighbours(bases: Floats, count: int, map: Map = map) -> Ranking
     return Ranking(found, sample, neighbours_of(stored, sample, count, map))
 
 
-def _sketches(projected: Floats) -> Floats:
+def _sketches(projected: Floats, axes: Floats | None = None) -> Floats:
     leading = projected[:, :, :_SKETCHED_DIRECTIONS]
     upper = np.triu_indices(leading.shape[2])
-    weights = np.where(upper[0] == upper[1], 1, np.sqrt(2))
-    sketches = np.empty((len(leading), len(weights)), dtype=np.float32)
+    weights = np.where(upper[0] == upper[1], 1, np.sqrt(2)).astype(np.float32)
+    parts = []
     for tile in slices(len(leading), _ROWS_PER_TILE):
-        sketches[tile] = (leading[tile].mT @ leading[tile])[:, *upper] * weights
-    return sketches
+        whole = (leading[tile].mT @ leading[tile])[:, *upper] * weights
+        parts.append(whole if axes is None else whole @ axes)
+    return np.vstack(parts)
 
 
 def _nearest_left(

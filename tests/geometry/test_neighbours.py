@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lglrr_cli.geometry import neighbours, search, shortlists, tangents
+from lglrr_cli.geometry import neighbours, shortlists, tangents
 from lglrr_cli.geometry.bounds import squared_distance_bounds
 from lglrr_cli.geometry.graphs import compact_groups, neighbour_graph
 from lglrr_cli.geometry.grassmann import distance, log
@@ -75,7 +75,9 @@ def test_bases_in_float32_are_ranked_as_they_are(spread):
 
 @pytest.mark.parametrize("lists", [False, True], ids=["all sketches", "inverted file"])
 def test_approximate_neighbours_are_in_order_nested_and_know_their_recall(lists, monkeypatch):
-    monkeypatch.setattr(search, "EXACT_UP_TO", 0 if lists else 1000)
+    if lists:
+        for name, value in ("WHOLE_UP_TO", 200), ("SKETCH_AXES", 150), ("ALL_TRIED_UP_TO", 200):
+            monkeypatch.setattr(shortlists, f"_{name}", value)
     for name, value in ("NEIGHBOURS_A_ROUND", 5), ("SHORTLIST", 9), ("CANDIDATES_A_ROUND", 15):
         monkeypatch.setattr(shortlists, f"_{name}", value)
     monkeypatch.setattr(shortlists, "_DIRECTIONS", 18)

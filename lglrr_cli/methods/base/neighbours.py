@@ -65,7 +65,7 @@ class NeighbourClusterer(SetClusterer):
         if _is_exact(self.search, n_samples):
             search = 60 * min(4 * count + 100, n_samples)
         else:
-            search = 22_000 + 64 * count
+            search = 12_000 + 64 * count
         return self.basis_memory(n_samples, sample_size) + n_samples * search
 
 
