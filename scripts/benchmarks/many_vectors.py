@@ -12,6 +12,7 @@ from benchmarks.measuring import Row, in_fresh_process, load, peak_megabytes, ti
 from lglrr_cli import DSSC, AutoCluster, LocalLSR
 from lglrr_cli.arrays import Ints
 from lglrr_cli.features import Features
+from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.spectral.scores import accuracy
 
 # Those of the config mnist-70000, which were chosen with the labels.
@@ -31,7 +32,10 @@ def measure(data_dir: Path | None) -> list[Row]:
 
 def _digits(data_dir: Path | None) -> list[Row]:
     digits = load("mnist", data_dir, split="all")
-    X = Features.parse(FEATURES).fit(digits.samples).samples.data
+    # As a run makes them, so that `auto` finds the scattering features on disk.
+    stages = LocalLSR(10).chain(Features.parse(FEATURES))[:3]
+    made, _ = StageCache(digits.samples).run(stages, map)
+    X = made["samples"].data[made["selection"].position]
     labels, theirs = timed(lambda: DSSC(10).fit_predict(X))
     baseline = f"dssc, accuracy {accuracy(digits.labels, labels):.2%}"
 
@@ -47,7 +51,7 @@ def _auto(data_dir: Path | None) -> Row:
     digits = load("mnist", data_dir, split="all")
     model, seconds = timed(lambda: AutoCluster(10, input="images").fit(digits.samples.data), 2)
     note = f"{_scores(digits.labels, model)}, chose {model.picture_feature_}"
-    case = "auto, two threads, the digits as pictures, with any features that are on disk"
+    case = "auto, two threads, the digits as pictures, with their scattering features on disk"
     return Row(case, seconds, note=f"{note}, peak {peak_megabytes():,} MB")
 
 
