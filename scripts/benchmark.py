@@ -28,6 +28,7 @@ BENCHMARKS = (
     "scattering",
     "pictures",
     "scenes",
+    "many_vectors",
 )
 OUT = Path(__file__).resolve().parents[1] / "results" / "benchmarks"
 

@@ -12,6 +12,7 @@ methods:
   - {name: auto, picture_features: pixels}
   - ensc
   - dssc
+  - local-lsr
   - ssc
   - ssc-omp
   - lrr

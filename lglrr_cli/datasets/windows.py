@@ -8,8 +8,8 @@ from statistics import mode
 import numpy as np
 
 from lglrr_cli.arrays import Array, Floats
+from lglrr_cli.cache import cached_array
 from lglrr_cli.datasets.picture_files import PictureFile
-from lglrr_cli.datasets.storage.cache import cached_array
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.pictures import is_video
 from lglrr_cli.io.video import frame_times

@@ -9,9 +9,9 @@ from scipy.special import entr
 from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.samples import Samples, as_csr
-from lglrr_cli.selection.cuts import Cut, Spectrum, best_cut
 from lglrr_cli.selection.links import link
 from lglrr_cli.selection.survey import survey
+from lglrr_cli.spectral.cuts import Cut, Spectrum, best_cut
 from lglrr_cli.tiles import Map
 
 _GRAPHS, _LINKS = 8, 7
