@@ -28,6 +28,8 @@ _TRAINING_POINTS_A_LIST, _TRAINING_ROUNDS = 24, 5
 _MOST_LISTS_TRIED = 4096
 _QUERIES_A_TILE = 2048
 _RECALL_SAMPLE, _AXES_SAMPLE = 200, 10_000
+# Axes miss a row if they keep this much of the usual share of its energy. So many may be missed.
+_MISSED_BELOW, _MOST_MISSED = 0.25, 0.005
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class NeighbourSearch:
     """Fitted to the rows of `points`; `exact` by default if they are at most `EXACT_UP_TO`.
 
     An approximate query reads `probes` lists of about 128 points, or more if it asks for many
-    neighbours. With `width` it sees only so many principal axes, which sparse rows need; the recall
-    counts that loss too. Results depend on the seed, and not on threads.
+    neighbours. With `width` it sees only principal axes, at least so many, which sparse rows need;
+    the recall counts that loss too. Results depend on the seed, and not on threads.
     """
 
     def __init__(
@@ -71,7 +73,7 @@ class NeighbourSearch:
             return
         if width and (width < points.shape[1] or sparse.issparse(points)):
             some = np.random.default_rng(seed).permutation(points.shape[0])[:_AXES_SAMPLE]
-            self._axes = randomized_svd(self._points[some], width, n_iter=4, random_state=seed)[2].T
+            self._axes = _axes_for_all(self._points[some], width, seed)
         self._file, self._order = _inverted_file(self._narrowed(self._points), metric, seed)
 
     def among_themselves(self, count: int, map: Map = map) -> Neighbours:
@@ -163,6 +165,22 @@ def _search_tile(
     is_dropped = found == rows[:, None]
     is_dropped[:, -1] |= ~is_dropped.any(axis=1)
     return found[~is_dropped].reshape(len(rows), count)
+
+
+def _axes_for_all(rows: Matrix, width: int, seed: int) -> Floats | None:
+    """`width` principal axes, doubled while they miss some dense rows; None if all are needed.
+
+    A small cluster at right angles to the large ones would else be searched by its noise alone.
+    """
+    while True:
+        axes = randomized_svd(rows, width, n_iter=4, random_state=seed)[2].T
+        if sparse.issparse(rows):  # Many axes would take far more memory than the rows.
+            return axes
+        kept, whole = row_norms(rows @ axes, squared=True), row_norms(rows, squared=True)
+        if np.mean(kept * whole.sum() < _MISSED_BELOW * whole * kept.sum()) <= _MOST_MISSED:
+            return axes
+        if (width := 2 * width) >= rows.shape[1]:
+            return None
 
 
 def _inverted_file(points: Floats, metric: Metric, seed: int) -> tuple[Any, Ints]:

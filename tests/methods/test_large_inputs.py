@@ -67,6 +67,14 @@ def test_signs_do_not_split_clusters_past_the_size_for_exact_search():
     assert accuracy(truth, np.r_[model.labels_, model.predict(X[10_100:])]) > 0.99
 
 
+def test_small_clusters_outside_the_leading_axes_are_found():
+    """The 16 large clusters fill 80 dimensions, and the search starts with 64."""
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(24), [150] * 16 + [40] * 8)
+    spreads = np.where(np.arange(300) // 5 == truth[:, None], 1, 0.03)
+    X = spreads * rng.normal(size=spreads.shape)
+    assert accuracy(truth, LocalLSR(24, search="approximate").fit_predict(X)) > 0.995
+
+
 def test_clean_planes_get_enough_links_to_hold_together():
     X, truth = subspaces(classes=3, per_class=400, dimension=2)
     assert accuracy(truth, LocalLSR(3).fit_predict(X)) == 1
