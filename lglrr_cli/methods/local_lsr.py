@@ -47,7 +47,7 @@ class LocalLSR(VectorClusterer, SelfExpressiveClusterer):
     fall into too many parts."""
     search: Literal["auto", "exact", "approximate"] = "auto"
     """How neighbours are found; auto is exact up to 10,000 samples."""
-    spare_eigenvectors: Annotated[int, allowed(ge=0)] = 3
+    spare_eigenvectors: Annotated[int, allowed(ge=0, le=20)] = 3
     """The cut tries up to so many more eigenvectors than clusters, and keeps the cleanest."""
 
     search_: str = field(init=False)

@@ -19,6 +19,8 @@ Search = Literal["auto", "exact", "approximate"]
 # What the default may fall to, and the gap ratios at which clusters are blurred and stand apart.
 _SMALLER_COUNTS = (20, 14, 10, 7, 5, 4, 3)
 _BLURRED, _APART = 0.5, 0.25
+# Below this the sketches have failed, as they do on sets that lie extremely close.
+_LEAST_RECALL = 0.5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -90,10 +92,10 @@ def _is_exact(search: Search, n_samples: int) -> bool:
 
 def _rank(bases: Floats, C: int | None, search: Search, map: Map, n_clusters: int = 1) -> Ranking:
     most = count(C, len(bases), n_clusters)
-    if _is_exact(search, len(bases)):
+    ranking = None if _is_exact(search, len(bases)) else approximate_neighbours(bases, most, map)
+    # Judged by the nearest neighbour alone, so that every C of a sweep gets the same search.
+    if ranking is None or (search == "auto" and ranking.first(1).recall < _LEAST_RECALL):
         ranking = Ranking(nearest_neighbours(bases, most, map))
-    else:
-        ranking = approximate_neighbours(bases, most, map)
     kept = C or _separating_count(ranking.indices, n_clusters)
     return replace(ranking, indices=ranking.indices[:, :kept])
 
