@@ -61,7 +61,7 @@ def measure(data_dir: Path | None) -> list[Row]:
 def _whole_fit_cases(data_dir: Path | None) -> dict[str, tuple[Floats, Ints]]:
     mnist = load("mnist", data_dir, split="test")
     pictures, truth = mnist.samples.data[:4000], mnist.labels[:4000]
-    features = PCA(500).fit_transform(Scattering().transform(pictures))
+    features = PCA(500, "centred").fit_transform(Scattering().transform(pictures))
     pixels = pictures.reshape(len(pictures), -1)
     rng = np.random.default_rng(0)
     points = (rng.normal(size=(5, 60, 5)) @ rng.normal(size=(5, 5, 30))).reshape(-1, 30)

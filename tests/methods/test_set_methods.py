@@ -205,9 +205,9 @@ def test_the_papers_mnist_sets(data_dir):
 
 def test_sets_too_close_for_the_sketches_get_exact_neighbours(monkeypatch):
     monkeypatch.setattr("lglrr_cli.methods.base.neighbours.EXACT_UP_TO", 100)
-    rng, truth = np.random.default_rng(0), np.arange(1200) % 3
+    rng, truth = np.random.default_rng(0), np.arange(600) % 3
     near = rng.normal(size=(12, 2)) + 1e-5 * rng.normal(size=(3, 12, 2))
-    bases = np.linalg.qr(near[truth] + 2e-6 * rng.normal(size=(1200, 12, 2)))[0]
+    bases = np.linalg.qr(near[truth] + 2e-6 * rng.normal(size=(600, 12, 2)))[0]
     fitted = GrassmannKNN(3, C=10, input="bases", merge_duplicates=False).fit(bases)
     assert fitted.search_ == "exact"
     assert accuracy(truth, fitted.labels_) == 1

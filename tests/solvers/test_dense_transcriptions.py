@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_limits
 
 from lglrr_cli.solvers import bdr, block_penalty
 from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
@@ -18,6 +19,13 @@ from lglrr_cli.solvers.ssc import solve_ssc
 plain = SimpleNamespace(
     **runpy.run_path(Path(__file__).parents[2] / "scripts/benchmarks/dense_baselines.py")
 )
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Thousands of tiny products are far slower on threads that other tests compete for."""
+    with threadpool_limits(1):
+        yield
 
 
 def subspaces(each, ambient, noise=0.2):
