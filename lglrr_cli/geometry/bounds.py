@@ -40,7 +40,8 @@ def squared_distance_bounds(left: Floats, right: Floats) -> Floats:
     bounds = np.empty(products.shape[:2])
     for rows in slices(len(left), _NUMBERS_IN_CACHE // products[0].size):
         known = rows.start if left is right else 0  # By symmetry.
-        bounds[rows, :known] = bounds[:known, rows].T
+        if known:
+            bounds[rows, :known] = bounds[:known, rows].T
         bounds[rows, known:] = bounds_from_overlaps(products[rows, known:], left.shape[1])
     return bounds
 

@@ -158,3 +158,10 @@ def test_compact_groups_follow_the_clusters():
     graph = neighbour_graph(nearest_neighbours(scattered(0, 90, 20, 2, 0.1), 8))
     groups = compact_groups(graph, np.arange(90), 40)
     assert sorted(group.tolist() for group in groups) == [[*range(i, 90, 3)] for i in range(3)]
+
+
+@pytest.mark.parametrize("columns", [1, 39, 40, 41])
+def test_bounds_of_a_tile_that_is_not_square(columns):
+    bases = scattered(0, 41, 30, 10, 1)
+    whole = squared_distance_bounds(bases, bases)
+    assert_allclose(squared_distance_bounds(bases[:40], bases[:columns]), whole[:40, :columns])
