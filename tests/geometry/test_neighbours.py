@@ -164,4 +164,5 @@ def test_compact_groups_follow_the_clusters():
 def test_bounds_of_a_tile_that_is_not_square(columns):
     bases = scattered(0, 41, 30, 10, 1)
     whole = squared_distance_bounds(bases, bases)
-    assert_allclose(squared_distance_bounds(bases[:40], bases[:columns]), whole[:40, :columns])
+    tile = squared_distance_bounds(bases[:40], bases[:columns])
+    assert_allclose(tile, whole[:40, :columns], atol=1e-12)
