@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -174,6 +175,9 @@ def test_figures_fit_a_column_and_no_text_overlaps_or_is_cut_off(name, request, 
 
     monkeypatch.setattr(Text, "draw", record)
     results = request.getfixturevalue(name)
+    # The clock would give other ticks in every run.
+    seconds = np.geomspace(0.004, 0.3, len(results.table)) + 0 * results.table["seconds"]
+    results = replace(results, table=results.table.assign(seconds=seconds))
     for figure, dataset, plot in plots(views(results, results.comparison()), ()):
         if dataset == "b":
             break
