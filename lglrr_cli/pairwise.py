@@ -9,7 +9,7 @@ from scipy import sparse
 from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples, as_csr
-from lglrr_cli.words import dimensions
+from lglrr_cli.support.words import dimensions
 
 # What rounding may leave of a zero, as a share of the largest entry. It allows for float32.
 ROUNDING = 1e-6

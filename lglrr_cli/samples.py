@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array, Ints, Matrix
-from lglrr_cli.memory import require_memory
 from lglrr_cli.originals import Original
-from lglrr_cli.words import counted, dimensions, listing
+from lglrr_cli.support.memory import require_memory
+from lglrr_cli.support.words import counted, dimensions, listing
 
 Kind = Literal["vectors", "images", "sets", "bases", "affinities", "distances"]
 # The kinds whose data is a square matrix, with a row and a column for each sample.

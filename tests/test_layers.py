@@ -9,30 +9,43 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "lglrr_cli"
-# Every folder, from the top down. The modules beside them, in ".", are below all.
+# Every folder, and every module beside them, from the top down.
 LAYERS = [
     "cli",
     "reproduce",
     "report",
     "report/figures",
     "report/tables",
+    "labelling",
     "experiment",
     "experiment/execution",
     "experiment/config",
     "experiment/results",
+    "experiment/comparison",
+    "datasets/benchmarks",
+    "datasets/files",
     "datasets",
     "datasets/storage",
     "io",
     "methods",
     "methods/base",
-    "selection",
+    "segments",
+    "auto",
+    "prediction",
     "features",
     "spectral",
     "solvers",
+    "neighbours",
     "geometry",
-    ".",
+    "pairwise",
+    "samples",
+    "originals",
+    "support",
+    "parameters",
+    "arrays",
+    "errors",
 ]
-SOURCES = [path for path in PACKAGE.rglob("*.py") if path.name != "__main__.py"]
+SOURCES = [path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE or path.name[0] != "_"]
 
 
 def imports(path):
@@ -47,10 +60,14 @@ def imports(path):
 
 def layer_of(place):
     folder = next(folder for folder in (place, *place.parents) if folder.is_dir())
-    return folder.relative_to(PACKAGE).as_posix()
+    name = folder.relative_to(PACKAGE).as_posix()
+    if name.startswith("io/"):
+        return "io"
+    return place.relative_to(PACKAGE).parts[0].removesuffix(".py") if name == "." else name
 
 
 def test_every_folder_is_a_layer():
+    assert any(name.startswith("lglrr_cli.") for path in SOURCES for name in imports(path))
     assert {layer_of(path) for path in SOURCES} == set(LAYERS)
 
 
@@ -59,7 +76,6 @@ def test_imports_point_down(layer):
     names = {name for path in SOURCES if layer_of(path) == layer for name in imports(path)}
     ours = [name.split(".")[1:] for name in names if name.startswith("lglrr_cli.")]
     imported = {layer_of(PACKAGE.joinpath(*parts)) for parts in ours}
-    assert imported
     assert not imported & set(LAYERS[: LAYERS.index(layer)])
 
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lglrr_cli import memory
+from lglrr_cli.support import memory
 
 GB = 10**9
 

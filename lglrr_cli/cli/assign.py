@@ -29,8 +29,8 @@ def assign(model: Path, path: Path, out: Path, sort_into: Path | None, **reading
     MODEL comes from `lglrr cluster --save-model`. PATH is read as that command read its own, and
     may be a single file or row.
     """
-    from lglrr_cli.experiment.assigning import assign_files
-    from lglrr_cli.experiment.destination import Destination
+    from lglrr_cli.labelling.assigning import assign_files
+    from lglrr_cli.labelling.destination import Destination
 
     destination = Destination(out, sorting=sort_into)
     given = {"path": path, **options.given(reading)}

@@ -70,9 +70,9 @@ def cluster(
     It says how it read PATH and whether the clusters can be trusted. It writes labels.csv, and
     labels.html to show what went into each cluster.
     """
-    from lglrr_cli.experiment.clustering import cluster_files
     from lglrr_cli.experiment.config.document import make_config
-    from lglrr_cli.experiment.destination import Destination
+    from lglrr_cli.labelling.clustering import cluster_files
+    from lglrr_cli.labelling.destination import Destination
 
     document = {
         "dataset": {"name": "files", "path": path, **options.given(reading)},

@@ -60,7 +60,7 @@ def _datasets(name: str | None, data_dir: Path | None) -> None:
     from lglrr_cli.datasets import DATASETS, loader_class
     from lglrr_cli.experiment.config.plugins import plugin_loader
     from lglrr_cli.parameters import parameters
-    from lglrr_cli.plugins import plugin_module
+    from lglrr_cli.support.plugins import plugin_module
 
     if name:
         owner = plugin_loader(name, Path()) if plugin_module(name) else loader_class(name)
@@ -90,7 +90,7 @@ def _explain(owner: Any, declared: dict[str, Any]) -> None:
     """A plug-in's own parameters come first, and only its docstring may explain them."""
     import inspect
 
-    from lglrr_cli.plugins import named_arguments
+    from lglrr_cli.support.plugins import named_arguments
 
     target = getattr(owner, "target", None)
     arguments = named_arguments(target) if target else {}

@@ -59,7 +59,7 @@ class ReadingCommand(click.Command):
 @cache
 def _file_options() -> list[click.Option]:
     """An option for each setting of the data set `files`, whose declaration checks the value."""
-    from lglrr_cli.datasets.files import Files
+    from lglrr_cli.datasets.files.reading import Files
     from lglrr_cli.datasets.loader import Sampled
     from lglrr_cli.parameters import parameters
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lglrr_cli.words import counted, is_numeric, readable_bytes
+from lglrr_cli.support.words import counted, is_numeric, readable_bytes
 
 if TYPE_CHECKING:
-    from lglrr_cli.experiment.destination import Destination
     from lglrr_cli.experiment.plan import Plan
     from lglrr_cli.experiment.results import Results
+    from lglrr_cli.labelling.destination import Destination
     from lglrr_cli.report.tables.table import Table
 
 
@@ -28,7 +28,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def print_plan(plan: "Plan", stored: Container[str]) -> None:
-    from lglrr_cli.memory import process_memory
+    from lglrr_cli.support.memory import process_memory
 
     config, limit, rows = plan.config, process_memory(), []
     swept = {method.label: method.sweep for method in config.methods}

@@ -10,9 +10,9 @@ from pydantic import PositiveInt
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.errors import InputError
-from lglrr_cli.memory import require_memory
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Dataset, Samples, Shape, frame_shape
+from lglrr_cli.support.memory import require_memory
 
 Share = Annotated[float, allowed(ge=0, lt=1, grid=(0, 0.1, 0.2, 0.4, 0.6))]
 # Keeps these random numbers apart from those that drew the data with the same seed.

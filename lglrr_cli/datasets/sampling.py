@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from lglrr_cli.arrays import Array, Ints
 from lglrr_cli.errors import InputError, unknown
-from lglrr_cli.memory import require_memory
 from lglrr_cli.samples import Dataset, Samples
-from lglrr_cli.words import listing
+from lglrr_cli.support.memory import require_memory
+from lglrr_cli.support.words import listing
 
 
 def pick_classes(

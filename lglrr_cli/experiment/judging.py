@@ -12,16 +12,16 @@ from sklearn.metrics import adjusted_rand_score
 from tqdm import tqdm
 
 from lglrr_cli.arrays import Ints, Matrix
+from lglrr_cli.auto.criterion import Criterion
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.draws import DataDraw
 from lglrr_cli.experiment.plan import Cell
 from lglrr_cli.experiment.results.cells import CellStore, Outcome
-from lglrr_cli.fingerprints import library_digest, source_digest
 from lglrr_cli.methods.auto import AutoCluster
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import PAIRWISE
-from lglrr_cli.selection.criterion import Criterion
-from lglrr_cli.tiles import Map, thread_map
+from lglrr_cli.support.fingerprints import library_digest, source_digest
+from lglrr_cli.support.tiles import Map, thread_map
 
 
 def judge(cells: Sequence[Cell], store: CellStore) -> dict[Cell, dict[str, Any]]:

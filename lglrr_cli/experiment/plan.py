@@ -19,11 +19,11 @@ from lglrr_cli.experiment.execution.fitting import Job
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import Results, provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
-from lglrr_cli.fingerprints import library_digest, source_digest
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import PAIRWISE, Kind
-from lglrr_cli.words import listing
+from lglrr_cli.support.fingerprints import library_digest, source_digest
+from lglrr_cli.support.words import listing
 
 # DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
 _MOST_DIMENSIONS_FOR_ENSC = 500

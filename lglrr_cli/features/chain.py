@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.cache import cached_array
 from lglrr_cli.errors import InputError, errors_from, find_name
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.colour import Colour
@@ -25,8 +24,9 @@ from lglrr_cli.features.plugins import PluginFeature, plugin_feature
 from lglrr_cli.features.scattering import Scattering
 from lglrr_cli.features.sets import Flatten, Mean
 from lglrr_cli.parameters import build, parameters, settings_of
-from lglrr_cli.plugins import plugin_module
 from lglrr_cli.samples import Kind, Samples, Shape, dimension
+from lglrr_cli.support.cache import cached_array
+from lglrr_cli.support.plugins import plugin_module
 
 FEATURES: dict[str, type[Feature]] = {
     "flatten": Flatten,

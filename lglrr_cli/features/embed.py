@@ -11,14 +11,14 @@ from zlib import crc32
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.environment import make_private_cache
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.image_models import ImageModel
 from lglrr_cli.features.pictures import OriginalsFeature, middle
 from lglrr_cli.originals import Original, read_originals
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.progress import progress
 from lglrr_cli.samples import Samples
+from lglrr_cli.support.environment import make_private_cache
+from lglrr_cli.support.progress import progress
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 _BATCH = 16

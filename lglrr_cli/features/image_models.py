@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.environment import is_offline
 from lglrr_cli.errors import InputError
+from lglrr_cli.support.environment import is_offline
 
 NEEDS_VISION = "embed needs the extra vision: in lglrr's clone, run pip install '.[vision]'"
 # Nothing else is fetched or read: other weights are pickles, which can run code.

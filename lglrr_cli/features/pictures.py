@@ -11,12 +11,12 @@ from pydantic import PositiveInt
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import Feature, FrameFeature
-from lglrr_cli.memory import require_memory
 from lglrr_cli.originals import Original, Range, array_originals, in_range, read_originals
 from lglrr_cli.parameters import documented
-from lglrr_cli.progress import progress
 from lglrr_cli.samples import Kind, Samples, Shape, frame_shape
-from lglrr_cli.words import dimensions
+from lglrr_cli.support.memory import require_memory
+from lglrr_cli.support.progress import progress
+from lglrr_cli.support.words import dimensions
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
 _THUMBNAIL_SIDE = 32

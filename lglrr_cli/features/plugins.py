@@ -14,7 +14,8 @@ from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import AS_VECTORS, Feature, as_rows
 from lglrr_cli.parameters import PYTHON_ONLY
-from lglrr_cli.plugins import (
+from lglrr_cli.samples import Kind, Samples, Shape, as_csr, as_dense, dimension
+from lglrr_cli.support.plugins import (
     Takes,
     arguments_for,
     global_seed,
@@ -23,8 +24,7 @@ from lglrr_cli.plugins import (
     takes,
     wrap,
 )
-from lglrr_cli.samples import Kind, Samples, Shape, as_csr, as_dense, dimension
-from lglrr_cli.words import dimensions
+from lglrr_cli.support.words import dimensions
 
 
 @cache

@@ -24,10 +24,10 @@ from scipy.linalg import dft
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import FrameFeature
-from lglrr_cli.memory import require_memory
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.samples import Kind, Shape
-from lglrr_cli.words import dimensions
+from lglrr_cli.support.memory import require_memory
+from lglrr_cli.support.words import dimensions
 
 # The finest wavelet's width in pixels, and its frequency in radians a pixel.
 _WIDTH, _FREQUENCY = 0.8, 3 * np.pi / 4

@@ -11,7 +11,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import AS_VECTORS, Feature
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.samples import Kind, Samples, Shape
-from lglrr_cli.words import listing
+from lglrr_cli.support.words import listing
 
 
 @documented

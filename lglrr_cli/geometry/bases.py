@@ -8,7 +8,7 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 # A singular value this far below the largest is rounding noise in float32 input.
 _RANK_TOLERANCE = 1e-6

@@ -13,7 +13,7 @@ from numpy.polynomial.polynomial import polyvander
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.overlaps import overlaps
-from lglrr_cli.tiles import slices
+from lglrr_cli.support.tiles import slices
 
 # Any inner points give a valid bound. These make it tight for evenly spread angles.
 _TOUCH_POINTS = np.array([0.05, 0.39, 0.81])

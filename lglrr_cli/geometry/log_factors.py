@@ -9,7 +9,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.geometry.grassmann import log_factor
-from lglrr_cli.tiles import slices
+from lglrr_cli.support.tiles import slices
 
 _LEAST_COSINE = 3e-3
 # A larger scale would send a cosine of 1 so near to zero that its digits were lost.

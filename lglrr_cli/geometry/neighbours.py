@@ -14,7 +14,7 @@ from lglrr_cli.geometry.bounds import squared_distance_bounds
 from lglrr_cli.geometry.grassmann import as_bases
 from lglrr_cli.geometry.overlaps import triangle_tiles
 from lglrr_cli.geometry.ranking import Stored, rank
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _ROWS_PER_RESCAN = 32
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _NUMBERS_IN_CACHE = 80_000
 

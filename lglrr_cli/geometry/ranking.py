@@ -12,7 +12,7 @@ import numpy as np
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.geometry.grassmann import distance
 from lglrr_cli.geometry.overlaps import overlaps_with
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _PAIRS_PER_TILE = 1024
 _PAIRS_IN_CACHE = 16

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.picture_types import PICTURE_SUFFIXES
+from lglrr_cli.io.pictures.formats import PICTURE_SUFFIXES
 
 # AnnData's word for the names of its samples.
 OBS_NAMES = "obs_names"

@@ -11,15 +11,15 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.array_files import ARRAY_SUFFIXES, as_column, open_arrays
-from lglrr_cli.io.delimited import require_column
+from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, as_column, open_arrays
 from lglrr_cli.io.names import count_matches, is_class_title, is_name_title, match_names, plain_text
-from lglrr_cli.io.numerals import is_number
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.table_files import table_columns
+from lglrr_cli.io.tables.delimited import require_column
+from lglrr_cli.io.tables.files import table_columns
+from lglrr_cli.io.tables.numerals import is_number
 from lglrr_cli.io.text import format_suffix
 from lglrr_cli.samples import Dataset
-from lglrr_cli.words import listing
+from lglrr_cli.support.words import listing
 
 
 class TruthMismatchError(InputError):

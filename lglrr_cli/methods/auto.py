@@ -12,27 +12,27 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Array, Ints, Matrix
+from lglrr_cli.auto.choice import Choice, Fallback, choose
+from lglrr_cli.auto.links import BY_ANGLE
+from lglrr_cli.auto.scalings import MOST_AXES
+from lglrr_cli.auto.survey import Survey, survey
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.embed import DEFAULT_MODEL
 from lglrr_cli.features.image_models import digest_at_hand, has_vision
-from lglrr_cli.geometry.search import EXACT_UP_TO
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.distinct import Selection
 from lglrr_cli.methods.base.sets import as_set_samples, bases_of, used_pixels
 from lglrr_cli.methods.base.stages import Stage, StageCache
 from lglrr_cli.methods.lglrr import LGLRR
 from lglrr_cli.methods.picture_choice import PictureChoice, PictureFeatureName, choose_feature
+from lglrr_cli.neighbours.search import EXACT_UP_TO
 from lglrr_cli.parameters import allowed, documented
+from lglrr_cli.prediction.assignment import as_points
+from lglrr_cli.prediction.reference import Reference
+from lglrr_cli.prediction.views import View
 from lglrr_cli.samples import Kind, Samples, row_numbers
-from lglrr_cli.selection.assignment import as_points
-from lglrr_cli.selection.choice import Choice, Fallback, choose
-from lglrr_cli.selection.links import BY_ANGLE
-from lglrr_cli.selection.reference import Reference
-from lglrr_cli.selection.scalings import MOST_AXES
-from lglrr_cli.selection.survey import Survey, survey
-from lglrr_cli.selection.views import View
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.tiles import Map
 
 # Each costs a search for the neighbours of all samples.
 _MOST_REFERENCES, _SAMPLES_FOR_SEVERAL_REFERENCES = 3, 8000

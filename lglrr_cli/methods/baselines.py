@@ -9,11 +9,11 @@ from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
 
 from lglrr_cli.arrays import Ints, Matrix
-from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.methods.base import neighbours
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
+from lglrr_cli.neighbours.graphs import neighbour_graph
 from lglrr_cli.parameters import allowed, documented
 
 NeighbourCount = Annotated[int | None, allowed(ge=1, grid=(3, 5, 7, 10, 15, 20, 30, 50))]

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from lglrr_cli.geometry.tangents import tangent_grams
 from lglrr_cli.methods.base.clusterer import MaxIter
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.neighbours import NeighbourClusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as, solver_stage
+from lglrr_cli.neighbours.tangents import tangent_grams
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.solvers.affine_rows import AffineRows, tangent_rows
 from lglrr_cli.solvers.ladm import ladm

@@ -6,19 +6,19 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.geometry.graphs import component_numbers, on_neighbours
-from lglrr_cli.geometry.search import Neighbours, NeighbourSearch
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.neighbours import check_count
 from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
 from lglrr_cli.methods.lsr import LSR, Ridge
+from lglrr_cli.neighbours.graphs import component_numbers, on_neighbours
+from lglrr_cli.neighbours.search import Neighbours, NeighbourSearch
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.selection.views import View
+from lglrr_cli.prediction.views import View
 from lglrr_cli.solvers.local_lsr import local_ridges
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.tiles import Map
 
 _NEIGHBOURS, _KEPT = 32, 5
 _AXES_SEARCHED, _PROBES = 64, 8

@@ -7,16 +7,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lglrr_cli.arrays import Matrix
+from lglrr_cli.auto.choice import choose
+from lglrr_cli.auto.survey import Survey, survey
+from lglrr_cli.auto.verdict import Structure
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.image_models import NEEDS_VISION, has_vision
 from lglrr_cli.features.pictures import has_colour, is_picture
 from lglrr_cli.methods.base.distinct import select_distinct
 from lglrr_cli.samples import Kind, Samples, frame_shape
-from lglrr_cli.selection.choice import choose
-from lglrr_cli.selection.survey import Survey, survey
-from lglrr_cli.selection.verdict import Structure
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.tiles import Map
 
 PictureFeatureName = Literal["pixels", "colour", "scattering", "embed"]
 

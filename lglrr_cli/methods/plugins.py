@@ -15,6 +15,7 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.auto.survey import Survey
 from lglrr_cli.errors import InputError, unknown
 from lglrr_cli.features import Features
 from lglrr_cli.geometry.bases import as_sets
@@ -24,13 +25,19 @@ from lglrr_cli.methods.base.stages import Stage, StageCache
 from lglrr_cli.methods.base.vectors import VectorClusterer, as_vectors
 from lglrr_cli.pairwise import as_pairwise
 from lglrr_cli.parameters import parameters
-from lglrr_cli.plugins import Takes, arguments_for, global_seed, named_arguments, takes, wrap
+from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr, row_numbers
-from lglrr_cli.selection.reference import Reference
-from lglrr_cli.selection.survey import Survey
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map
-from lglrr_cli.words import dimensions
+from lglrr_cli.support.plugins import (
+    Takes,
+    arguments_for,
+    global_seed,
+    named_arguments,
+    takes,
+    wrap,
+)
+from lglrr_cli.support.tiles import Map
+from lglrr_cli.support.words import dimensions
 
 _SUPPLIED = ("n_clusters", "random_state")
 # In a config, these mean something else in a method's entry.

@@ -8,10 +8,10 @@ from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.baselines import NeighbourCount, neighbour_count
+from lglrr_cli.neighbours.graphs import neighbour_graph
 from lglrr_cli.pairwise import as_pairwise
 from lglrr_cli.parameters import documented
 from lglrr_cli.samples import PAIRWISE, Kind, Samples

@@ -11,7 +11,7 @@ from lglrr_cli.solvers.atoms import Atoms, gram_bytes
 from lglrr_cli.solvers.omp import solve_omp
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.tiles import Map
 
 _PURSUITS_IF_CROWDED = 7
 # A row is as good as a single link if one coefficient has this share of its mass.

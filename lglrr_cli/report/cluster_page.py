@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from lglrr_cli.arrays import Ints
-from lglrr_cli.atomic import write_text
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.outputs import OutputFolder
 from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, SHOWN_SEGMENTS, shown_samples
@@ -22,7 +21,8 @@ from lglrr_cli.report.columns import telling_columns, traits
 from lglrr_cli.report.pages import is_own_page, picture_uri, render
 from lglrr_cli.report.timeline import bars, clock, segment_lines
 from lglrr_cli.samples import UNLABELLED
-from lglrr_cli.words import counted, listing
+from lglrr_cli.support.atomic import write_text
+from lglrr_cli.support.words import counted, listing
 
 _MOST_CLUSTERS = 200
 _VERDICTS = {

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.words import counted, is_numeric
+from lglrr_cli.support.words import counted, is_numeric
 
 
 def render(template: str, **values: Any) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from lglrr_cli.experiment.results.comparison import Comparison, value_text
+from lglrr_cli.experiment.comparison.comparison import Comparison, value_text
 from lglrr_cli.report.figures import Drawn
 from lglrr_cli.report.pages import render
 from lglrr_cli.report.tables.comparison import comparison_tables
 from lglrr_cli.report.tables.overview import overview
 from lglrr_cli.report.tables.table import Table, all_notes
 from lglrr_cli.report.tables.view import View
-from lglrr_cli.words import listing
+from lglrr_cli.support.words import listing
 
 _MOST_ROWS = 1000
 _MOST_MESSAGES = 50

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lglrr_cli.atomic import write_text
 from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.comparison.comparison import Comparison
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.comparison import Comparison
 from lglrr_cli.experiment.results.outputs import CORE_FILES, REPORT_FILES, OutputFolder
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.tables import write_csv
@@ -16,6 +15,7 @@ from lglrr_cli.report.tables.latex import fits_a_page, latex_tables
 from lglrr_cli.report.tables.markup import markdown_tables
 from lglrr_cli.report.tables.overview import chosen_overview, overview
 from lglrr_cli.report.tables.view import views
+from lglrr_cli.support.atomic import write_text
 
 _LABELS = "that needs true classes and a finished cell"
 _SOURCES = {

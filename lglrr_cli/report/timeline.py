@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lglrr_cli.words import counted
+from lglrr_cli.support.words import counted
 
 _MOST_LINES, _MOST_VIDEOS = 20, 100
 

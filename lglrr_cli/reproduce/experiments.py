@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from lglrr_cli.atomic import write_text
 from lglrr_cli.errors import InputError, MissingDataError, find_name
 from lglrr_cli.experiment.config.bundled import IS_CHECKOUT, REFERENCE_TABLES, bundled_configs
 from lglrr_cli.experiment.config.document import load_config
@@ -23,6 +22,7 @@ from lglrr_cli.reproduce import leaderboard, tables
 from lglrr_cli.reproduce.expectations import expectations
 from lglrr_cli.reproduce.pages import experiment_page, verdict_page
 from lglrr_cli.reproduce.verdicts import Verdict, claim_verdicts, figure_verdicts
+from lglrr_cli.support.atomic import write_text
 
 
 class Reproduction:

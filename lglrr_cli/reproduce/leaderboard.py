@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from lglrr_cli.experiment.comparison.significance import mean_ranks
 from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.significance import mean_ranks
 from lglrr_cli.report.tables.markup import markdown_table
 from lglrr_cli.reproduce.expectations import Expectations
 from lglrr_cli.reproduce.tables import DEFAULT_SUFFIX, describe, statistics

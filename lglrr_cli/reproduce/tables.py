@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from lglrr_cli.experiment.comparison.comparison import setting_text
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.comparison import setting_text
 
 # Added to the label of a tuned entry's twin, which has the method's default parameters.
 DEFAULT_SUFFIX = " (default)"

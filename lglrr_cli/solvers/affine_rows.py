@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import helmert
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.geometry.tangents import tangent_tiles
-from lglrr_cli.tiles import Map
+from lglrr_cli.neighbours.tangents import tangent_tiles
+from lglrr_cli.support.tiles import Map
 
 _RELATIVE_NULL = 1e-12
 _ROUNDING_IN_GRAMS = 1e-13

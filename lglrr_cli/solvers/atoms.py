@@ -11,7 +11,7 @@ from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.samples import as_dense
 from lglrr_cli.solvers.lsr import gram_matrix, smaller_gram
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _MOST_GRAM_BYTES = 2**28
 # A product of shorter samples is about as quickly computed as looked up.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import eigh, qr
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.geometry.graphs import component_numbers
+from lglrr_cli.neighbours.graphs import component_numbers
 
 # Vectors followed beyond the k wanted: they speed convergence, and catch eigenvalues that cross.
 _SPARE = 3

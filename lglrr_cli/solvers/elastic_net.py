@@ -15,7 +15,7 @@ from scipy.optimize import nnls
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.solvers.atoms import Atoms, gram_bytes, gram_if_useful, stack_histories
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _NEW_ATOMS = 32
 _PIVOTS = 10

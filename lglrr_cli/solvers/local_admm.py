@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.geometry.graphs import on_neighbours
+from lglrr_cli.neighbours.graphs import on_neighbours
 from lglrr_cli.solvers.solution import Solution
 
 OVER_RELAXATION = 1.6

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.geometry.graphs import (
+from lglrr_cli.neighbours.graphs import (
     compact_groups,
     components,
     neighbour_graph,
@@ -21,7 +21,7 @@ from lglrr_cli.solvers.local_admm import (
 )
 from lglrr_cli.solvers.proximal import singular_value_threshold
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.tiles import Map
 
 _FIRST_RHO_PER_LAMBDA = 15
 # Many problems are solved before the first regular balancing.

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _SAMPLES_A_TILE = 8192
 # The neighbours of a batch stay in the processor's cache.

@@ -18,7 +18,7 @@ from lglrr_cli.solvers.local_admm import (
     balancing_factor,
 )
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _ROWS_PER_TILE = 256
 

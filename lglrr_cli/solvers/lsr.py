@@ -13,7 +13,7 @@ from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.samples import as_dense
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 
 def gram_matrix(rows: Matrix) -> Floats:

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.solvers.atoms import compacted
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import slices
+from lglrr_cli.support.tiles import slices
 
 # A squared length below this, in data of unit spread, is rounding error.
 _TINY = 1e-14

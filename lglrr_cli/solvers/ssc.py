@@ -8,7 +8,7 @@ import numpy as np
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.solvers.row_space import HatMatrix, RowSpace, precision_for, split_by_speed
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map, slices
+from lglrr_cli.support.tiles import Map, slices
 
 _TILE = 700
 # ADMM's penalty is alpha / 4 within these limits. A larger one would shrink every move below `tol`.

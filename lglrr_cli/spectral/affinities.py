@@ -6,7 +6,7 @@ from scipy import sparse
 from lglrr_cli.arrays import Floats, Matrix
 from lglrr_cli.spectral.doubly_stochastic import doubly_stochastic
 from lglrr_cli.spectral.rounding import unit_rows
-from lglrr_cli.tiles import slices
+from lglrr_cli.support.tiles import slices
 
 
 def make_affinity(

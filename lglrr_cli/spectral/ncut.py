@@ -11,7 +11,7 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.geometry.graphs import components
+from lglrr_cli.neighbours.graphs import components
 from lglrr_cli.spectral.cuts import Spectrum, best_cut, measured
 from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
 from lglrr_cli.spectral.rounding import round_embedding

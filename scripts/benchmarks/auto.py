@@ -27,7 +27,7 @@ from sklearn.cluster import KMeans, SpectralClustering
 
 from lglrr_cli import LGLRR, AutoCluster
 from lglrr_cli.arrays import Ints
-from lglrr_cli.datasets.traffic import VIDEOS
+from lglrr_cli.datasets.benchmarks.traffic import VIDEOS
 from lglrr_cli.samples import Dataset
 from lglrr_cli.spectral.scores import accuracy
 

@@ -9,11 +9,11 @@ import pandas as pd
 from benchmarks.measuring import Table, in_two_processes
 from benchmarks.suite import read_set, suite_files
 
+from lglrr_cli.auto.criterion import Criterion
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.entries import MethodEntry
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Samples, row_numbers
-from lglrr_cli.selection.criterion import Criterion
 from lglrr_cli.spectral.scores import accuracy
 
 FOR_VECTORS, FOR_BASES = ("lsr", "dssc", "ssc-omp", "knn"), ("glrr-f", "grassmann-knn")

@@ -14,9 +14,9 @@ from benchmarks.measuring import Table, in_fresh_process, in_two_processes
 from benchmarks.suite import at_defaults, classes_of_clusters, read_set, suite_files
 
 from lglrr_cli.arrays import Array, Ints
-from lglrr_cli.experiment.results.model_file import Model
+from lglrr_cli.labelling.model_file import Model
+from lglrr_cli.prediction.assignment import Assignment, Predictor
 from lglrr_cli.samples import Samples, row_numbers
-from lglrr_cli.selection.assignment import Assignment, Predictor
 
 STRAYS = ("Gaussian noise", "shuffled columns")
 PLANTINGS = (*STRAYS, "another class")

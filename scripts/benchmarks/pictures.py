@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.measuring import Table, in_fresh_process, in_two_processes, load, peak_megabytes
 
 from lglrr_cli import AutoCluster
-from lglrr_cli.datasets.traffic import VIDEOS
+from lglrr_cli.datasets.benchmarks.traffic import VIDEOS
 from lglrr_cli.features import Features
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Dataset, Samples, row_numbers

@@ -13,9 +13,9 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.ndimage import gaussian_filter
 
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.selection.grouping import Grouping, Piece
-from lglrr_cli.selection.scenes import Scenes, viterbi
-from lglrr_cli.selection.shots import CUT, Footage, Look
+from lglrr_cli.segments.grouping import Grouping, Piece
+from lglrr_cli.segments.scenes import Scenes, viterbi
+from lglrr_cli.segments.shots import CUT, Footage, Look
 
 
 def pan(seed, length, speed=1):

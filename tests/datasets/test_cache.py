@@ -4,10 +4,10 @@ import time
 import numpy as np
 import pytest
 
-from lglrr_cli import cache
-from lglrr_cli.cache import cached_array
-from lglrr_cli.datasets.files import Files
-from lglrr_cli.environment import cache_dir
+from lglrr_cli.datasets.files.reading import Files
+from lglrr_cli.support import cache
+from lglrr_cli.support.cache import cached_array
+from lglrr_cli.support.environment import cache_dir
 
 
 def entries():

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from lglrr_cli.datasets.benchmarks.synthetic import Lines, Subspaces
 from lglrr_cli.datasets.loader import ImageBenchmark
 from lglrr_cli.datasets.storage.source import Source
-from lglrr_cli.datasets.synthetic import Lines, Subspaces
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import build
 from lglrr_cli.samples import Dataset, Samples

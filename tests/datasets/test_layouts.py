@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
-from lglrr_cli.datasets import DATASETS, loader_class, mnist, yale
+from lglrr_cli.datasets import DATASETS, loader_class
+from lglrr_cli.datasets.benchmarks import mnist, yale
 from lglrr_cli.datasets.storage import decoding
 from lglrr_cli.errors import InputError, MissingDataError
 from lglrr_cli.parameters import build

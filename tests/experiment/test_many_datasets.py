@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from lglrr_cli.datasets.files import Files
+from lglrr_cli.auto.criterion import Criterion
+from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.errors import InputError, MissingDataError
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.plan import make_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.samples import UNLABELLED, Dataset, Samples, row_numbers
-from lglrr_cli.selection.criterion import Criterion
 
 pytestmark = pytest.mark.usefixtures("without_report")
 
@@ -165,7 +165,7 @@ def test_the_criterion_needs_no_new_cells_and_ignores_truth_and_other_cells(
     _, other = run(BLOBS.replace("kmeans, ", ""), "--set", "tune=no-labels")
     assert other["accuracy"].max() < 0.5 < table["accuracy"].min()
     assert other["criterion"].tolist() == table["criterion"][1:].tolist()
-    monkeypatch.delattr("lglrr_cli.selection.criterion.Criterion.of")  # It is kept.
+    monkeypatch.delattr("lglrr_cli.auto.criterion.Criterion.of")  # It is kept.
     assert run(BLOBS.replace("kmeans, ", ""), "--set", "tune=no-labels")[1].equals(other)
 
 

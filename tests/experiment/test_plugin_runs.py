@@ -15,8 +15,9 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.config.yaml_text import parse_steps
 from lglrr_cli.experiment.plan import make_plan
-from lglrr_cli.experiment.results import Results, model_file
+from lglrr_cli.experiment.results import Results
 from lglrr_cli.features import Features
+from lglrr_cli.labelling import model_file
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Samples, as_csr, row_numbers
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from lglrr_cli.experiment.results import FORMAT_VERSION, Results
-from lglrr_cli.experiment.results.model_file import MODEL_VERSION
+from lglrr_cli.labelling.model_file import MODEL_VERSION
 
 STORED = Path(__file__).with_name("stored")
 

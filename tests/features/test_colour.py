@@ -5,7 +5,7 @@ import tifffile
 from PIL import Image, ImageDraw
 from scipy.io import savemat
 
-from lglrr_cli.datasets.files import Files
+from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.features import Colour, Features
 from lglrr_cli.originals import read_originals
 from lglrr_cli.parameters import build

@@ -4,15 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lglrr_cli.geometry import neighbours, shortlists, tangents
+from lglrr_cli.geometry import neighbours
 from lglrr_cli.geometry.bounds import squared_distance_bounds
-from lglrr_cli.geometry.graphs import compact_groups, neighbour_graph
 from lglrr_cli.geometry.grassmann import distance, log
 from lglrr_cli.geometry.log_factors import log_factors
 from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.geometry.overlaps import projection_kernel
-from lglrr_cli.geometry.shortlists import SketchSearch, approximate_neighbours
-from lglrr_cli.geometry.tangents import tangent_grams, tangent_tiles
+from lglrr_cli.neighbours import shortlists, tangents
+from lglrr_cli.neighbours.graphs import compact_groups, neighbour_graph
+from lglrr_cli.neighbours.shortlists import SketchSearch, approximate_neighbours
+from lglrr_cli.neighbours.tangents import tangent_grams, tangent_tiles
 
 
 def scattered(seed, n, d, p, spread):

@@ -1,6 +1,6 @@
 import pytest
 
-from lglrr_cli.datasets.files import Files
+from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.datasets.loader import ANY_PURPOSE
 from lglrr_cli.parameters import build
 

@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 
 from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.matlab import read_mat
+from lglrr_cli.io.arrays.matlab import read_mat
 
 RNG = np.random.default_rng(0)
 Y = np.repeat([1, 2, 3], 8)

@@ -8,7 +8,7 @@ from scipy import io, sparse
 
 from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.matlab import read_mat
+from lglrr_cli.io.arrays.matlab import read_mat
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.standard_normal((6, 4)), np.array([1, 1, 2, 2, 5, 5])

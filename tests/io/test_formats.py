@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 
-from lglrr_cli import memory
 from lglrr_cli.errors import InputError
 from lglrr_cli.io import text
+from lglrr_cli.support import memory
 
 X = np.array([[0.1, 0, 3], [0, 1 / 3, 2], [1e-20, 0, 0], [-4.5, 0, 1], [0, 2.5, 7], [1, 1.25, 0]])
 NAMES, CLASSES = ["a", "b c", "Ödön", "d", "e,f", "g"], ["x", "x", "y", "y", "z", "x"]

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from PIL.PngImagePlugin import putchunk
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.pictures import is_clip, picture_size, read_pictures
+from lglrr_cli.io.pictures.reading import is_clip, picture_size, read_pictures
 
 DEEP = np.random.default_rng(0).integers(0, 2**16, (12, 16, 4), np.uint16)
 BYTES = (DEEP >> 8).astype(np.uint8)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lglrr_cli.datasets.files import Files
+from lglrr_cli.datasets.files.reading import Files
 
 GREYS = [4, 128, 250]
 

@@ -9,7 +9,7 @@ from lglrr_cli.datasets.storage import decoding
 from lglrr_cli.datasets.storage.decoding import Reduction
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.pictures import Grey, Resize
-from lglrr_cli.io.pictures import picture_size, read_pictures
+from lglrr_cli.io.pictures.reading import picture_size, read_pictures
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (5, 12, 16, 3), np.uint8)
 RAMP = (np.arange(48).reshape(6, 8) * 5).astype(np.uint8)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.pictures import picture_size, read_pictures
+from lglrr_cli.io.pictures.reading import picture_size, read_pictures
 
 BLOCKS = np.array([[20, 60, 100], [140, 180, 220]], np.uint8).repeat(16, 0).repeat(16, 1)
 STREAMS = {

@@ -9,8 +9,8 @@ from scipy import sparse
 from sklearn.datasets import make_circles
 
 from lglrr_cli import LGLRR, AutoCluster, EnSC, KMeans
+from lglrr_cli.auto import choice, survey
 from lglrr_cli.errors import InputError
-from lglrr_cli.selection import choice, survey
 from lglrr_cli.spectral.scores import accuracy
 
 pytestmark = pytest.mark.filterwarnings("error")

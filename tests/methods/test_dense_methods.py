@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lglrr_cli import BDR, LRR, SSC, AffinityBDR, SparseAffinityBDR
-from lglrr_cli.datasets.hopkins import Hopkins155
-from lglrr_cli.datasets.synthetic import Lines, Subspaces
-from lglrr_cli.datasets.yale import YaleB
+from lglrr_cli.datasets.benchmarks.hopkins import Hopkins155
+from lglrr_cli.datasets.benchmarks.synthetic import Lines, Subspaces
+from lglrr_cli.datasets.benchmarks.yale import YaleB
 from lglrr_cli.methods import bdr
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.solvers import row_space

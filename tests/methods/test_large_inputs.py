@@ -8,11 +8,11 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from lglrr_cli import AutoCluster, LocalLSR
-from lglrr_cli.datasets.synthetic import Subspaces
-from lglrr_cli.geometry.copies import copy_groups
+from lglrr_cli.datasets.benchmarks.synthetic import Subspaces
+from lglrr_cli.neighbours.copies import copy_groups
+from lglrr_cli.prediction.assignment import checksums
+from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.samples import Samples, row_numbers
-from lglrr_cli.selection.assignment import checksums
-from lglrr_cli.selection.reference import Reference
 from lglrr_cli.spectral.ncut import normalized_cut
 from lglrr_cli.spectral.scores import accuracy
 
@@ -28,10 +28,10 @@ def subspaces(**settings):
 def approximate(monkeypatch):
     def from_size(size):
         for module in (
-            "geometry.search",
-            "geometry.copies",
-            "selection.links",
-            "selection.reference",
+            "neighbours.search",
+            "neighbours.copies",
+            "auto.links",
+            "prediction.reference",
         ):
             monkeypatch.setattr(f"lglrr_cli.{module}.EXACT_UP_TO", size)
 
@@ -130,7 +130,7 @@ def test_support_among_many_bases_is_that_of_the_exact_search(monkeypatch):
         return [*reference.own, *reference.judge(bases[:5])]
 
     exact = support()
-    monkeypatch.setattr("lglrr_cli.geometry.shortlists.EXACT_UP_TO", 40)
+    monkeypatch.setattr("lglrr_cli.neighbours.shortlists.EXACT_UP_TO", 40)
     assert all(np.allclose(*pair) for pair in zip(support(), exact, strict=True))
 
 

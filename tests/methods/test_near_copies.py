@@ -5,7 +5,7 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 from lglrr_cli import KNN, EnSC, KMeans
-from lglrr_cli.geometry.copies import copy_groups
+from lglrr_cli.neighbours.copies import copy_groups
 from lglrr_cli.spectral.scores import accuracy
 
 

@@ -7,20 +7,21 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from lglrr_cli import GLRRF, LGLRR, LGSSC, GrassmannKNN, memory
-from lglrr_cli.datasets.files import Files
-from lglrr_cli.datasets.mnist import Mnist
+from lglrr_cli import GLRRF, LGLRR, LGSSC, GrassmannKNN
+from lglrr_cli.datasets.benchmarks.mnist import Mnist
+from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry import bases as geometry_bases
-from lglrr_cli.geometry import shortlists
 from lglrr_cli.geometry.grassmann import distance
-from lglrr_cli.io import array_files
+from lglrr_cli.io.arrays import files as array_files
 from lglrr_cli.methods import lglrr
 from lglrr_cli.methods.base import neighbours, stages
 from lglrr_cli.methods.base import sets as sets_base
 from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.neighbours import shortlists
 from lglrr_cli.samples import Samples
 from lglrr_cli.spectral.scores import accuracy
+from lglrr_cli.support import memory
 
 TRUTH = np.arange(45) % 3
 
@@ -84,7 +85,7 @@ def test_the_default_count_of_neighbours_serves_a_small_cluster(method):
 
 
 def test_one_long_clip_does_not_inflate_the_memory_estimate(monkeypatch):
-    monkeypatch.setattr("lglrr_cli.memory.machine_memory", lambda: 250_000_000)
+    monkeypatch.setattr("lglrr_cli.support.memory.machine_memory", lambda: 250_000_000)
     sets = list(make_sets())
     sets[0] = np.tile(sets[0], (1000, 1, 1))
     assert_array_equal(LGLRR(3).fit_predict(sets), TRUTH)

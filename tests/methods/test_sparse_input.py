@@ -17,7 +17,7 @@ TRUTH = np.arange(3).repeat(40)
 @pytest.fixture
 def counts(monkeypatch):
     """Counts of words from three topics: 96 MB if dense, on a machine of 50 MB."""
-    monkeypatch.setattr("lglrr_cli.memory.machine_memory", lambda: 50_000_000)
+    monkeypatch.setattr("lglrr_cli.support.memory.machine_memory", lambda: 50_000_000)
     rng = np.random.default_rng(0)
     topical = 30 * TRUTH[:, None] + rng.integers(30, size=(120, 40))
     words = np.hstack([topical, rng.integers(100_000, size=(120, 10))])

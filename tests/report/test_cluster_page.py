@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from lglrr_cli.auto.verdict import Evidence
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.gallery import relative_link
-from lglrr_cli.selection.verdict import Evidence
+from lglrr_cli.labelling.gallery import relative_link
 
 
 def sections(path="labels.html"):

@@ -12,13 +12,13 @@ import pytest
 from scipy import stats
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.significance import (
+from lglrr_cli.experiment.comparison.significance import (
     friedman_nemenyi,
     holm,
     least_draws,
     wilcoxon_holm,
 )
+from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.tables import cell_table, write_csv
 from lglrr_cli.report.figures.ranks import cliques
 from lglrr_cli.report.run_report import write_summary

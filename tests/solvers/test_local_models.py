@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from lglrr_cli.geometry.grassmann import log
 from lglrr_cli.geometry.neighbours import nearest_neighbours
-from lglrr_cli.geometry.tangents import tangent_grams
+from lglrr_cli.neighbours.tangents import tangent_grams
 from lglrr_cli.solvers import local_low_rank as low_rank
 from lglrr_cli.solvers.affine_rows import diagonalise
 from lglrr_cli.solvers.kernel_lrr import kernel_lrr

@@ -6,9 +6,9 @@ import zlib
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
-from lglrr_cli.cache import fingerprint
-from lglrr_cli.environment import cache_dir
 from lglrr_cli.errors import InputError, UnreadableError
+from lglrr_cli.support.cache import fingerprint
+from lglrr_cli.support.environment import cache_dir
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 

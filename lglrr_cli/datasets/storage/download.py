@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lglrr_cli.environment import is_offline
+from lglrr_cli.support.environment import is_offline
 
 TIMEOUT_SECONDS = 30
 # The wait before each round of the mirrors.

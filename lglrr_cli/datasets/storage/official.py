@@ -7,8 +7,8 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError, MissingDataError
-from lglrr_cli.io.matlab import read_mat
-from lglrr_cli.words import listing
+from lglrr_cli.io.arrays.matlab import read_mat
+from lglrr_cli.support.words import listing
 
 
 def unexpected(path: Path, problem: str) -> InputError:

@@ -14,9 +14,9 @@ from natsort import natsorted
 
 from lglrr_cli.datasets.storage.archives import is_archive, unpacked
 from lglrr_cli.datasets.storage.download import DownloadError, download
-from lglrr_cli.environment import cache_dir
 from lglrr_cli.errors import InputError, MissingDataError, UnreadableError
-from lglrr_cli.words import listing
+from lglrr_cli.support.environment import cache_dir
+from lglrr_cli.support.words import listing
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from lglrr_cli.experiment.config.entries import (
 from lglrr_cli.experiment.config.experiment import Config, Options
 from lglrr_cli.experiment.config.yaml_text import read_yaml
 from lglrr_cli.parameters import build, parameters
-from lglrr_cli.plugins import plugin_module
-from lglrr_cli.words import listing
+from lglrr_cli.support.plugins import plugin_module
+from lglrr_cli.support.words import listing
 
 # Every method has these, so the top level may set them for all.
 _SHARED = ("n_clusters", "merge_duplicates")

@@ -22,9 +22,9 @@ from lglrr_cli.methods import METHODS, estimator_class
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.plugins import Plugin
 from lglrr_cli.parameters import Parameter, build, parameters, settings_of
-from lglrr_cli.plugins import plugin_module
 from lglrr_cli.samples import Kind
-from lglrr_cli.words import listing
+from lglrr_cli.support.plugins import plugin_module
+from lglrr_cli.support.words import listing
 
 # The runner knows these from the data and from the repeat.
 SET_BY_RUNNER = ("input", "random_state")

@@ -24,7 +24,7 @@ from lglrr_cli.experiment.config.yaml_text import (
 )
 from lglrr_cli.features import Features
 from lglrr_cli.parameters import allowed, build, parameters, settings_of
-from lglrr_cli.words import listing
+from lglrr_cli.support.words import listing
 
 # These mean different things in different methods, so one value cannot serve several.
 _METHOD_SPECIFIC = ("lambda", "gamma", "alpha")

@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.crashes import refusing_crashes
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Purpose, with_missing
 from lglrr_cli.errors import InputError
 from lglrr_cli.methods.plugins import as_estimator
 from lglrr_cli.pairwise import pairwise_dataset
-from lglrr_cli.plugins import arguments_for, import_plugin, named_arguments, wrap
 from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples, as_csr, row_numbers
+from lglrr_cli.support.crashes import refusing_crashes
+from lglrr_cli.support.plugins import arguments_for, import_plugin, named_arguments, wrap
 
 _AXES_OF_A_SAMPLE = {"images": (2,), "sets": (2, 3), "bases": (2,)}
 

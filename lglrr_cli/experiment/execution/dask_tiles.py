@@ -8,7 +8,7 @@ from typing import Any
 
 from distributed import Client
 
-from lglrr_cli.tiles import Map, limit_threads
+from lglrr_cli.support.tiles import Map, limit_threads
 
 _TILES_AHEAD_PER_THREAD = 8
 

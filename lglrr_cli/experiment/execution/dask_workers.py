@@ -22,7 +22,7 @@ from lglrr_cli.experiment.execution.fitting import Job
 from lglrr_cli.experiment.execution.processes import SharedData
 from lglrr_cli.experiment.execution.workers import slot_count
 from lglrr_cli.experiment.results.cells import Outcome
-from lglrr_cli.memory import machine_memory
+from lglrr_cli.support.memory import machine_memory
 
 _SECONDS_TO_CONNECT = 10
 # Retrying sooner would send the cell to the dead worker again.

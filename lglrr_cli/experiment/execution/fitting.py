@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from lglrr_cli.arrays import Array, Matrix
-from lglrr_cli.crashes import crash_site, traceback_text
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.entries import MethodEntry, find_method
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.experiment.results.previews import affinity_preview
 from lglrr_cli.features import Features
-from lglrr_cli.fingerprints import source_digest
-from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.sets import LowRankError
 from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.neighbours.graphs import component_numbers
 from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.scores import scores
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.crashes import crash_site, traceback_text
+from lglrr_cli.support.fingerprints import source_digest
+from lglrr_cli.support.tiles import Map
 
 
 @dataclass(frozen=True)

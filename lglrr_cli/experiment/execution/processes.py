@@ -22,12 +22,12 @@ import psutil
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.crashes import fatal_crash
 from lglrr_cli.experiment.execution.fitting import Job, compute
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Dataset
-from lglrr_cli.tiles import limit_threads
+from lglrr_cli.support.crashes import fatal_crash
+from lglrr_cli.support.tiles import limit_threads
 
 # A death may be the work of another process. A cell is blamed only if it repeats.
 _ATTEMPTS = 3

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 from lglrr_cli.experiment.execution.fitting import Job
 from lglrr_cli.experiment.execution.processes import SharedData, run_in_child, stop_children
 from lglrr_cli.experiment.results.cells import Outcome
-from lglrr_cli.memory import machine_memory, process_memory
-from lglrr_cli.tiles import allowed_threads
-from lglrr_cli.words import counted, readable_bytes
+from lglrr_cli.support.memory import machine_memory, process_memory
+from lglrr_cli.support.tiles import allowed_threads
+from lglrr_cli.support.words import counted, readable_bytes
 
 _BYTES_OF_LIBRARIES = 200_000_000
 

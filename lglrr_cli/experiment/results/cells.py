@@ -10,8 +10,8 @@ from typing import Any, Self
 import h5py
 
 from lglrr_cli.arrays import Matrix
-from lglrr_cli.atomic import atomic_path
 from lglrr_cli.experiment.results.hdf5 import read_arrays, write_arrays
+from lglrr_cli.support.atomic import atomic_path
 
 _CHECKSUM_BYTES = 32
 

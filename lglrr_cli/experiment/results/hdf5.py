@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from lglrr_cli.arrays import Matrix
-from lglrr_cli.atomic import atomic_path
+from lglrr_cli.support.atomic import atomic_path
 
 _COMPRESS_FROM_BYTES = 4096
 

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.results.tables import LABEL_FREE, SCORES
-from lglrr_cli.words import listing
+from lglrr_cli.experiment.comparison.tuning import LABEL_FREE, SCORES
+from lglrr_cli.support.words import listing
 
 TABLE_FILES = ("results.csv", "summary.csv", "results.h5")
 # Every report has the first of these, and of the comparison's single tables those that apply.

@@ -10,10 +10,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.experiment.results.privacy import without_folders
-from lglrr_cli.geometry.graphs import component_numbers
 from lglrr_cli.geometry.overlaps import projection_kernel
+from lglrr_cli.neighbours.graphs import component_numbers
+from lglrr_cli.prediction.assignment import Predictor
 from lglrr_cli.samples import Dataset, Samples
-from lglrr_cli.selection.assignment import Predictor
 
 # How many samples a page shows: in all, and of each class or cluster.
 SHOWN_BY_CLASS, SHOWN_BY_CLUSTER, _MAPPED = (60, 60), (1200, 36), (4000, 300)

@@ -16,10 +16,10 @@ from threadpoolctl import threadpool_info
 
 from lglrr_cli import __version__
 from lglrr_cli.errors import InputError, unknown
+from lglrr_cli.experiment.comparison.comparison import Comparison
+from lglrr_cli.experiment.comparison.tuning import TUNINGS, UNDECIDED, Tuning
 from lglrr_cli.experiment.results import hdf5
-from lglrr_cli.experiment.results.comparison import Comparison
 from lglrr_cli.experiment.results.tables import column_name, summarise
-from lglrr_cli.experiment.results.tuning import TUNINGS, UNDECIDED, Tuning
 
 FORMAT_VERSION = 1
 _NEEDS = {

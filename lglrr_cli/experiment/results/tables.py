@@ -10,13 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from lglrr_cli.atomic import write_text
+from lglrr_cli.experiment.comparison.tuning import LABEL_FREE, SCORES
+from lglrr_cli.support.atomic import write_text
 
-SCORES = ("accuracy", "nmi", "ari")
 _LEADING = ("dataset", "method", "repeat", "seed", "n_samples", "status")
 _MEASURES = (*SCORES, "seconds", "converged")
-# Scores that need no true labels. A run has them only where it needs them.
-LABEL_FREE = ("criterion", "agreement")
 _DETAILS = (
     *LABEL_FREE,
     "part",

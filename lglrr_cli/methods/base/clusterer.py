@@ -15,23 +15,23 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
+from lglrr_cli.auto.survey import Survey, survey
+from lglrr_cli.auto.verdict import Structure
 from lglrr_cli.errors import InputError
 from lglrr_cli.features import Features
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.pictures import see_colour
-from lglrr_cli.memory import process_memory, require_memory
 from lglrr_cli.methods.base.distinct import Merging, Selection, input_stages, to_tell_apart
 from lglrr_cli.methods.base.stages import Stage, StageCache, solution_attributes
 from lglrr_cli.parameters import allowed, build, settings_of
+from lglrr_cli.prediction.assignment import Assignment, Predictor, as_points, checksums
+from lglrr_cli.prediction.profiles import by_typicality, subspace
+from lglrr_cli.prediction.reference import Geometry, Reference
+from lglrr_cli.prediction.views import View
 from lglrr_cli.samples import Kind, Samples, as_csr, dimension, frame_shape, row_numbers
-from lglrr_cli.selection.assignment import Assignment, Predictor, as_points, checksums
-from lglrr_cli.selection.profiles import by_typicality, subspace
-from lglrr_cli.selection.reference import Geometry, Reference
-from lglrr_cli.selection.survey import Survey, survey
-from lglrr_cli.selection.verdict import Structure
-from lglrr_cli.selection.views import View
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map, thread_map
+from lglrr_cli.support.memory import process_memory, require_memory
+from lglrr_cli.support.tiles import Map, thread_map
 
 ClusterCount = Annotated[int, allowed(ge=1)] | Literal["auto"]
 MaxIter = Annotated[int, allowed(ge=1)]

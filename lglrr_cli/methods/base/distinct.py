@@ -17,12 +17,12 @@ from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.pictures import in_colour
-from lglrr_cli.geometry.copies import copy_groups
 from lglrr_cli.methods.base.sketches import frames_of, sketches
 from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.neighbours.copies import copy_groups
 from lglrr_cli.pairwise import ROUNDING
 from lglrr_cli.samples import PAIRWISE, Samples
-from lglrr_cli.tiles import slices
+from lglrr_cli.support.tiles import slices
 
 Merging = bool | Literal["exact"]
 

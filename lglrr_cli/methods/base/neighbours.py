@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
-from lglrr_cli.geometry.graphs import neighbour_graph
 from lglrr_cli.geometry.neighbours import nearest_neighbours
-from lglrr_cli.geometry.search import Neighbours
-from lglrr_cli.geometry.shortlists import EXACT_UP_TO, Ranking, approximate_neighbours
 from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage
+from lglrr_cli.neighbours.graphs import neighbour_graph
+from lglrr_cli.neighbours.search import Neighbours
+from lglrr_cli.neighbours.shortlists import EXACT_UP_TO, Ranking, approximate_neighbours
 from lglrr_cli.parameters import allowed
 from lglrr_cli.spectral.ncut import gap_ratio
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.tiles import Map
 
 Search = Literal["auto", "exact", "approximate"]
 # What the default may fall to, and the gap ratios at which clusters are blurred and stand apart.

@@ -10,13 +10,13 @@ from natsort import natsorted
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bases import as_sets, leading_bases
-from lglrr_cli.geometry.shortlists import EXACT_UP_TO
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
+from lglrr_cli.neighbours.shortlists import EXACT_UP_TO
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Kind, Samples, row_numbers
-from lglrr_cli.tiles import Map
-from lglrr_cli.words import listing
+from lglrr_cli.support.tiles import Map
+from lglrr_cli.support.words import listing
 
 LARGEST_DEFAULT_P = 10
 # p is enough once a set's own subspace misses only this share of what another set's misses.

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
 from lglrr_cli.samples import Kind, Samples, dimension, frame_shape
-from lglrr_cli.tiles import slices
+from lglrr_cli.support.tiles import slices
 
 # Random projections of a vector, and of a set's frame.
 _VECTOR_WIDTH, _FRAME_WIDTH = 64, 16

@@ -7,7 +7,7 @@ from typing import Any
 
 from lglrr_cli.samples import Samples
 from lglrr_cli.solvers.solution import Solution
-from lglrr_cli.tiles import Map
+from lglrr_cli.support.tiles import Map
 
 
 @dataclass(frozen=True)

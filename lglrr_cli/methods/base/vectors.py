@@ -14,7 +14,7 @@ from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.samples import Samples
 from lglrr_cli.solvers.atoms import as_atoms
 from lglrr_cli.solvers.row_space import largest_magnitude, row_space
-from lglrr_cli.words import listing
+from lglrr_cli.support.words import listing
 
 # The range of the dense solvers' weights: within it, their ratios cannot overflow in float32.
 LEAST, MOST = 1e-12, 1e12

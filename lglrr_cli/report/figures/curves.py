@@ -11,7 +11,7 @@ from lglrr_cli.report.figures.canvas import Grid, Legend, Plot, mark
 from lglrr_cli.report.figures.labels import Ticks, log_ticks, short
 from lglrr_cli.report.figures.scales import Measure, SweptValues
 from lglrr_cli.report.tables.view import View
-from lglrr_cli.words import listing
+from lglrr_cli.support.words import listing
 
 _MOST_MARKERS = 15
 _MOST_BANDS = 8  # More would hide the curves.

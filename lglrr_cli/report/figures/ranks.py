@@ -8,12 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lglrr_cli.experiment.results.comparison import Comparison
-from lglrr_cli.experiment.results.significance import LEVEL, PairedTest
+from lglrr_cli.experiment.comparison.comparison import Comparison
+from lglrr_cli.experiment.comparison.significance import LEVEL, PairedTest
 from lglrr_cli.report.figures.canvas import COLUMN, INK, Plot, footnote, mark
 from lglrr_cli.report.figures.labels import short, text_width
 from lglrr_cli.report.tables.table import TUNED
-from lglrr_cli.words import counted
+from lglrr_cli.support.words import counted
 
 _ROW, _BAR, _ABOVE, _BELOW = 0.16, 0.06, 0.36, 0.16
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.experiment.results.comparison import value_text
+from lglrr_cli.experiment.comparison.comparison import value_text
 from lglrr_cli.report.figures.labels import log_ticks
 from lglrr_cli.report.tables.view import View
 

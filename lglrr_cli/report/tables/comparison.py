@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from lglrr_cli.experiment.results.comparison import Comparison
-from lglrr_cli.experiment.results.significance import (
+from lglrr_cli.experiment.comparison.comparison import Comparison
+from lglrr_cli.experiment.comparison.significance import (
     LEVEL,
     PairedTest,
     least_datasets,
     least_draws,
 )
-from lglrr_cli.experiment.results.tuning import UNDECIDED
+from lglrr_cli.experiment.comparison.tuning import UNDECIDED
 from lglrr_cli.report.tables.overview import TITLES, measure_text
 from lglrr_cli.report.tables.table import ALL_FAILED, FAILED, NOT_RUN, TUNED, WORSE, Entry, Table
-from lglrr_cli.words import counted, listing
+from lglrr_cli.support.words import counted, listing
 
 _MEANINGS = {
     "criterion": "The criterion judges clusters without true classes; larger is better.",

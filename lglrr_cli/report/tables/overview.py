@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from lglrr_cli.experiment.comparison.comparison import Comparison, assignments, setting_text
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.comparison import Comparison, assignments, setting_text
 from lglrr_cli.experiment.results.tables import summarise
 from lglrr_cli.report.tables.table import TUNED, Table
 

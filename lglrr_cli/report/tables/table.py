@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
-from lglrr_cli.words import is_numeric
+from lglrr_cli.support.words import is_numeric
 
 TUNED, FAILED, WORSE = "*", "†", "↓"
 NOT_RUN, ALL_FAILED = "-", "failed"

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from lglrr_cli.experiment.comparison.comparison import Comparison, assignments
+from lglrr_cli.experiment.comparison.tuning import TUNINGS, UNDECIDED, varying
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.comparison import Comparison, assignments
-from lglrr_cli.experiment.results.tuning import TUNINGS, UNDECIDED, varying
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Choosing without labels: candidates, their ranking, and the verdict."""

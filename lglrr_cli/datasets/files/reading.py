@@ -1,0 +1,223 @@
+"""The data set `files`: whatever the user points at."""
+
+import re
+import warnings
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Annotated, Any, Literal, cast
+
+import numpy as np
+from pydantic import BeforeValidator, PositiveInt
+from scipy import sparse
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.datasets.files.pictures import decoded_files, reduced_arrays
+from lglrr_cli.datasets.files.windows import cut_windows
+from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Purpose, Sampled, with_missing
+from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction
+from lglrr_cli.errors import InputError, UnreadableError
+from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES
+from lglrr_cli.io.arrays.variables import read_arrays
+from lglrr_cli.io.pictures.folders import Folder, scan_folder
+from lglrr_cli.io.pictures.reading import is_picture
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.tables.files import TABLE_SUFFIXES
+from lglrr_cli.io.tables.reading import read_table
+from lglrr_cli.io.text import format_suffix
+from lglrr_cli.pairwise import pairwise_dataset, require_stated_kind
+from lglrr_cli.parameters import allowed
+from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples
+
+_FORMATS = "CSV, TSV, XLSX, Parquet, ARFF, NPY, NPZ, MAT, HDF5, h5ad or Matrix Market"
+_CURES = {
+    "unpack it and name the folder": (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"),
+    "save the sheet as XLSX or CSV": (".xls", ".xlsb", ".ods", ".numbers"),
+    "a pickle could run code, so save the arrays as NPY or NPZ": (".pkl", ".pickle", ".pt"),
+}
+
+
+def _pixels(form: str, *counts: int) -> BeforeValidator:
+    """Takes a list of as many whole numbers as one of `counts`, or text such as 24x32."""
+
+    def parse(value: Any) -> Any:
+        if value is None:
+            return None
+        parts = re.split(r"\s*[x,:]\s*|\s+", str(value).lower().strip("[]() "))
+        if len(parts) not in counts or not all(map(str.isdecimal, parts)):
+            raise ValueError(f"should be {form}, in pixels")
+        return parts if len(parts) > 1 else parts[0]
+
+    return BeforeValidator(parse)
+
+
+def _slice_text(value: Any) -> Any:
+    """A slice as text: YAML reads `1:` as a mapping, and a lone number as a number."""
+    if isinstance(value, dict) and list(value.values()) == [None]:
+        return f"{next(iter(value))}:"
+    return str(value) if isinstance(value, int) else value
+
+
+_SIZE = _pixels("one whole number, or a height and a width such as 24x32", 1, 2)
+_CROP = _pixels("four whole numbers: top, bottom, left, right", 4)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Files(Settings, Sampled):
+    """Your own folder of images or videos, array file or table."""
+
+    size: Annotated[PositiveInt | tuple[PositiveInt, PositiveInt] | None, _SIZE] = None
+    """Pixels a side, or [height, width]; by default 32 for image and video files."""
+    crop: Annotated[tuple[int, int, int, int] | None, _CROP] = None
+    """[top, bottom, left, right] in pixels, cut out before resizing."""
+    aspect: Annotated[float | None, allowed(ge=0.01, le=100)] = None
+    """Keep the middle of each picture with this width over height; by default only if they vary."""
+    frames: Annotated[str | None, BeforeValidator(_slice_text)] = None
+    """The frames of each set, as start:stop:step from 0."""
+    choose: Literal["first", "random"] = "random"
+    """Which samples `per_class` keeps."""
+    features: Any = None
+    """Features for all methods, before each method's own."""
+
+    def __post_init__(self) -> None:
+        if self.crop:
+            self.refuse("aspect", because="crop says what is kept")
+        if self.frames and not re.fullmatch(r"(-?\d+)?:(-?\d+)?(:([1-9]\d*)?)?", self.frames):
+            raise InputError(
+                f"frames is '{self.frames}', but should be start:stop:step, such as 1: or 0:100:2"
+            )
+        if self.crop and (self.crop[0] >= self.crop[1] or self.crop[2] >= self.crop[3]):
+            raise InputError(f"crop {list(self.crop)} is empty; give top, bottom, left, right")
+
+    @property
+    def frame_slice(self) -> slice:
+        return slice(*(int(part) if part else None for part in (self.frames or ":").split(":")))
+
+    def status(self, data_dir: Path | None) -> str:
+        return "present" if self.path.exists() else "missing"
+
+    def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
+        """The samples, before `features`. Unless `skip_bad`, all unusable ones are refused."""
+        if purpose.allows_nan and not (self.allows_nan or self.skip_bad):
+            return replace(self, allows_nan=True).open(data_dir, purpose)
+        if self.truth is None:
+            self.refuse("truth_column", because="no truth file is named")
+        try:
+            dataset = self._read_matrix(purpose) if self.as_ in PAIRWISE else self._read(purpose)
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+        if self.as_ is None:
+            require_stated_kind(dataset.samples, purpose.kinds, self.path)
+        if self.window:
+            dataset = cut_windows(dataset, self.window, self.frame_slice, self.path.resolve().name)
+        elif dataset.samples.kind != "sets":
+            self.refuse("frames", because=f"{dataset.samples.kind} have no frames")
+        samples = dataset.samples
+        if self.as_ == "vectors" and samples.kind == "images":
+            rows = np.reshape(samples.data, (len(samples), -1))
+            samples = replace(samples, data=rows, kind="vectors", originals=None)
+        samples = samples.excluding(_unusable(samples, self.allows_nan))
+        if not len(samples.usable):
+            raise InputError(f"no sample in {self.path} is usable: {samples.describe_unusable(5)}")
+        if samples.unusable and not self.skip_bad:
+            raise InputError(
+                f"cannot use {samples.describe_unusable()}\nmend or remove these, or give "
+                "--skip-bad (in a config, skip_bad) to label them -1"
+            )
+        dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
+        return [partial(self.draw, with_missing(dataset) if self.allows_nan else dataset)]
+
+    def _read_matrix(self, purpose: Purpose) -> Dataset:
+        """Affinities or distances. As they are made symmetric, rows serve as well as columns."""
+        self.refuse("window", because=f"{self.as_} have no frames")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "column .* looks like")  # Here each is a sample.
+            axis = self.stated_axis or 0
+            rows = replace(self, as_="vectors", transpose=None, axis=axis)._read(purpose)
+        return pairwise_dataset(rows, cast(Kind, self.as_))
+
+    def _read(self, purpose: Purpose) -> Dataset:
+        path, suffix = self.path, format_suffix(self.path)
+        if not path.exists():
+            beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+            nearest = get_close_matches(path.name, beside, n=1)
+            cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
+            raise InputError(f"{path} does not exist; {cure}")
+        if path.is_dir() or (suffix not in (*ARRAY_SUFFIXES, *TABLE_SUFFIXES) and is_picture(path)):
+            for_arrays = ("key", "transpose", "axis", "ignore", "header", "decimal")
+            self.refuse(*for_arrays, because=f"{path} is pictures")
+            folder = scan_folder(path)
+            if self.model_shape and self.as_ == "sets" and not (folder.sets or self.window):
+                folder = scan_folder(path.resolve()).as_one_set() if path.is_dir() else folder
+            dataset = folder.dataset(self._folder_kind(folder, purpose), self)
+            return decoded_files(dataset, self._reduction)
+        if not path.is_file():
+            raise UnreadableError(path, "no regular file")
+        if suffix in ARRAY_SUFFIXES:
+            return self._reduced(read_arrays(self, purpose.choose))
+        if suffix in TABLE_SUFFIXES:
+            return self._reduced(read_table(self))
+        other = f"name a folder, a video, or a file of {_FORMATS}"
+        cure = next((cure for cure, suffixes in _CURES.items() if suffix in suffixes), other)
+        raise InputError(f"cannot read a file such as {path.name}; {cure}")
+
+    def _folder_kind(self, folder: Folder, purpose: Purpose) -> Kind:
+        """Images or sets: as stated, or else as the numbers of files and of clusters suggest."""
+        if self.as_ == "bases":
+            raise InputError(f"{self.path} holds pictures, not bases; read them as sets")
+        if self.as_ == "pixels":
+            raise InputError(f"pixels come from a cube in an array file; save {self.path} as NPY")
+        n_images, n_clips, n_sets = len(folder.images), len(folder.clips), len(folder.sets)
+        if self.as_ in ("images", "vectors") or (self.window and not n_sets):
+            return "images"
+        if self.as_ == "sets" or self.window:
+            return "sets"
+        sizes = [len(member) for member in folder.sets.values() if isinstance(member, list)]
+        n_loose = n_images - sum(sizes)
+        if not sizes and n_clips >= n_loose and not folder.has_photographs():
+            return "sets"
+        if not sizes and n_loose >= 10 * n_clips:
+            return "images"
+        k = purpose.n_clusters or 1
+        if {"images", "sets"} <= set(purpose.kinds) and n_loose < sum(sizes):
+            if n_sets <= k and not n_clips:  # As sets, each would be a cluster of its own.
+                return "images"
+            if n_sets >= max(6, 2 * k) and 1 < median(sizes) <= 5 * n_sets:
+                return "sets"
+        readings = {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}
+        return purpose.choose(readings, str(self.path), {})
+
+    def _reduced(self, dataset: Dataset) -> Dataset:
+        """`dataset` with its arrays treated as decoded files are: frames, grey, crop, size."""
+        data, kind = dataset.samples.data, dataset.samples.kind
+        if kind == "sets" and self.frames:
+            dataset = dataset.with_samples(data=[frames[self.frame_slice] for frames in data])
+        if kind == "images" or (kind == "sets" and data[0].ndim > 2):
+            return reduced_arrays(dataset, self._reduction, self.path)
+        self.refuse("size", "crop", "aspect", because=f"these {kind} have no height and width")
+        return dataset
+
+    @property
+    def _reduction(self) -> Reduction:
+        return Reduction(self.size, self.crop, self.frame_slice, self.aspect)
+
+
+def _unusable(samples: Samples, allows_nan: bool) -> dict[int, str]:
+    def is_faulty(values: Array) -> Array:
+        return (
+            np.isinf(values) if allows_nan and not np.isnan(values).all() else ~np.isfinite(values)
+        )
+
+    if samples.is_sparse:
+        entries = sparse.coo_array(samples.data)
+        faulty = np.flatnonzero(is_faulty(entries.data))[::-1]  # A row's first comes last.
+        return {int(entries.row[i]): f"NaN or infinity at [{entries.col[i]}]" for i in faulty}
+    causes = {}
+    for i, sample in enumerate(samples.data):
+        if not len(sample):
+            causes[i] = NO_FRAMES
+        elif sample.dtype.kind == "f" and is_faulty(sample).any():
+            causes[i] = f"NaN or infinity at {np.argwhere(is_faulty(sample))[0].tolist()}"
+    return causes

@@ -1,0 +1,1 @@
+"""Methods side by side: tuning, ranks and tests."""

@@ -1,0 +1,1 @@
+"""Array files: NPY, NPZ, MAT, HDF5 and Matrix Market."""

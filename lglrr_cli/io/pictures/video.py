@@ -1,0 +1,141 @@
+"""The frames of a video, one at a time."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lglrr_cli.arrays import Array
+from lglrr_cli.errors import UnreadableError
+from lglrr_cli.io.pictures.video_endings import breaks_off
+
+# Not playlists and the like, which would have FFmpeg open further files.
+_CONTAINERS = "asf,avi,flv,matroska,mov,mxf,ogg"
+
+
+def video_frames(
+    path: Path, frames: slice, luma: bool, at_least: int | None = None
+) -> Iterator[Array]:
+    """The upright frames in 8 or 16 bits: RGB, or with `luma` the brightness that is stored."""
+    import av
+
+    # The scaler is costly to set up, and each frame would otherwise make its own.
+    scaler = av.video.reformatter.VideoReformatter()
+    shallow, deep = ("gray", "gray16le") if luma else ("rgb24", "rgb48le")
+    try:
+        with open_video(path) as container:
+            for frame in islice(_decode(container, path), frames.start, frames.stop, frames.step):
+                layout = deep if frame.format.components[0].bits > 8 else shallow
+                pixels = scaler.reformat(
+                    frame, format=layout, **_shrunk(frame, at_least)
+                ).to_ndarray()
+                yield _as_displayed(pixels, frame)
+    except (av.FFmpegError, OSError) as error:
+        raise UnreadableError(path, error) from None
+
+
+def frame_times(path: Path) -> Array:
+    """The seconds from the first frame at which each frame appears, and then the video's end."""
+    import av
+
+    times: list[float] = []
+    end = 0.0
+    try:
+        with open_video(path) as container:
+            rate = float(container.streams.best("video").guessed_rate or 25)
+            # Packets would be faster to count, but one may hold half a frame, or a hidden one.
+            for frame in _decode(container, path):
+                times.append(end if frame.time is None else frame.time)
+                end = times[-1] + (float(frame.duration * (frame.time_base or 0)) or 1 / rate)
+    except (av.FFmpegError, OSError) as error:
+        raise UnreadableError(path, error) from None
+    # AVI stamps frames in the order of decoding.
+    return np.sort([*times, end]) - min(times)
+
+
+def open_video(path: Path, **options: str) -> Any:
+    import av
+
+    # An absolute path, as FFmpeg takes whatever stands before a colon for a protocol.
+    return av.open(str(path.absolute()), "r", container_options=options, metadata_errors="replace")
+
+
+def holds_video(path: Path, head: bytes) -> bool:
+    """Whether a file that starts with `head` is a video, whatever its name."""
+    import av
+
+    # FFmpeg would find an MPEG stream anywhere in a file, even within an archive.
+    is_mpeg = head.startswith((b"\0\0\1\xba", b"G")) or head[4:5] == b"G"
+    containers = _CONTAINERS + ",mpeg,mpegts" * is_mpeg
+    if head:
+        with (
+            suppress(av.FFmpegError, OSError),
+            open_video(path, format_whitelist=containers) as file,
+        ):
+            cover = av.stream.Disposition.attached_pic
+            return any(cover not in stream.disposition for stream in file.streams.video)
+    return False
+
+
+def is_live_photo(path: Path, beside_photo: bool) -> bool:
+    """Whether a video is the moment around a photograph: by Apple's tag, or else by its length."""
+    import av
+
+    with suppress(av.FFmpegError, OSError), open_video(path) as container:
+        is_tagged = "com.apple.quicktime.content.identifier" in container.metadata
+        return is_tagged or (beside_photo and (container.duration or np.inf) <= 4e6)
+    return False
+
+
+def _as_displayed(pixels: Array, frame: Any) -> Array:
+    """Phones store video on its side or mirrored, with a matrix that sets it right."""
+    from av.sidedata.sidedata import SideDataContainer
+
+    # Not `frame.side_data`, whose reference cycle would keep every frame until it is collected.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    if matrix is None:
+        return pixels
+    (x_to_x, x_to_y), (y_to_x, y_to_y) = np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]
+    down, right = y_to_y, x_to_x
+    if abs(x_to_y) > abs(x_to_x):
+        pixels, down, right = pixels.swapaxes(0, 1), x_to_y, y_to_x
+    return pixels[:: -1 if down < 0 else 1, :: -1 if right < 0 else 1]
+
+
+def _shrunk(frame: Any, at_least: int | None) -> dict[str, Any]:
+    """The scaler's options for a frame that is at least twice as large as needed."""
+    if not at_least or (factor := min(frame.width, frame.height) / at_least) < 2:
+        return {}
+    width, height = round(frame.width / factor), round(frame.height / factor)
+    return {"width": width, "height": height, "interpolation": "AREA"}
+
+
+def _decode(container: Any, source: Path) -> Iterator[Any]:
+    """Every frame. FFmpeg stops quietly where a file breaks off, so the header is held to it."""
+    if not container.streams.video:
+        raise UnreadableError(source, "it has no picture")
+    stream = container.streams.best("video")
+    packets, seconds, ends_damaged = 0, 0.0, False
+    for packet in container.demux():
+        if packet.size and (start := packet.dts if packet.pts is None else packet.pts) is not None:
+            seconds = max(seconds, float((start + (packet.duration or 0)) * packet.time_base))
+        if packet.stream is stream:
+            if packet.is_corrupt:
+                raise UnreadableError(source, f"damaged or cut short at frame {packets}")
+            if packet.size:
+                packets, ends_damaged = packets + 1, False
+            for frame in packet.decode():
+                ends_damaged |= frame.is_corrupt
+                yield frame
+    if (is_cut := breaks_off(source, container.format.name)) is not None:
+        if is_cut or ends_damaged:
+            raise UnreadableError(source, f"cut short after {packets} frames")
+        return
+    rate = float(stream.average_rate or 1)
+    promised = stream.frames / rate if stream.frames else (container.duration or 0) / 1e6
+    # Both must fall short: a recorder may drop frames, and an edit list may hide some.
+    if packets < (stream.frames or np.inf) and seconds < promised - max(2 / rate, 0.1):
+        raise UnreadableError(source, f"cut short after {seconds:.1f} of {promised:.1f} s")

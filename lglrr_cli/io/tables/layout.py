@@ -1,0 +1,218 @@
+"""Where a table's header and samples are, among titles, units and totals."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import mode
+
+import numpy as np
+
+from lglrr_cli.arrays import Array, Floats
+from lglrr_cli.errors import InputError
+from lglrr_cli.io.names import is_class_title, is_name_title
+from lglrr_cli.io.tables.delimited import Grid
+from lglrr_cli.io.tables.headers import stacked_header
+from lglrr_cli.io.tables.numerals import holds_numbers, is_missing, is_number, to_numbers
+from lglrr_cli.io.tables.table import Table
+from lglrr_cli.io.tables.totals import find_totals
+from lglrr_cli.support.words import counted, listing
+
+_COMMENT = re.compile(r"#+( .*)?|%+ .*", re.S)
+_ROWS_TO_JUDGE_BY = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout(Table):
+    """`cells` are the samples, whose rows have the `row_numbers` in the file."""
+
+    cells: Array
+    row_numbers: list[int]
+    numeric: frozenset[int]
+    delimiter: str
+
+    def column(self, column: int) -> Array:
+        return self.cells[:, column]
+
+    def is_text(self, column: int) -> bool:
+        """By all rows: in the last ones, numbers may just have run out."""
+        cells = self.column(column)
+        return column not in self.numeric and any(cells) and not holds_numbers(cells.tolist())
+
+    def numbers(self, columns: list[int], decimal: str | None) -> Floats:
+        cells = self.cells[:, columns]
+        return to_numbers(cells, decimal, self.delimiter, lambda i, j: self.place(i, columns[j]))
+
+    def row_name(self, row: int) -> str:
+        return f"{self.row_word} {self.row_numbers[row]}"
+
+
+def find_layout(grid: Grid, has_header: bool | None) -> Layout:
+    width, numeric = _width_and_numeric(grid)
+    comments = find_comments(grid)
+    notes = [f"{counted(len(comments), 'comment')} left out"] if comments else []
+    grid = grid.without(comments)
+    header, start, skipped = _header(grid, numeric, has_header)
+    rows, numbers = grid.rows[start:], grid.numbers[start:]
+    if not rows:
+        raise InputError(f"{grid.path} has a header but no samples")
+    if skipped:
+        notes.append(f"{skipped} {grid.row_word}s above the samples left out: titles or units")
+    header = _aligned(header, width, rows, numeric)
+    width = max(width, len(header))
+    cells = np.full((len(rows), width), "", dtype=object)
+    for i, row in enumerate(rows):
+        if any(row[len(header) or width :]):
+            raise InputError(
+                f"{grid.path}, {grid.row_name(start + i)} has {len(row)} cells, "
+                f"not {len(header) or width}; put quotes round values that hold the separator"
+            )
+        cells[i, : len(row)] = row[:width]
+    if totals := find_totals(cells, numeric, lambda i: f"{grid.path}, {grid.row_name(start + i)}"):
+        left_out = listing([numbers[i] for i in totals])
+        notes.append(f"{grid.row_word} {left_out} left out: a total or statistic of the others")
+        cells, numbers = np.delete(cells, totals, axis=0), np.delete(numbers, totals).tolist()
+    return Layout(
+        path=grid.path,
+        header=header + [""] * (width - len(header)),
+        notes=notes,
+        row_word=grid.row_word,
+        column_word=grid.column_word,
+        cells=cells,
+        row_numbers=numbers,
+        numeric=frozenset(numeric),
+        delimiter=grid.delimiter,
+    )
+
+
+def find_comments(grid: Grid) -> set[int]:
+    """The rows of comments, but for one above the samples that has a title for each column."""
+    rows, has_spaces = grid.rows, grid.delimiter == " "
+    marked = [i for i, row in enumerate(rows) if row[0].startswith(("#", "%"))]
+    if not marked:
+        return set()
+    width, numeric = _width_and_numeric(grid)
+
+    def is_comment(row: list[str]) -> bool:
+        first, fits = row[0], len(row) == width
+        if is_missing(first) or is_number(first[1:]):
+            return False
+        if not first.strip("#"):  # In a cell, it titles row numbers or is Excel's overflow.
+            return has_spaces or not fits
+        is_marked, is_full = bool(_COMMENT.fullmatch(first)), _count(row, numeric, is_number) > 0
+        if fits and is_full:  # Among names, "# 3" may be one.
+            return 0 in numeric and (is_marked or first == "%")
+        return 0 in numeric or is_marked or (len(row) == 1 and not fits)
+
+    comments = {i for i in marked if is_comment(rows[i])}
+    first = next((i for i in range(len(rows)) if i not in comments), 0)
+    if _has_values(rows[first], numeric) or not has_spaces:
+        for i in reversed(range(first)):
+            titles = rows[i][1:] if rows[i][0] in ("#", "%") else rows[i]
+            is_remark = any(title.endswith(("=", ":")) for title in titles)
+            if len(titles) == width < 2 * sum(map(_is_word, titles)) and not is_remark:
+                return comments - {i}
+    return comments
+
+
+def _width_and_numeric(grid: Grid) -> tuple[int, list[int]]:
+    """How many columns the samples have, and which of them hold numbers."""
+    plain = [row for row in grid.rows if not _COMMENT.fullmatch(row[0])] or grid.rows
+    typical = plain[len(plain) // 2 :][-_ROWS_TO_JUDGE_BY:]
+    width = mode(map(len, reversed(typical)))
+    return width, [j for j in range(width) if holds_numbers([_cell(row, j) for row in typical])]
+
+
+def _header(grid: Grid, numeric: list[int], has_header: bool | None) -> tuple[list[str], int, int]:
+    """The titles, if any; the row of the first sample; and how many other rows are above it."""
+    rows = grid.rows
+    if has_header is not False and (stacked := stacked_header(rows, numeric)):
+        header, levels = stacked
+        return header, levels.stop, levels.start
+    start = next((i for i, row in enumerate(rows) if _has_values(row, numeric)), None)
+    if start is None:
+        raise InputError(f"{grid.path} has no rows of numbers; each sample needs one")
+    named = [row for row in rows[:start] if 2 * _count(row, numeric, _is_word) >= len(numeric)]
+    header = max(named, key=lambda row: len(set(row) - {""}), default=[])
+    if not header and (
+        has_header or (has_header is None and _is_header(grid, rows, start, numeric))
+    ):
+        header, start = rows[start], start + 1
+    while start and _is_blank_sample(rows[start - 1], header, numeric):
+        start -= 1
+    return header, start, start - 1 if header else start
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _count(row: list[str], columns: list[int], test: Callable[[str], bool]) -> int:
+    return sum(test(_cell(row, column)) for column in columns)
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and not is_missing(cell)
+
+
+def _has_values(row: list[str], numeric: list[int]) -> bool:
+    """Whether a row is a sample, sound or not, and no remark such as `Rows:,120`."""
+    is_pair = len(row) == 2 and len(numeric) > 2
+    is_remark = row[0].endswith(":") or (row[0].startswith("# ") and 0 in numeric) or is_pair
+    return not is_remark and _count(row, numeric, is_number) > 0
+
+
+def _is_blank_sample(row: list[str], header: list[str], numeric: list[int]) -> bool:
+    """Whether all of a row's numbers are missing, and it cannot be a title or units."""
+    if not row[0] and set(row) == {"", "-"}:  # No name, and a dash for each column without a unit.
+        return False
+    is_blank = row is not header and _count(row, numeric, is_missing) == len(numeric)
+    return is_blank and (any(row[1:]) or len(row) == len(header))
+
+
+def _is_header(grid: Grid, rows: list[list[str]], start: int, numeric: list[int]) -> bool:
+    """Whether the first row with numbers is a header, such as 0, 1, 2 or years or wavelengths."""
+    first, below = rows[start], rows[start + 1 :][:_ROWS_TO_JUDGE_BY]
+    has_title = any(
+        (is_class_title(cell) or is_name_title(cell))
+        and all(_cell(row, j) != cell for row in below)
+        for j, cell in enumerate(first)
+    )
+    if has_title or 2 * _count(first, numeric, _is_word) > len(numeric):
+        return True
+    columns = [j for j in numeric if is_number(_cell(first, j))]
+    if len(columns) < 2 or not below:
+        return False
+    values = np.array([[_roughly(_cell(row, j)) for j in columns] for row in [first, *below]])
+    top, rest, is_wide = values[0], values[1:], len(columns) > 4
+    steps, is_fractional = np.diff(top), bool(np.mod(rest, 1).any())
+    counts = top[0] in (0, 1) and bool((steps == 1).all())
+    if counts and (is_wide or (top[0] == 0 and is_fractional)):
+        return True
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    is_apart = np.mean((top > rest.max(axis=0)) | (top < rest.min(axis=0))) > 0.8
+    is_scale = is_ordered and is_apart and (is_wide or ((top >= 100) & (top % 1 == 0)).all())
+    if is_scale or (counts and (top[0] == 0 or is_fractional)):
+        raise InputError(
+            f"{grid.path}, {grid.row_name(start)} may be a header or a sample; "
+            "give --header or --no-header (in a config, 'header')"
+        )
+    return False
+
+
+def _roughly(cell: str) -> float:
+    """A cell's value before the decimal mark is known, or 0."""
+    try:
+        return float(np.nan_to_num(float(cell.replace(",", "."))))
+    except ValueError:
+        return 0
+
+
+def _aligned(header: list[str], width: int, rows: list[list[str]], numeric: list[int]) -> list[str]:
+    """The header without NumPy's comment sign, and with R's unnamed column of row names."""
+    if header[:1] in (["#"], ["%"]) and len(header) > width:
+        return header[1:]
+    if header and len(header) == width - 1 and any(_cell(row, width - 1) for row in rows):
+        is_counted = [row[0] for row in rows] == [str(i + 1) for i in range(len(rows))]
+        if is_counted or 0 not in numeric:
+            return ["", *header]
+    return [title.removeprefix("# ") for title in header]

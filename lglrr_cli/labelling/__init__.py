@@ -1,0 +1,1 @@
+"""`cluster` and `assign`: files in, labels out."""

@@ -1,0 +1,197 @@
+"""A saved model: all that `lglrr assign` needs, as HDF5 with nothing pickled."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import h5py
+import numpy as np
+from scipy import sparse
+
+from lglrr_cli import __version__
+from lglrr_cli.errors import InputError, errors_from
+from lglrr_cli.experiment.results import hdf5
+from lglrr_cli.features import FEATURES, Embed
+from lglrr_cli.features.base import Feature
+from lglrr_cli.features.chain import Step
+from lglrr_cli.parameters import settings_of
+from lglrr_cli.prediction.assignment import Predictor
+from lglrr_cli.prediction.reference import Reference
+from lglrr_cli.prediction.views import View
+
+MODEL_VERSION = 1
+_FORMAT = "lglrr model"
+_DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class Model:
+    """`reading` has settings of the data set `files`, and `method` its entry in the config.
+
+    `profiles` has the arrays that describe the clusters, which predicting does not need.
+    """
+
+    predictor: Predictor
+    reading: dict[str, Any]
+    columns: tuple[str | int, ...]
+    method: dict[str, Any]
+    seed: int
+    profiles: dict[str, Any]
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        """The titles of a table's columns, if each has one of its own to be found by."""
+        titles = tuple(title for title in self.columns if isinstance(title, str))
+        return titles if len(set(titles)) == len(self.columns) else ()
+
+    def save(self, path: Path, folder: Path | None = None) -> None:
+        """`folder` is where the file will lie, if it is to be moved there."""
+        predictor = self.predictor
+        features = [_feature_parts(one, folder or path.parent) for one in predictor.features]
+        references = [_reference_parts(reference) for reference in predictor.references]
+        settings = {
+            "kind": predictor.kind,
+            "shape": predictor.shape,
+            "reading": self.reading,
+            "columns": self.columns,
+            "method": self.method,
+            "seed": self.seed,
+            "features": [plain for plain, _ in features],
+            "references": [plain for plain, _ in references],
+        }
+        arrays = {
+            **self.profiles,
+            "features": {str(i): own for i, (_, own) in enumerate(features)},
+            "references": {str(i): own for i, (_, own) in enumerate(references)},
+            "position": predictor.position,
+            "checksums": predictor.checksums,
+            "confidence": predictor.fitted.confidence,
+            "misfits": predictor.fitted.misfits,
+        }
+        if predictor.pixel_mask is not None:
+            arrays["pixel_mask"] = predictor.pixel_mask
+        text = json.dumps(settings, default=np.generic.item)
+        with hdf5.new_file(path) as file:
+            file.attrs.update(format=_FORMAT, format_version=MODEL_VERSION, lglrr=__version__)
+            file.attrs.update(settings=text, sha256=_digest(text, arrays))
+            hdf5.write_arrays(file, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        settings, arrays = _read(path)
+        with errors_from(path):
+            features = [
+                _feature(plain, arrays["features"][str(i)], path.parent)
+                for i, plain in enumerate(settings["features"])
+            ]
+        references = [
+            _reference(plain, arrays["references"][str(i)])
+            for i, plain in enumerate(settings["references"])
+        ]
+        keys = ("position", "checksums", "pixel_mask", "confidence", "misfits")
+        own = {key: arrays[key] for key in keys if key in arrays}
+        return cls(
+            Predictor(settings["kind"], tuple(settings["shape"]), features, references, **own),
+            settings["reading"],
+            tuple(settings["columns"]),
+            settings["method"],
+            settings["seed"],
+            {key: arrays[key] for key in ("names", "typical", "subspaces")},
+        )
+
+
+def is_model(path: Path) -> bool:
+    try:
+        with h5py.File(path, locking=False) as file:
+            return str(file.attrs.get("format")) == _FORMAT
+    except _DAMAGE:
+        return False
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    cure = "give a file that `lglrr cluster --save-model` wrote"
+    if not path.is_file():
+        raise InputError(f"{path} {'is no file' if path.exists() else 'does not exist'}; {cure}")
+    if not is_model(path):
+        raise InputError(f"{path} is no model, or is damaged; {cure}")
+    try:
+        with h5py.File(path, locking=False) as file:
+            if (version := int(file.attrs["format_version"])) <= MODEL_VERSION:
+                text, arrays = file.attrs["settings"], hdf5.read_arrays(file)
+                if file.attrs["sha256"] != _digest(text, arrays):
+                    raise ValueError("wrong checksum")
+                return json.loads(text), arrays
+    except _DAMAGE:
+        raise InputError(f"{path} is damaged; copy it anew, or save the model again") from None
+    raise InputError(f"{path} has model format {version}, so it needs a newer lglrr")
+
+
+def _digest(settings: str, arrays: Mapping[str, Any]) -> str:
+    """HDF5 has no checksum on its data, and a changed number would silently change labels."""
+    digest = hashlib.sha256(settings.encode())
+    for part in _contents(arrays):
+        digest.update(part)
+    return digest.hexdigest()
+
+
+def _contents(arrays: Mapping[str, Any]) -> Iterator[bytes]:
+    for name, array in sorted(arrays.items()):
+        yield name.encode()
+        if isinstance(array, dict):
+            yield from _contents(array)
+        elif sparse.issparse(array):
+            # SciPy may narrow the indices when it reads them.
+            yield from (part.astype("<i8").tobytes() for part in (array.indices, array.indptr))
+            yield array.data.tobytes()
+        elif array.dtype.kind in "UO":
+            yield from (str(text).encode(errors="backslashreplace") for text in array)
+        else:
+            yield array.tobytes()
+
+
+def _feature_parts(feature: Feature, folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A fitted feature as plain values and as arrays."""
+    name = next(name for name, owner in FEATURES.items() if type(feature) is owner)
+    fitted = {key: value for key, value in vars(feature).items() if key.endswith("_")}
+    arrays = {key: value for key, value in fitted.items() if isinstance(value, np.ndarray)}
+    plain = {key: value for key, value in fitted.items() if key not in arrays}
+    settings = settings_of(feature)
+    if isinstance(feature, Embed) and Path(feature.model).is_dir():
+        settings["model"] = _seen_from(folder.resolve(), Path(feature.model).resolve())
+    return {"name": name, "settings": settings, "fitted": plain}, arrays
+
+
+def _seen_from(folder: Path, path: Path) -> str:
+    """A way to `path` that holds in any working folder, and does not name the user."""
+    if path.is_relative_to(Path.home()) and not folder.is_relative_to(Path.home()):
+        return Path("~", path.relative_to(Path.home())).as_posix()
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def _feature(plain: dict[str, Any], arrays: dict[str, Any], folder: Path) -> Feature:
+    feature = Step.parse({plain["name"]: plain["settings"]}).transformer()
+    if isinstance(feature, Embed) and (folder / feature.model).is_dir():
+        feature.model = str(folder / feature.model)
+    for key, value in (plain["fitted"] | arrays).items():
+        setattr(feature, key, tuple(value) if isinstance(value, list) else value)
+    return feature
+
+
+def _reference_parts(reference: Reference) -> tuple[dict[str, Any], dict[str, Any]]:
+    view = {one.name: getattr(reference.view, one.name) for one in fields(View)}
+    plain = {"geometry": reference.geometry, "unit": bool(view.pop("unit"))}
+    return plain, {
+        "points": reference.points,
+        "labels": reference.labels,
+        "misfits": reference.own.misfits,
+        "view": {key: np.asarray(value) for key, value in view.items() if value is not None},
+    }
+
+
+def _reference(plain: dict[str, Any], arrays: dict[str, Any]) -> Reference:
+    view = View(**arrays["view"], unit=plain["unit"])
+    return Reference(arrays["points"], arrays["labels"], plain["geometry"], view, arrays["misfits"])

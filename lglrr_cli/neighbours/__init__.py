@@ -1,0 +1,1 @@
+"""Nearest neighbours of vectors and of bases, their graphs, and near copies."""

@@ -1,0 +1,100 @@
+"""Near copies: small groups of points that lie far closer together than points otherwise do."""
+
+from math import isqrt
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from lglrr_cli.arrays import Array, Floats, Ints
+from lglrr_cli.neighbours.graphs import component_numbers, on_neighbours
+from lglrr_cli.neighbours.search import EXACT_UP_TO, NeighbourSearch
+from lglrr_cli.support.tiles import slices
+
+# Copies are this many times closer than the next point, and than the usual spacing.
+_GAP = 2.5
+# And they differ by at most this share of their length.
+_MOST_CHANGE = 0.25
+_LARGEST_GROUP = 50
+# They are also this many times more frequent than such gaps are among random points.
+_ABOVE_CHANCE = 1.5
+_PROBES = 400
+# Where the probes are not all points, a search of all pays only if this share of them has copies.
+_LEAST_SHARE = 0.02
+
+
+def copy_groups(points: Floats) -> Ints:
+    """A group's number for each point, counted as they first appear. Most groups are one point.
+
+    A group holds at most `sqrt(n)` points. Time and memory are linear.
+    """
+    n = len(points)
+    largest, alone = min(isqrt(n), _LARGEST_GROUP), np.arange(n)
+    if largest < 3:
+        return alone
+    lengths, centred = np.linalg.norm(points, axis=1), points - points.mean(axis=0)
+    search = NearestNeighbors(n_neighbors=largest + 1, algorithm="brute").fit(centred)
+    rounding = 1e-6 * np.abs(centred).max() + np.finfo(float).tiny
+
+    def nearest(rows: Ints) -> tuple[Floats, Ints]:
+        """Each point comes first among its own neighbours, unless rounding lets a copy tie."""
+        distances, neighbours = search.kneighbors(centred[rows])
+        return np.maximum(distances[:, 1:], rounding), neighbours
+
+    probes = alone[:: 1 + n // _PROBES] if n > 5 * _PROBES else alone
+    distances, neighbours = nearest(probes)
+    counts = _count_copies(distances, lengths[probes])
+    least = _LEAST_SHARE if len(probes) < n else 0
+    if np.mean(counts > 0) <= max(least, _ABOVE_CHANCE * _chance_share(distances, counts)):
+        return alone
+    if len(probes) < n:
+        distances, neighbours = (
+            nearest(alone) if n <= EXACT_UP_TO else _roughly_nearest(centred, largest, rounding)
+        )
+        counts = _count_copies(distances, lengths)
+    # Two groups that lie side by side leave no gap, but they are as tight as the others.
+    widths = distances[counts > 0, counts[counts > 0] - 1]
+    reach = np.minimum(np.quantile(widths, 0.9) if len(widths) else 0, _MOST_CHANGE * lengths)
+    within = (distances <= reach[:, None]).sum(axis=1)
+    groups = _linked(neighbours, np.maximum(counts, within))
+    too_large = np.bincount(groups)[groups] > largest
+    return _linked(neighbours, np.where(too_large, counts, np.maximum(counts, within)))
+
+
+def _roughly_nearest(points: Floats, count: int, rounding: float) -> tuple[Floats, Ints]:
+    """Each point's distances to `count` others; and itself, followed by those."""
+    others = NeighbourSearch(points, "distance").among_themselves(count).indices
+    distances = np.empty(others.shape)
+    for tile in slices(len(points), 128):
+        offsets = points[others[tile]] - points[tile, None]
+        distances[tile] = np.sort(np.sqrt(np.vecdot(offsets, offsets)))
+    return distances.clip(rounding), np.column_stack([np.arange(len(points)), others])
+
+
+def _count_copies(distances: Floats, lengths: Floats) -> Ints:
+    """How many of each point's neighbours, at these rising distances, are its copies."""
+    rows = np.arange(len(distances))
+    inner, outer = distances[:, :-1], distances[:, 1:]
+    gaps = (outer > _GAP * inner) & (inner < _MOST_CHANGE * lengths[:, None])
+    spacing = np.median(distances[rows, _last_true(gaps)])  # That of the data without copies.
+    return _last_true(gaps & (_GAP * inner < spacing))
+
+
+def _last_true(flags: Array) -> Ints:
+    """The place of each row's last true entry, counted from 1; or 0 if it has none."""
+    return (flags * np.arange(1, flags.shape[1] + 1)).max(axis=1)
+
+
+def _chance_share(distances: Floats, counts: Ints) -> float:
+    """The share of random points that show such a gap: `_GAP^-d`, if they fill d dimensions."""
+    single = distances[counts == 0]
+    if not len(single):
+        return 0.0
+    last = distances.shape[1]
+    growth = np.median(np.log(single[:, -1] / single[:, last // 2 - 1]))
+    return float(_GAP ** -(np.log(last / (last // 2)) / max(growth, 1e-3)))
+
+
+def _linked(neighbours: Ints, counts: Ints) -> Ints:
+    """The groups that form when each point joins its first `counts` neighbours."""
+    joins = (np.arange(neighbours.shape[1]) <= counts[:, None]) & (counts[:, None] > 0)
+    return component_numbers(on_neighbours(neighbours, joins.astype(float)))

@@ -1,0 +1,234 @@
+"""Nearest neighbours among vectors: exact for few, and from an inverted file for many.
+
+The file is faiss's. Its lists have a fixed mean length and a query reads a fixed number of them,
+so time grows about as the number of points. Recall falls slowly instead, and is measured.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd, row_norms
+
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.samples import as_dense
+from lglrr_cli.support.tiles import Map, slices
+
+# Nearest is the least distance, the largest inner product, or the largest in magnitude.
+Metric = Literal["distance", "product", "sign-free"]
+
+EXACT_UP_TO = 10_000
+_LIST_LENGTH = 128
+_TRAINING_POINTS_A_LIST, _TRAINING_ROUNDS = 24, 5
+# Above this, a graph finds a point's lists: trying all would make the search quadratic.
+_MOST_LISTS_TRIED = 4096
+_QUERIES_A_TILE = 2048
+_RECALL_SAMPLE, _AXES_SAMPLE = 200, 10_000
+# Axes miss a row if they keep this much of the usual share of its energy. So many may be missed.
+_MISSED_BELOW, _MOST_MISSED = 0.25, 0.005
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    indices: Ints
+    """A row for each query, nearest first."""
+    search: Literal["exact", "approximate"] = "exact"
+    recall: float = 1.0
+    """The share of the true neighbours that were found, on a sample of the queries."""
+
+    def fitted(self) -> dict[str, Any]:
+        """The attributes by which an estimator says how it searched."""
+        return {"search_": self.search, "recall_": self.recall}
+
+
+class NeighbourSearch:
+    """Fitted to the rows of `points`; `exact` by default if they are at most `EXACT_UP_TO`.
+
+    An approximate query reads `probes` lists of about 128 points, or more if it asks for many
+    neighbours. With `width` it sees only principal axes, at least so many, which sparse rows need;
+    the recall counts that loss too. Results depend on the seed, and not on threads.
+    """
+
+    def __init__(
+        self,
+        points: Matrix,
+        metric: Metric,
+        seed: int = 0,
+        exact: bool | None = None,
+        probes: int = 12,
+        width: int | None = None,
+    ) -> None:
+        self.metric, self.seed, self.probes = metric, seed, probes
+        self.exact = points.shape[0] <= EXACT_UP_TO if exact is None else exact
+        # Around the origin and at unit scale, float32 loses nothing that matters.
+        is_moved = metric == "distance" and not sparse.issparse(points)
+        self._origin = points.mean(axis=0) if is_moved else 0
+        self._scale = max(points.max(), -points.min()) or 1
+        self._points, self._axes = self._placed(points), None
+        if self.exact:
+            return
+        if width and (width < points.shape[1] or sparse.issparse(points)):
+            some = np.random.default_rng(seed).permutation(points.shape[0])[:_AXES_SAMPLE]
+            self._axes = _axes_for_all(self._points[some], width, seed)
+        self._file, self._order = _inverted_file(self._narrowed(self._points), metric, seed)
+
+    def among_themselves(self, count: int, map: Map = map) -> Neighbours:
+        """For each point the `count` nearest others."""
+        return self._neighbours(None, count, map)
+
+    def query(self, queries: Matrix, count: int, map: Map = map) -> Neighbours:
+        """For each row of `queries` the `count` nearest points."""
+        return self._neighbours(self._placed(queries), count, map)
+
+    def _narrowed(self, rows: Matrix) -> Floats:
+        if self._axes is None:
+            return rows
+        narrow = rows @ self._axes
+        if self.metric != "distance":  # Else rows that lie along the axes would be near to all.
+            narrow *= (row_norms(rows) / row_norms(narrow).clip(1e-20))[:, None]
+        return narrow
+
+    def _placed(self, rows: Matrix) -> Matrix:
+        dtype = np.result_type(rows.dtype, 1.0) if self.exact else np.float32
+        if sparse.issparse(rows):
+            return (rows / self._scale).astype(dtype)
+        placed = np.empty(rows.shape, dtype)
+        for tile in slices(len(rows), _QUERIES_A_TILE):
+            placed[tile] = (rows[tile] - self._origin) / self._scale
+        return placed
+
+    def _neighbours(self, queries: Matrix | None, count: int, map: Map) -> Neighbours:
+        is_own, n_points = queries is None, self._points.shape[0]
+        n = n_points if queries is None else queries.shape[0]
+        if not 0 < count <= n_points - is_own:
+            raise ValueError(f"{n_points} points cannot give {count} neighbours")
+        # Points of one list read the same lists, which then stay in the processor's cache.
+        order = self._order if is_own and not self.exact else np.arange(n)
+        tiles = [order[tile] for tile in slices(n, _QUERIES_A_TILE)]
+        tasks = [(rows, None if queries is None else queries[rows]) for rows in tiles]
+        indices = np.empty((n, count), dtype=np.intp)
+        found = map(partial(_search_tile, self, count, self.exact), tasks)
+        for rows, nearest in zip(tiles, found, strict=True):
+            indices[rows] = nearest
+        if self.exact or not n:
+            return Neighbours(indices)
+        # A stream of its own: the points that trained the lists would flatter them.
+        rows = np.random.default_rng([self.seed, 1]).permutation(n)[:_RECALL_SAMPLE]
+        true = _search_tile(self, count, True, (rows, None if queries is None else queries[rows]))
+        recall = (true[:, :, None] == indices[rows, None, :]).any(axis=2).mean()
+        return Neighbours(indices, "approximate", float(recall))
+
+    def _try_all(self, queries: Matrix, count: int) -> Ints:
+        points, found = self._points, []
+        halves = row_norms(points, squared=True) / 2 if self.metric == "distance" else 0
+        for tile in slices(queries.shape[0], max(2**20 // points.shape[0], 64)):
+            costs = as_dense(-queries[tile] @ points.T)
+            if self.metric == "sign-free":
+                np.negative(np.abs(costs, out=costs), out=costs)
+            costs += halves
+            best = np.argpartition(costs, count - 1)[:, :count]
+            order = np.lexsort((best, np.take_along_axis(costs, best, axis=1)))
+            found.append(np.take_along_axis(best, order, axis=1))
+        return np.vstack(found)
+
+    def _read_lists(self, queries: Matrix, count: int, probes: int) -> Ints:
+        with _faiss() as faiss:
+            settings = faiss.SearchParametersIVF(nprobe=probes)
+            found = self._file.search(self._narrowed(queries), count, params=settings)[1]
+        indices = found % self._points.shape[0]
+        # The lists held too few points, or so few that one came with both its signs.
+        is_short = (found[:, -1] < 0) | (np.diff(np.sort(indices)) == 0).any(axis=1)
+        if is_short.any() and probes < self._file.nlist:
+            indices[is_short] = self._read_lists(queries[is_short], count, 4 * probes)
+        elif is_short.any():
+            indices[is_short] = self._try_all(queries[is_short], count)
+        return indices
+
+
+def _search_tile(
+    search: NeighbourSearch, count: int, exact: bool, task: tuple[Ints, Matrix | None]
+) -> Ints:
+    """The neighbours of these queries, or without any, of the points in these rows."""
+    rows, given = task
+    queries, wanted = (search._points[rows], count + 1) if given is None else (given, count)
+    if exact:
+        found = search._try_all(queries, wanted)
+    else:
+        found = search._read_lists(queries, wanted, max(search.probes, 8 * count // _LIST_LENGTH))
+    if given is not None:
+        return found
+    # A point need not be its own nearest: it may have twins, or be short.
+    is_dropped = found == rows[:, None]
+    is_dropped[:, -1] |= ~is_dropped.any(axis=1)
+    return found[~is_dropped].reshape(len(rows), count)
+
+
+def _axes_for_all(rows: Matrix, width: int, seed: int) -> Floats | None:
+    """`width` principal axes, doubled while they miss some dense rows; None if all are needed.
+
+    A small cluster at right angles to the large ones would else be searched by its noise alone.
+    """
+    while True:
+        axes = randomized_svd(rows, width, n_iter=4, random_state=seed)[2].T
+        if sparse.issparse(rows):  # Many axes would take far more memory than the rows.
+            return axes
+        kept, whole = row_norms(rows @ axes, squared=True), row_norms(rows, squared=True)
+        if np.mean(kept * whole.sum() < _MISSED_BELOW * whole * kept.sum()) <= _MOST_MISSED:
+            return axes
+        if (width := 2 * width) >= rows.shape[1]:
+            return None
+
+
+def _inverted_file(points: Floats, metric: Metric, seed: int) -> tuple[Any, Ints]:
+    """The index, and the points in the order of its lists.
+
+    Sign-free, each list has a mirror image, which holds the same points negated.
+    """
+    (n, width), rng = points.shape, np.random.default_rng(seed)
+    n_lists, signs = max(n // _LIST_LENGTH, 1), (1, -1) if metric == "sign-free" else (1,)
+    training = points[rng.permutation(n)[: _TRAINING_POINTS_A_LIST * n_lists]]
+    if metric == "sign-free":
+        training[training @ rng.standard_normal(width) < 0] *= -1
+    with _faiss() as faiss:
+        from faiss.contrib.ivf_tools import add_preassigned
+
+        measure = faiss.METRIC_L2 if metric == "distance" else faiss.METRIC_INNER_PRODUCT
+        if len(signs) * n_lists <= _MOST_LISTS_TRIED:
+            centres = faiss.IndexFlat(width, measure)
+        else:
+            centres = faiss.IndexHNSWFlat(width, 16, measure)
+        k_means = faiss.Clustering(width, n_lists)
+        k_means.niter, k_means.seed = _TRAINING_ROUNDS, int(rng.integers(2**31))
+        k_means.spherical = metric != "distance"
+        k_means.min_points_per_centroid = 1  # Else it prints a warning.
+        k_means.train(training, centres)
+        if metric == "sign-free":
+            centres.add(-centres.reconstruct_n(0, n_lists))
+        file = faiss.IndexIVFFlat(centres, width, centres.ntotal, measure)
+        lists = centres.assign(points, 1).ravel()
+        for side, sign in enumerate(signs):
+            for tile in slices(n, 2**15):
+                mirrored = (lists[tile] + side * n_lists) % file.nlist
+                add_preassigned(file, sign * points[tile], mirrored)
+    return file, np.argsort(lists % n_lists, kind="stable")
+
+
+@contextmanager
+def _faiss() -> Iterator[Any]:
+    """faiss on the calling thread alone.
+
+    Its results then repeat, and OpenMP starts no threads, which would hang a later fork. The
+    setting is each thread's own, so a limit set elsewhere does not reach here.
+    """
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""Labels, confidence and outliers for new samples."""

@@ -1,0 +1,78 @@
+"""A fitted way to look at rows, as plain data that a saved model can hold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lglrr_cli.arrays import Floats, Matrix
+from lglrr_cli.support.tiles import slices
+
+# Else the steps would hold several copies of a large table.
+_ROWS_A_TILE = 8000
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`(rows - centre) / scale @ axes`, then with `unit` each row at unit length.
+
+    Sparse rows stay sparse unless there is a `centre` or there are `axes`.
+    """
+
+    centre: Floats | None = None
+    scale: Floats | None = None
+    axes: Floats | None = None
+    unit: bool = False
+
+    def __call__(self, rows: Matrix) -> Matrix:
+        if sparse.issparse(rows) or len(rows) <= _ROWS_A_TILE:
+            return self._tile(rows)
+        seen = np.empty((len(rows), self._tile(rows[:1]).shape[1]))
+        for tile in slices(len(rows), _ROWS_A_TILE):
+            seen[tile] = self._tile(rows[tile])
+        return seen
+
+    def _tile(self, rows: Matrix) -> Matrix:
+        rows = self._sparse(rows) if sparse.issparse(rows) else self._dense(rows)
+        return unit_rows(rows) if self.unit else rows
+
+    def _dense(self, rows: Floats) -> Floats:
+        rows = np.asarray(rows, dtype=np.float64)
+        if self.centre is not None:
+            rows = rows - self.centre
+        if self.scale is not None:
+            rows = rows / self.scale
+        return rows if self.axes is None else rows @ self.axes
+
+    def _sparse(self, rows: Matrix) -> Matrix:
+        """The centre is taken off last, so that wide rows are dense only once projected."""
+        rows = sparse.csr_array(rows, dtype=np.float64, copy=True)
+        if self.scale is not None:
+            rows.data /= np.broadcast_to(self.scale, rows.shape[1])[rows.indices]
+        if self.axes is not None:
+            rows = rows @ self.axes
+        if self.centre is None:
+            return rows
+        origin = self._dense(np.zeros((1, len(self.centre))))
+        return (rows.toarray() if sparse.issparse(rows) else rows) + origin
+
+
+def unit_rows(rows: Matrix) -> Matrix:
+    """A copy with each row at unit length. Zeros stay zeros."""
+    # The peaks come first, as squares of very large or small numbers would overflow.
+    peaks = abs(rows).max(axis=1)
+    rows = _divided(rows, peaks.toarray().ravel() if sparse.issparse(peaks) else peaks)
+    return _divided(rows, np.sqrt(squared_lengths(rows)))
+
+
+def squared_lengths(rows: Matrix) -> Floats:
+    return rows.multiply(rows).sum(axis=1) if sparse.issparse(rows) else np.vecdot(rows, rows)
+
+
+def _divided(rows: Matrix, divisors: Floats) -> Matrix:
+    divisors = np.where(divisors > 0, divisors, 1)
+    if not sparse.issparse(rows):
+        return rows / divisors[:, None]
+    rows = sparse.csr_array(rows, dtype=np.float64, copy=True)
+    rows.data /= np.repeat(divisors, np.diff(rows.indptr))
+    return rows

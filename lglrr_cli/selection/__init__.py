@@ -1,1 +1,0 @@
-"""Judging labels without the truth, and labels for new samples."""
