@@ -55,3 +55,37 @@ class Lost:
 
     def fit_predict(self, X):
         return np.load(Path(self.weights).parent / "absent.npy")
+
+
+HOARD = []
+
+
+class Hoarder:
+    """Keeps memory for over a second, which is when a pool would replace its worker."""
+
+    def __init__(self, megabytes):
+        self.megabytes = megabytes
+
+    def fit_predict(self, X):
+        HOARD[:] = [np.ones(self.megabytes * 10**6, np.uint8)]
+        time.sleep(self.megabytes / 350)
+        return np.arange(len(X)) % 2
+
+
+class TorchThreads:
+    def __init__(self, log):
+        self.log = log
+
+    def fit_predict(self, X):
+        import torch
+
+        with Path(self.log).open("a") as file:
+            print(torch.get_num_threads(), file=file)
+        return np.arange(len(X)) % 2
+
+
+def unsendable():
+    class Label(str):
+        pass
+
+    return np.eye(4), np.array([Label(name) for name in "aabb"], dtype=object)

@@ -86,7 +86,7 @@ def test_ctrl_c_while_the_command_loads(module):
 def test_ctrl_c_while_a_worker_loads(write_config, wait_until):
     def has_numpy():
         children = psutil.Process(process.pid).children()
-        workers = [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+        workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
         return any("numpy" in region.path for one in workers for region in one.memory_maps())
 
     with start(write_config(SLOW), preexec_fn=heed_ctrl_c) as process:

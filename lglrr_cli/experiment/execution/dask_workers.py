@@ -18,7 +18,7 @@ from distributed.client import ClosedClientError
 
 from lglrr_cli.errors import ClusterLostError, InputError
 from lglrr_cli.experiment.execution import processes
-from lglrr_cli.experiment.execution.fitting import Job
+from lglrr_cli.experiment.execution.fitting import Job, cause_of
 from lglrr_cli.experiment.execution.processes import SharedData
 from lglrr_cli.experiment.execution.workers import slot_count
 from lglrr_cli.experiment.results.cells import Outcome
@@ -64,16 +64,22 @@ class DaskWorkers:
         placing = {"workers": slot[1], "allow_other_workers": True, "pure": False}
         for attempt in range(_ATTEMPTS):
             # Dask itself moves the task when its worker dies, unless the data died with it.
-            with suppress(*_CONNECTION_ERRORS, KilledWorker):
+            try:
                 sent = self._send(data, again=attempt > 0)
                 future = self._running[slot] = self._client.submit(task, sent, **placing)
                 try:
                     return future.result()
                 finally:
                     future.release()  # Or Dask would compute it again if its worker died later.
+            except KilledWorker:
+                cause = "its Dask worker kept dying: it ran out of memory or crashed"
+            except _CONNECTION_ERRORS as error:
+                cause = f"Dask could not run it in {_ATTEMPTS} tries: {cause_of(error)}"
+            except Exception as error:
+                return Outcome.failure(f"Dask could not run it: {cause_of(error)}")
             if self._has_stopped.wait(_SECONDS_TO_NOTICE_A_DEATH):
                 return Outcome.failure("stopped")
-        return Outcome.failure("its Dask worker kept dying: it ran out of memory or crashed")
+        return Outcome.failure(cause)
 
     def stop(self) -> None:
         self._has_stopped.set()

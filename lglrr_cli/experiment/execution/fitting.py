@@ -77,17 +77,19 @@ def fit_and_score(
         return _failure(error, crash_site(error, job.plugin_modules)), None
 
 
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}"
+    return f"{type(error).__name__}: {error}"
+
+
 def _failure(error: BaseException, site: str | None) -> Outcome:
     """With the traceback, unless the message is our own and says all."""
-    if isinstance(error, InputError):
-        cause = str(error)
-    elif isinstance(error, MemoryError):
-        cause = f"out of memory. {error}"
-    else:
-        cause = f"{type(error).__name__}: {error}"
     if not site and isinstance(error, InputError | MemoryError):
-        return Outcome.failure(cause)
-    return Outcome.failure(cause, site, traceback_text(error))
+        return Outcome.failure(cause_of(error))
+    return Outcome.failure(cause_of(error), site, traceback_text(error))
 
 
 def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:

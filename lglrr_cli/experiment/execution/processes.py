@@ -1,77 +1,121 @@
 """Cells in child processes, so that a crash or a timeout costs one cell and no more.
 
-Each child has an executor of its own: in a shared pool one death breaks every running task.
-It keeps its data and the outputs of its stages from one cell to the next.
+A child keeps its data and the outputs of its stages from one cell to the next. So it is a plain
+process: a pool may replace a worker unasked, and one death there breaks every running task.
 """
 
 import atexit
-import faulthandler
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from multiprocessing import Pipe, resource_tracker
-from typing import Any
+from math import inf
+from multiprocessing import Pipe, get_context, resource_tracker
+from typing import Any, Self
 from uuid import uuid4
 
 import psutil
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from lglrr_cli.arrays import Array
-from lglrr_cli.experiment.execution.fitting import Job, compute
+from lglrr_cli.errors import InputError
+from lglrr_cli.experiment.execution.child import Fault, serve
+from lglrr_cli.experiment.execution.fitting import Job, cause_of
 from lglrr_cli.experiment.results.cells import Outcome
-from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Dataset
 from lglrr_cli.support.crashes import fatal_crash
-from lglrr_cli.support.tiles import limit_threads
 
-# A death may be the work of another process. A cell is blamed only if it repeats.
+# A fault may be the work of another process or an earlier cell. A cell is blamed if it repeats.
 _ATTEMPTS = 3
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class SharedData:
-    """A draw of the data for several cells. Its `id` shows whether a child has it already."""
+    """A draw's samples and labels, pickled once. The `id` shows whether a child has them."""
 
-    dataset: Dataset
+    pickled: bytes
     id: str = field(default_factory=lambda: uuid4().hex)
 
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        try:
+            return cls(pickle.dumps((dataset.samples, dataset.labels)))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            cure = "have the loader give plain numbers or text"
+            raise InputError(f"the data cannot be sent to a worker ({error}); {cure}") from None
 
-class _StaleCodeError(Exception):
-    """The child's code is not, or no longer, the code on disk that the job was planned with."""
+
+class _ChildError(Exception):
+    """The child reported a `Fault`."""
 
 
 class _Child:
-    def __init__(self) -> None:
+    """Its number of threads is fixed, as some libraries read it only when they load."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
         self.slot: object = None
         self._data_id: str | None = None
-        self._dump, writer = Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(), writer))
+        requests, self._requests = Pipe(duplex=False)
+        self._replies, replies = Pipe(duplex=False)
+        self._crashes, crashes = Pipe(duplex=False)
         if sys.platform != "win32":
             # The child inherits this thread's mask, which keeps Ctrl-C from its start-up.
             resource_tracker.ensure_running()  # Started later, it would lift the mask.
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        with requests, replies, crashes:
+            arguments = requests, replies, crashes, threads
+            self._process = get_context("spawn").Process(target=serve, args=arguments, daemon=True)
+            self._process.start()
 
     def run(self, job: Job, data: SharedData) -> Outcome:
         if self._data_id != data.id:
-            self._executor.submit(_receive, data.dataset).result()
+            if self._data_id:
+                self._send(pickle.dumps(None))
+            self._send(data.pickled)
+            self._reply()
             self._data_id = data.id
-        return self._executor.submit(_compute, job).result(job.timeout)
+        self._send(pickle.dumps(job))
+        return self._reply(job.timeout)
+
+    def _send(self, message: bytes) -> None:
+        with suppress(BrokenPipeError):  # It has ended, and `_reply` finds out why.
+            self._requests.send_bytes(message)
+
+    def _reply(self, timeout: float | None = None) -> Any:
+        deadline = time.monotonic() + (timeout or inf)
+        # A plug-in's own processes may hold the pipe open after the child has died.
+        while not self._replies.poll(_SECONDS_BETWEEN_LOOKS):
+            if not self._process.is_alive() and not self._replies.poll():
+                raise EOFError
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        if isinstance(reply := self._replies.recv(), Fault):
+            raise _ChildError(reply.cause)
+        return reply
 
     def death(self) -> Outcome:
         """Why it died, with the place if compiled code crashed."""
         cause = f"its process died {_ATTEMPTS} times: it ran out of memory or crashed"
         dump = ""
-        if sys.platform != "win32" and self._dump.poll():
-            dump = os.read(self._dump.fileno(), 2**16).decode(errors="replace")
+        if sys.platform != "win32" and self._crashes.poll():
+            dump = os.read(self._crashes.fileno(), 2**16).decode(errors="replace")
         return Outcome.failure(cause, *fatal_crash(dump)) if dump else Outcome.failure(cause)
 
     def kill(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        """End it, and any processes that a plug-in started."""
+        descendants = []
+        with suppress(psutil.Error):
+            if self._process.is_alive():
+                descendants = psutil.Process(self._process.pid).children(recursive=True)
+        self._process.kill()
+        for process in descendants:
+            with suppress(psutil.Error):
+                process.kill()
+        self._process.join()
 
 
 _idle: list[_Child] = []
@@ -81,24 +125,22 @@ _lock = threading.Lock()
 
 def run_in_child(slot: object, job: Job, data: SharedData) -> Outcome:
     """Compute a cell, if possible in the child that last served `slot`. Not for the main thread."""
-    for _ in range(_ATTEMPTS):
-        with _lock:
-            _idle.sort(key=lambda child: child.slot == slot)
-            child = _idle.pop() if _idle else _Child()
-            child.slot = slot
-            _busy.add(child)
+    for attempt in range(_ATTEMPTS):
+        try:
+            child = _take(slot, job.threads, is_fresh=attempt > 0)
+        except OSError as error:
+            return Outcome.failure(f"its process could not start: {error.strerror or error}")
         try:
             outcome = child.run(job, data)
         except TimeoutError:
             _discard(child)
             return Outcome.failure(f"timed out after {job.timeout:g} s")
-        except _StaleCodeError:
-            failure = Outcome.failure(
-                "its code was edited during the run, or differs on the worker"
-            )
-            release_idle_children()
-        except BrokenProcessPool:
+        except _ChildError as error:
+            failure = Outcome.failure(str(error))
+        except (EOFError, OSError):
             failure = child.death()
+        except Exception as error:  # Such as a result that is too large to receive.
+            failure = Outcome.failure(cause_of(error))
         else:
             with _lock:
                 if child in _busy:
@@ -108,6 +150,19 @@ def run_in_child(slot: object, job: Job, data: SharedData) -> Outcome:
         if not _discard(child):
             return Outcome.failure("stopped")
     return failure
+
+
+def _take(slot: object, threads: int, is_fresh: bool) -> _Child:
+    with _lock:
+        _idle.sort(key=lambda child: (child.threads == threads, child.slot == slot))
+        child = _idle.pop() if _idle else None
+        if child and (is_fresh or child.threads != threads):
+            child.kill()
+            child = None
+        child = child or _Child(threads)
+        child.slot = slot
+        _busy.add(child)
+    return child
 
 
 def _discard(child: _Child) -> bool:
@@ -130,46 +185,3 @@ def release_idle_children() -> None:
     with _lock:
         while _idle:
             _idle.pop().kill()
-
-
-# The rest runs in the child.
-
-_held: tuple[StageCache, Array | None]
-# For the hash of all code that the child has run, the function that gave it.
-_code_run: dict[str, Callable[[], str]] = {}
-
-
-def _follow(parent: int, dump: Any) -> None:
-    """Leave Ctrl-C to the parent, tell it of a crash, and end when it ends, however that comes."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":  # There a pipe is no file.
-        faulthandler.enable(dump, all_threads=False)
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _receive(dataset: Dataset) -> None:
-    global _held
-    _held = StageCache(dataset.samples), dataset.labels
-
-
-def _compute(job: Job) -> Outcome:
-    if job.code not in _code_run:
-        _code_run[job.code] = job.code_digest
-        # Python keeps a module as it was first imported, so earlier jobs' code counts too.
-        if any(read_code() != code for code, read_code in _code_run.items()):
-            raise _StaleCodeError
-    with limit_threads(job.threads):
-        if job.scheduler is None:
-            return compute(job, *_held)
-        from lglrr_cli.experiment.execution.dask_tiles import dask_map
-
-        with dask_map(job.scheduler) as map:
-            return compute(job, *_held, map)

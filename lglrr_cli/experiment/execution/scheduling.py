@@ -46,7 +46,7 @@ def execute(
                     continue
                 assigned[slot], job = queue, queue[0][0]
                 if job.data not in loaded:
-                    loaded[job.data] = SharedData(load(job.data))
+                    loaded[job.data] = SharedData.of(load(job.data))
                 share = max(1, len(slots) // group_count)
                 running[threads.submit(workers.run, slot, job, loaded[job.data], share)] = slot, job
             if not running:
