@@ -20,10 +20,9 @@ from lglrr_cli.prediction.assignment import Assignment
 from lglrr_cli.prediction.profiles import by_typicality
 from lglrr_cli.samples import Dataset
 
-# Those of an empty file, of version 0.1, and of today, without windows and with them.
+# Those of an empty file, and of labels without windows and with them.
 _HEADERS = (
     b"",
-    b"sample,cluster\n",
     b"sample,cluster,confidence,outlier\n",
     b"sample,cluster,confidence,outlier,start,end\n",
 )
@@ -152,7 +151,7 @@ def _why_table_stays(out: Path, headers: tuple[bytes, ...]) -> str | None:
         return "exists and is no regular file"
     if out.name in folder.written() and not folder.is_unchanged(out.name):
         return "has been changed since lglrr wrote it"
-    # Labels of which there is no record, such as version 0.1's, are kept when they are replaced.
+    # Labels of which there is no record, such as a copy, are kept when they are replaced.
     with out.open("rb") as file:
         header = file.readline(100)
     return None if header in headers else "exists and is no earlier result"

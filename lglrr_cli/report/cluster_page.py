@@ -15,10 +15,10 @@ import pandas as pd
 
 from lglrr_cli.arrays import Ints
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.outputs import OutputFolder
+from lglrr_cli.experiment.results.outputs import OutputFolder, is_own_page
 from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, SHOWN_SEGMENTS, shown_samples
 from lglrr_cli.report.columns import telling_columns, traits
-from lglrr_cli.report.pages import is_own_page, picture_uri, render
+from lglrr_cli.report.pages import picture_uri, render
 from lglrr_cli.report.timeline import bars, clock, segment_lines
 from lglrr_cli.samples import UNLABELLED
 from lglrr_cli.support.atomic import write_text

@@ -2,7 +2,6 @@
 
 import io
 from base64 import b64encode
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -23,13 +22,6 @@ def render(template: str, **values: Any) -> str:
     environment.filters |= {"counted": counted, "png_uri": png_uri, "picture_uri": picture_uri}
     environment.tests["numeric"] = is_numeric
     return environment.get_template(template).render(values)
-
-
-def is_own_page(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return b'<meta name="generator" content="lglrr">' in file.read(200)
 
 
 def png_uri(png: bytes) -> str:

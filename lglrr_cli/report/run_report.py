@@ -7,7 +7,7 @@ from pathlib import Path
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.comparison.comparison import Comparison
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.outputs import CORE_FILES, REPORT_FILES, OutputFolder
+from lglrr_cli.experiment.results.outputs import CORE_FILES, REPORT_FILES, OutputFolder, is_own_page
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.tables import write_csv
 from lglrr_cli.report.tables.comparison import comparison_tables
@@ -33,7 +33,6 @@ def ensure_report(folder: Path) -> None:
 def write_report(source: Path, folder: Path, scores: Sequence[str] = ()) -> None:
     """Write the page, tables and figures of a results file. `scores` are drawn as accuracy is."""
     from lglrr_cli.report.figures import write_figures
-    from lglrr_cli.report.pages import is_own_page
     from lglrr_cli.report.run_page import run_page
 
     output, own_results = OutputFolder(folder), folder / "results.h5"
@@ -41,8 +40,7 @@ def write_report(source: Path, folder: Path, scores: Sequence[str] = ()) -> None
         raise InputError(f"{folder} holds other results; choose another folder with --out")
     if not is_own_page(folder / "report.html"):  # A copy of a run's folder may lack its record.
         output.refuse_foreign(REPORT_FILES)
-    outdated = [*output.written().intersection(REPORT_FILES), *output.figures()]
-    with output.locked(), output.replacing(outdated) as staging:
+    with output.locked(), output.replacing(output.report_files()) as staging:
         results = Results.load(source)
         config, cells = without_paths(results.config, results.table)  # Version 0.1 stored them.
         results = replace(results, config=config, table=cells)

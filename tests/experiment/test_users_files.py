@@ -47,14 +47,13 @@ def test_a_report_can_go_elsewhere_and_keeps_what_was_edited_there(lglrr):
     assert Path("paper/figures/heat-maps.pdf").read_text() == "mine"
 
 
-def test_a_run_goes_on_in_a_folder_of_the_first_release(lglrr, write_config, without_report):
-    Path("out/.staging").mkdir(parents=True)
-    for name in ("results.csv", "summary.tex", ".staging/notes", ".lock"):
-        Path("out", name).write_text(name)
+def test_files_without_a_record_are_the_users(lglrr, write_config):
+    Path("out").mkdir()
+    shutil.copy(STORED, "out/results.h5")
     Path("out/.lglrr").touch()
-    assert lglrr("run", write_config(TINY), "--out", "out").exit_code == 0
-    texts = {content.decode("latin-1") for content in contents().values()}
-    assert texts >= {"results.csv", "summary.tex", ".staging/notes", ".lock"}
+    before = contents()
+    assert "choose another folder" in lglrr("run", write_config(TINY), "--out", "out").stderr
+    assert contents() == before
 
 
 def test_labels_never_replace_an_unrelated_table(cluster):
@@ -73,9 +72,9 @@ def test_labels_that_were_corrected_stay(cluster):
 
 
 def test_labels_without_a_record_are_kept_when_replaced(cluster):
-    Path("labels.csv").write_text("sample,cluster\n0,7\n")
+    Path("labels.csv").write_text("sample,cluster,confidence,outlier\n0,7,1,False\n")
     assert cluster(2).exit_code == cluster(3).exit_code == 0
-    assert kept("*") == ["sample,cluster\n0,7\n"]
+    assert kept("*") == ["sample,cluster,confidence,outlier\n0,7,1,False\n"]
 
 
 def test_a_page_that_was_edited_is_kept(cluster):

@@ -6,15 +6,13 @@ import os
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from filelock import FileLock
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.comparison.tuning import LABEL_FREE, SCORES
+from lglrr_cli.support.atomic import draft_folder, locked, remove_abandoned_drafts
 from lglrr_cli.support.words import listing
 
 TABLE_FILES = ("results.csv", "summary.csv", "results.h5")
@@ -46,13 +44,10 @@ class OutputFolder:
         """The names under which we wrote a file, whatever has become of it."""
         return {name for name, _ in self._entries()}
 
-    def figures(self) -> list[str]:
-        return [name for name in self.written() if name.startswith("figures/")]
-
     def report_files(self) -> list[str]:
-        """All that belongs to a run's report. Version 0.1 owned the whole of `figures/`."""
-        unrecorded = self.path.glob("figures/*") if self._is_from_version_0_1() else []
-        return [*REPORT_FILES, *self.figures(), *(f"figures/{file.name}" for file in unrecorded)]
+        """The files of a run's report that we wrote here."""
+        names = self.written()
+        return [name for name in names if name.partition("/")[0] in REPORT_FILES]
 
     def is_unchanged(self, name: str) -> bool:
         """Whether the file exists, with bytes that we wrote."""
@@ -67,20 +62,16 @@ class OutputFolder:
         """Refuse if a file or folder has one of these names, and was never ours."""
         ours = {name.partition("/")[0] for name in self.written()}
         foreign = [name for name in names if (self.path / name).exists() and name not in ours]
-        if foreign and not self._is_from_version_0_1():
+        if foreign:
             raise InputError(
                 f"{self.path} already holds {listing(foreign)}, which lglrr did not write there; "
                 "choose another folder with --out"
             )
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Keep other runs out meanwhile. Where there are no locks, each file is still atomic."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with ExitStack() as stack:
-            with suppress(OSError, NotImplementedError):
-                stack.enter_context(FileLock(self.path / ".lglrr.lock"))
-            yield
+        return locked(self.path / ".lglrr.lock")
 
     @contextmanager
     def replacing(
@@ -91,12 +82,13 @@ class OutputFolder:
         The files that they replace, and the `outdated` ones, go to `history/`. Those that are as
         we wrote them go there only with `archive_unchanged`.
         """
-        self.path.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".lglrr-", dir=self.path) as temporary:
-            yield (staging := Path(temporary))
+        remove_abandoned_drafts(self.path)
+        with draft_folder(self.path) as staging:
+            yield staging
             files = (file for file in sorted(staging.rglob("*")) if file.is_file())
             new = {file.relative_to(staging).as_posix(): sha256(file) for file in files}
             old = [name for name in {*new, *outdated} if (self.path / name).is_file()]
+            require_closed(self.path / name for name in old)
             superseded = sorted(name for name in old if sha256(self.path / name) != new.get(name))
             self._copy_to_history(superseded, archive_unchanged)
             self._add_entries(new)
@@ -107,10 +99,6 @@ class OutputFolder:
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (staging / name).replace(self.path / name)
 
-    def _is_from_version_0_1(self) -> bool:
-        """That version left an empty `.lglrr`, so any file may be its work."""
-        return self._record.is_file() and self._lines()[:1] != [_HEADING]
-
     def _copy_to_history(self, names: list[str], archive_unchanged: bool) -> None:
         history = self.path / "history" / datetime.now(UTC).strftime("%Y-%m-%d-%H%M%S-%f")
         others = sorted(set(names) - self.unchanged(names).keys())
@@ -118,7 +106,7 @@ class OutputFolder:
             (history / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.path / name, history / name)  # Not moved: a reader finds a table.
         if others:
-            message = f"may hold changes of yours, and so kept in {history}: {listing(others)}"
+            message = f"you may have edited {listing(others)}, so a copy is kept in {history}"
             warnings.warn(message, stacklevel=2)
 
     def _add_entries(self, digests: dict[str, str]) -> None:
@@ -144,6 +132,24 @@ def require_writable(path: Path, option: str) -> None:
     above = next(parent for parent in path.absolute().parents if parent.exists())
     if not above.is_dir() or not os.access(above, os.W_OK):
         raise InputError(f"cannot write into {above}; name another place with {option}")
+
+
+def require_closed(files: Iterable[Path]) -> None:
+    """Refuse files that cannot be replaced, as on Windows those that Excel has open."""
+    for file in filter(Path.is_file, files):
+        try:
+            file.replace(file)  # Changes nothing, but fails as a real replacement would.
+        except PermissionError:
+            raise InputError(
+                f"{file} is open in another program; close it and run the command again"
+            ) from None
+
+
+def is_own_page(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b'<meta name="generator" content="lglrr">' in file.read(200)
 
 
 def sha256(path: Path) -> str:
