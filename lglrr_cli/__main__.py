@@ -21,7 +21,9 @@ def main() -> None:
     try:
         from lglrr_cli.cli.main import main as command
 
-        command(prog_name="lglrr")
+        # Left to find the arguments itself, Click on Windows turns --key 'clip*' into file names.
+        # The shells there do not expand ~.
+        command([*map(os.path.expanduser, sys.argv[1:])], prog_name="lglrr")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)

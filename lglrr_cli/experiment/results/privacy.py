@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import Any
 
 import pandas as pd
@@ -10,7 +10,12 @@ import pandas as pd
 from lglrr_cli.experiment.results.tables import setting_columns
 
 # The folders of an absolute path within a message. Those of a URL follow a colon or a slash.
-_FOLDERS = re.compile(r"(?<![\w.~…:/)])/(?:[^\s/'\"]+(?: [^\s/'\"]+)*/)+")
+_POSIX_FOLDERS = re.compile(r"(?<![\w.~…:/)])/(?:[^\s/'\"]+(?: [^\s/'\"]+)*/)+")
+# From a drive or a server. A message that quotes the path has each backslash twice.
+_WINDOWS_FOLDERS = re.compile(
+    r"(?:\b[A-Za-z]:(?:\\+|/)|(?<![\w\\])\\{2,})"  # C:\ or C:/ or \\
+    r'(?:[^\\/:*?"<>|\r\n]+[\\/]+)+'
+)
 
 
 def without_paths(
@@ -19,7 +24,7 @@ def without_paths(
     """`config` and its `table` with each path from `folder`, from `~`, or else cut to its end."""
     texts: list[str] = []
     _mapped(config, texts.append)
-    paths = {text: Path(text) for text in texts if Path(text).is_absolute()}
+    paths = {text: path for text in texts if (path := _absolute(text))}
     short = {text: _shortened(path, {*paths.values()}, folder) for text, path in paths.items()}
 
     def shorten(text: str) -> str:
@@ -41,10 +46,19 @@ def without_paths(
 
 
 def without_folders(message: str) -> str:
-    return _FOLDERS.sub("…/", message)
+    """`message` with each absolute path cut to its last name, and the home folder as `~`."""
+    if (home := Path.home()).name:  # Its last name is the user's.
+        spellings = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", str(home))))
+        message = re.sub(rf"(?<![\w/]){spellings}(?![\w\\/-]|\.\w)", "~", message)
+    return _POSIX_FOLDERS.sub("…/", _WINDOWS_FOLDERS.sub("…/", message))
 
 
-def _shortened(path: Path, all_paths: set[Path], folder: Path | None) -> str:
+def _absolute(text: str) -> PurePath | None:
+    """Results that were stored on Windows may be reported elsewhere."""
+    return next((path for path in (Path(text), PureWindowsPath(text)) if path.is_absolute()), None)
+
+
+def _shortened(path: PurePath, all_paths: set[PurePath], folder: Path | None) -> str:
     if folder and path.is_relative_to(folder.absolute()) and folder.absolute().name:
         return path.relative_to(folder.absolute()).as_posix()
     if path.is_relative_to(Path.home()):
