@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from lglrr_cli.experiment.plan import Plan
     from lglrr_cli.experiment.results import Results
     from lglrr_cli.labelling.destination import Destination
-    from lglrr_cli.report.tables.table import Table
+    from lglrr_cli.report.tables.table import TextTable
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -74,7 +74,7 @@ def print_run(results: "Results", computed: int, reused: int, all_settings: bool
     click.echo(f"\n{counted(computed, 'cell')} computed, {reused} reused. Results are in {place}")
 
 
-def _print_marked(table: "Table") -> None:
+def _print_marked(table: "TextTable") -> None:
     """Marks hang to the right of a column of numbers, and the best are bold."""
     click.echo(f"\n{table.title}" if table.title else "")
     columns = []

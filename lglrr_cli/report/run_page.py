@@ -11,15 +11,15 @@ from lglrr_cli.report.figures import Drawn
 from lglrr_cli.report.pages import render
 from lglrr_cli.report.tables.comparison import comparison_tables
 from lglrr_cli.report.tables.overview import overview
-from lglrr_cli.report.tables.table import Table, all_notes
-from lglrr_cli.report.tables.view import View
+from lglrr_cli.report.tables.table import TextTable, all_notes
+from lglrr_cli.report.tables.view import DatasetView
 from lglrr_cli.support.words import listing
 
 _MOST_ROWS = 1000
 _MOST_MESSAGES = 50
 
 
-def run_page(views: Sequence[View], figures: Sequence[Drawn]) -> str:
+def run_page(views: Sequence[DatasetView], figures: Sequence[Drawn]) -> str:
     results, comparison = views[0].results, views[0].comparison
     cells, tables = results.table, comparison_tables(comparison)
     return render(
@@ -46,7 +46,7 @@ def run_page(views: Sequence[View], figures: Sequence[Drawn]) -> str:
     )
 
 
-def _messages(comparison: Comparison, column: str) -> Table:
+def _messages(comparison: Comparison, column: str) -> TextTable:
     """A row for each method and message, with the cells that gave it."""
     rows, tuning = [], comparison.tuning
     for (method, message), cells in tuning.table.groupby(["method", column], sort=False):
@@ -56,7 +56,7 @@ def _messages(comparison: Comparison, column: str) -> Table:
         values = {key: list(map(value_text, cells[key].unique())) for key in (*keys, "seed")}
         where = "; ".join(f"{key} {listing(texts, 5)}" for key, texts in values.items())
         rows.append([method, str(len(cells)), where, message])
-    return Table.of(pd.DataFrame(rows, columns=["method", "cells", "where", "message"]))
+    return TextTable.of(pd.DataFrame(rows, columns=["method", "cells", "where", "message"]))
 
 
 def _thumbnails(data: dict[str, Any]) -> list[tuple[Any, str, str]]:

@@ -4,7 +4,7 @@ import pytest
 from lglrr_cli.report.tables.latex import latex_tables
 from lglrr_cli.report.tables.latex_text import latex_text
 from lglrr_cli.report.tables.markup import markdown_table, markdown_text
-from lglrr_cli.report.tables.table import Table
+from lglrr_cli.report.tables.table import TextTable
 
 TABLE = pd.DataFrame({"method": ["a_b|c", "[d]"], "accuracy %": ["91.0 ± 2.5", ""]})
 
@@ -24,7 +24,7 @@ def test_words_that_start_with_a_digit_are_set_left():
 
 
 def test_latex_table():
-    assert latex_tables([Table.of(TABLE)]).splitlines()[6:-2] == [
+    assert latex_tables([TextTable.of(TABLE)]).splitlines()[6:-2] == [
         r"\toprule",
         r"method & accuracy \% \\",
         r"\midrule",

@@ -9,16 +9,16 @@ import pytest
 
 from lglrr_cli.report.figures import write_figures
 from lglrr_cli.report.tables.latex import fits_a_page, latex_tables
-from lglrr_cli.report.tables.table import Entry, Table
+from lglrr_cli.report.tables.table import TableCell, TextTable
 from lglrr_cli.report.tables.view import views
 
 LETTERS = "".join(map(chr, [*range(33, 0x250), *range(0x370, 0x420), *range(0x2010, 0x20A0)]))
 
 
 def table_of(methods, datasets):
-    row = [Entry("100.0 ± 10.0", True, "†↓")] * len(datasets)
-    rows = [[Entry(method, marks="*"), *row] for method in methods]
-    return Table(["method", *datasets], rows, title="λ & co", notes=[f"* On {datasets[0]}."])
+    row = [TableCell("100.0 ± 10.0", True, "†↓")] * len(datasets)
+    rows = [[TableCell(method, marks="*"), *row] for method in methods]
+    return TextTable(["method", *datasets], rows, title="λ & co", notes=[f"* On {datasets[0]}."])
 
 
 def test_a_figure_embeds_truetype_fonts(suite, tmp_path):

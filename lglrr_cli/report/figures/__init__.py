@@ -19,7 +19,7 @@ from lglrr_cli.report.figures.points import points
 from lglrr_cli.report.figures.ranks import ranks_over_datasets, ranks_over_draws
 from lglrr_cli.report.figures.scales import MEASURES, measures_of
 from lglrr_cli.report.figures.timing import score_against_time
-from lglrr_cli.report.tables.view import View
+from lglrr_cli.report.tables.view import DatasetView
 
 _DPI, _PAGE_DPI = 260, 150
 # Without dates and versions, so that the same results give the same bytes.
@@ -41,7 +41,9 @@ class Drawn:
     width: int
 
 
-def write_figures(views: Sequence[View], folder: Path, scores: Sequence[str] = ()) -> list[Drawn]:
+def write_figures(
+    views: Sequence[DatasetView], folder: Path, scores: Sequence[str] = ()
+) -> list[Drawn]:
     """Write each that applies as PNG and PDF, into a new `folder`."""
     folder.mkdir()
     drawn: dict[str, Drawn] = {}
@@ -55,7 +57,9 @@ def write_figures(views: Sequence[View], folder: Path, scores: Sequence[str] = (
     return [figure for figure in drawn.values() if figure.name not in _GATHERED]
 
 
-def plots(views: Sequence[View], scores: Sequence[str]) -> Iterator[tuple[str, str | None, Plot]]:
+def plots(
+    views: Sequence[DatasetView], scores: Sequence[str]
+) -> Iterator[tuple[str, str | None, Plot]]:
     """Each figure's name, data set and drawing. `scores` are drawn beside the usual ones."""
     is_alone = len(views) == 1
     if not is_alone and (plot := ranks_over_datasets(views[0].comparison)):
@@ -72,7 +76,7 @@ def plots(views: Sequence[View], scores: Sequence[str]) -> Iterator[tuple[str, s
 
 
 def _of_dataset(
-    view: View, scores: Sequence[str], is_alone: bool
+    view: DatasetView, scores: Sequence[str], is_alone: bool
 ) -> Iterator[tuple[str, Plot | None]]:
     main, *others = measures = measures_of(view, scores)
     yield "critical-difference", ranks_over_draws(view.comparison, view.dataset)

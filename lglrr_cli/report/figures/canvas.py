@@ -91,7 +91,7 @@ class Legend:
         footnote(figure, self.footnote)
 
 
-class Grid:
+class Panels:
     """Panels of one size, row by row. Each has its own margins: left, bottom, right and top.
 
     The panels are square without a `height`. `indent` and `below` are room around them all.

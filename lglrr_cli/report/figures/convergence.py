@@ -5,20 +5,20 @@ from math import ceil
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from lglrr_cli.report.figures.canvas import Grid, Plot, mark, multiples, title
+from lglrr_cli.report.figures.canvas import Panels, Plot, mark, multiples, title
 from lglrr_cli.report.figures.labels import log_ticks, short
-from lglrr_cli.report.tables.view import View
+from lglrr_cli.report.tables.view import DatasetView
 
 _MOST_MARKERS = 30
 
 
-def convergence(view: View) -> Plot | None:
+def convergence(view: DatasetView) -> Plot | None:
     examples = [example for example in view.examples if example.arrays.get("history")]
     if not examples:
         return None
     columns = min(multiples(len(examples)), 2)
     height = 1.6 if columns == 1 else min(0.9, 7.5 / ceil(len(examples) / 2) - 0.66)
-    grid = Grid(len(examples), columns, (0.56, 0.36, 0.1, 0.3), max(height, 0.5))
+    grid = Panels(len(examples), columns, (0.56, 0.36, 0.1, 0.3), max(height, 0.5))
     for index, example in enumerate(examples):
         measure, values = next(iter(example.arrays["history"].items()))
         axes, look = grid.chart(index), mark(view.comparison.methods.index(example.row["method"]))

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from lglrr_cli.report.figures.canvas import Grid, Legend, Plot, mark
+from lglrr_cli.report.figures.canvas import Legend, Panels, Plot, mark
 from lglrr_cli.report.figures.labels import Ticks, log_ticks, short
 from lglrr_cli.report.figures.scales import Measure, SweptValues
-from lglrr_cli.report.tables.view import View
+from lglrr_cli.report.tables.view import DatasetView
 from lglrr_cli.support.words import listing
 
 _MOST_MARKERS = 15
@@ -18,7 +18,7 @@ _MOST_BANDS = 8  # More would hide the curves.
 _WIDTH = 2.4
 
 
-def curves(view: View, keys: Sequence[str], measure: Measure) -> Plot | None:
+def curves(view: DatasetView, keys: Sequence[str], measure: Measure) -> Plot | None:
     """A panel for each of `keys`."""
     tables = {key: _lines(view, key, measure) for key in keys}
     tables = {key: own for key, own in tables.items() if any(key in rows for rows in own.values())}
@@ -34,7 +34,7 @@ def curves(view: View, keys: Sequence[str], measure: Measure) -> Plot | None:
     room = max(t.room if v.numbers is None else 0 for t, v in zip(ticks, values, strict=True))
     legend, handles = Legend(methods, tuned, view.tuning_words), {}
     height = 1.7 if len(tables) < 3 else 1.1
-    grid = Grid(len(tables), 1, (0.58, 0.38 + room, 0.16, 0.08), height, below=legend.height)
+    grid = Panels(len(tables), 1, (0.58, 0.38 + room, 0.16, 0.08), height, below=legend.height)
     for index, ((key, own), axis) in enumerate(zip(tables.items(), values, strict=True)):
         axes = grid.chart(index)
         axis.set_scale(axes)
@@ -56,7 +56,7 @@ def curves(view: View, keys: Sequence[str], measure: Measure) -> Plot | None:
     return Plot(grid.figure, f"{measure.title} against {names}", _caption(view, methods, [*tables]))
 
 
-def _lines(view: View, key: str, measure: Measure) -> dict[str, pd.DataFrame]:
+def _lines(view: DatasetView, key: str, measure: Measure) -> dict[str, pd.DataFrame]:
     """The rows of each method with something to show; a single one if it does not vary `key`."""
     found = {m: view.rows(m, [key] if key in view.axes(m) else []) for m in view.finished_methods}
     return {m: rows for m, rows in found.items() if np.isfinite(measure.read(rows)).any()}
@@ -105,7 +105,7 @@ def _label_x(axes: Any, axis: SweptValues, ticks: Ticks) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=is_whole, steps=[1, 2, 5, 10]))
 
 
-def _caption(view: View, methods: Sequence[str], keys: Sequence[str]) -> str:
+def _caption(view: DatasetView, methods: Sequence[str], keys: Sequence[str]) -> str:
     is_repeated = view.cells["seed"].nunique() > 1 or "part" in view.cells.dropna(axis=1)
     means = "Means, shaded to one standard deviation." if len(methods) <= _MOST_BANDS else "Means."
     sentences = [means if is_repeated else "Single cells."]

@@ -9,21 +9,21 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import Normalize
 
-from lglrr_cli.report.figures.canvas import COLUMN, INK, Grid, Plot
+from lglrr_cli.report.figures.canvas import COLUMN, INK, Panels, Plot
 from lglrr_cli.report.figures.labels import Ticks, short
 from lglrr_cli.report.figures.scales import Measure, SweptValues
 from lglrr_cli.report.tables.table import TUNED
-from lglrr_cli.report.tables.view import View
+from lglrr_cli.report.tables.view import DatasetView
 
 _LEAST_SQUARE_FOR_TEXT = 0.28, 0.14  # Inches across and down.
 _HEIGHT = 1.7
 
 
-def with_two_settings(view: View) -> list[str]:
+def with_two_settings(view: DatasetView) -> list[str]:
     return [method for method in view.finished_methods if _crossed_pair(view, method)]
 
 
-def heat_maps(view: View, methods: Sequence[str], measure: Measure) -> Plot | None:
+def heat_maps(view: DatasetView, methods: Sequence[str], measure: Measure) -> Plot | None:
     pairs = {method: _crossed_pair(view, method) for method in methods}
     tables = {method: view.rows(method, pair) for method, pair in pairs.items()}
     tables = {m: rows for m, rows in tables.items() if np.isfinite(measure.read(rows)).any()}
@@ -34,7 +34,7 @@ def heat_maps(view: View, methods: Sequence[str], measure: Measure) -> Plot | No
     left = 0.26 + max(ticks.width for ticks in down.values())
     across = {method: Ticks(x.texts, COLUMN - left - 0.1) for method, (x, _) in values.items()}
     margins = left, 0.38 + max(ticks.room for ticks in across.values()), 0.1, 0.22
-    grid = Grid(len(tables), 1, margins, _HEIGHT, has_bar=True)
+    grid = Panels(len(tables), 1, margins, _HEIGHT, has_bar=True)
     levels = np.concatenate([measure.read(rows) for rows in tables.values()])
     low, high = np.nanmin(levels), np.nanmax(levels)
     norm = Normalize(min(low, high - 0.01 * abs(high)), high)
@@ -61,7 +61,7 @@ def heat_maps(view: View, methods: Sequence[str], measure: Measure) -> Plot | No
     return Plot(grid.figure, f"{measure.title} over two settings", " ".join(caption))
 
 
-def _crossed_pair(view: View, method: str) -> tuple[str, ...]:
+def _crossed_pair(view: DatasetView, method: str) -> tuple[str, ...]:
     """The method's first two swept settings whose values are not just paired off."""
     cells = view.cells[view.cells["method"] == method]
     # Among several data sets, a method's setting against the data's is not worth a figure.

@@ -8,9 +8,9 @@ from matplotlib.colors import ListedColormap
 from scipy.optimize import linear_sum_assignment
 
 from lglrr_cli.arrays import Array, Ints
-from lglrr_cli.report.figures.canvas import COLUMN, INK, Grid, Plot, multiples, title
+from lglrr_cli.report.figures.canvas import COLUMN, INK, Panels, Plot, multiples, title
 from lglrr_cli.report.figures.labels import Ticks
-from lglrr_cli.report.tables.view import Example, View
+from lglrr_cli.report.tables.view import DatasetView, Example
 from lglrr_cli.samples import has_class
 
 _BLUES = ListedColormap([(1, 1, 1, 1), *colormaps["Blues"](np.linspace(0.04, 1, 255))])
@@ -18,7 +18,7 @@ _MOST_BORDERS = 30
 _MOST_COUNTS = 400  # Each written count costs a millisecond in each format.
 
 
-def affinities(view: View) -> Plot | None:
+def affinities(view: DatasetView) -> Plot | None:
     examples = with_affinity(view)
     if not examples:
         return None
@@ -40,7 +40,7 @@ def affinities(view: View) -> Plot | None:
     return Plot(grid.figure, "Affinities", f"{caption} {view.example_note(examples)}")
 
 
-def with_affinity(view: View) -> list[Example]:
+def with_affinity(view: DatasetView) -> list[Example]:
     return [example for example in view.examples if "affinity_preview" in example.arrays]
 
 
@@ -65,7 +65,7 @@ def draw_affinity(axes: Any, example: Example, truth: Array | None, side: float)
     return image
 
 
-def confusions(view: View) -> Plot | None:
+def confusions(view: DatasetView) -> Plot | None:
     examples, truth = view.examples, view.example_data.get("truth")
     if not examples or truth is None:
         return None
@@ -112,9 +112,9 @@ def _classes(example: Example, truth: Array | None) -> Array:
     return example.arrays["labels"] if truth is None else truth
 
 
-def _grid(count: int, names: Any) -> tuple[Grid, int]:
+def _grid(count: int, names: Any) -> tuple[Panels, int]:
     """Square panels, with room left of each row for these names; and the number in a row."""
     columns = multiples(count)
     indent = 0.2 + Ticks(names, COLUMN).width + (0.35 if count == 1 else 0)
     margins = 0.04, 0.15, 0.4 if count == 1 else 0.06, 0.3
-    return Grid(count, columns, margins, indent=indent, has_bar=True), columns
+    return Panels(count, columns, margins, indent=indent, has_bar=True), columns

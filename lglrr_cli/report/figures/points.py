@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.report.figures.canvas import Grid, Plot, mark, title
+from lglrr_cli.report.figures.canvas import Panels, Plot, mark, title
 from lglrr_cli.report.figures.matrices import draw_affinity, with_affinity
-from lglrr_cli.report.tables.view import Example, View
+from lglrr_cli.report.tables.view import DatasetView, Example
 
 # The pair whose contrast on lines through the origin is the point of affinity-BDR.
 _PREFERRED = (("bdr-b", "bdr-z"), ("affinity-bdr",))
@@ -16,14 +16,14 @@ _MOST_POINTS = 1500
 _ELEVATION, _AZIMUTHS = 22, (-60, -35, 35, 60, 120, 145, -120, -145)
 
 
-def points(view: View) -> Plot | None:
+def points(view: DatasetView) -> Plot | None:
     data = view.example_data
     if "points" not in data or not view.examples:
         return None
     truth, paired = data.get("truth"), _pair(view)
     examples = paired or view.examples[:2]
     panels = 2 if paired else 1
-    grid = Grid(panels * len(examples), 2, (0.34, 0.3, 0.04, 0.3))
+    grid = Panels(panels * len(examples), 2, (0.34, 0.3, 0.04, 0.3))
     for index, example in enumerate(examples):
         axes = _scatter(grid, panels * index, data["points"], example.arrays["labels"])
         title(axes, example, grid.width)
@@ -38,7 +38,7 @@ def points(view: View) -> Plot | None:
     return Plot(grid.figure, "Points", f"{caption} {view.example_note(examples)}")
 
 
-def _pair(view: View) -> list[Example]:
+def _pair(view: DatasetView) -> list[Example]:
     """BDR and affinity-BDR, with the first other methods that have an affinity in their place."""
     names = {entry["label"]: entry["name"] for entry in view.results.config["methods"]}
     examples = with_affinity(view)
@@ -50,7 +50,7 @@ def _pair(view: View) -> list[Example]:
     return list({one.row["method"]: one for one in (*preferred, *examples)}.values())[:2]
 
 
-def _scatter(grid: Grid, index: int, coordinates: Array, labels: Ints) -> Any:
+def _scatter(grid: Panels, index: int, coordinates: Array, labels: Ints) -> Any:
     shown = np.random.default_rng(0).permutation(len(labels))[:_MOST_POINTS]
     coordinates, labels = coordinates[shown].astype(float), labels[shown]
     if coordinates.shape[1] == 3:

@@ -10,7 +10,7 @@ import pandas as pd
 from lglrr_cli.arrays import Floats
 from lglrr_cli.experiment.comparison.comparison import value_text
 from lglrr_cli.report.figures.labels import log_ticks
-from lglrr_cli.report.tables.view import View
+from lglrr_cli.report.tables.view import DatasetView
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ MEASURES = {
 }
 
 
-def measures_of(view: View, asked: Sequence[str]) -> list[Measure]:
+def measures_of(view: DatasetView, asked: Sequence[str]) -> list[Measure]:
     """Accuracy, or else the criterion, or else the time; then those `asked` that the data has."""
     present = [key for key in MEASURES if key in view.cells and view.cells[key].notna().any()]
     main = next((key for key in ("accuracy", "criterion") if key in present), "seconds")

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from lglrr_cli.report.figures.canvas import Grid, Legend, Plot, mark
+from lglrr_cli.report.figures.canvas import Legend, Panels, Plot, mark
 from lglrr_cli.report.figures.labels import log_ticks
 from lglrr_cli.report.figures.scales import MEASURES, Measure
-from lglrr_cli.report.tables.view import View
+from lglrr_cli.report.tables.view import DatasetView
 
 
-def score_against_time(view: View, measure: Measure) -> Plot | None:
+def score_against_time(view: DatasetView, measure: Measure) -> Plot | None:
     seconds, chosen = MEASURES["seconds"], {m: view.rows(m) for m in view.finished_methods}
     methods = [method for method, row in chosen.items() if np.isfinite(measure.read(row)).any()]
     if measure == seconds or not methods:
         return None
     tuned = [method for method in methods if view.is_tuned(method)]
     legend = Legend(methods, tuned, f"{view.tuning_words}; small marks: the other settings")
-    grid = Grid(1, 1, (0.52, 0.38, 0.12, 0.08), 1.7, below=legend.height)
+    grid = Panels(1, 1, (0.52, 0.38, 0.12, 0.08), 1.7, below=legend.height)
     axes, handles, times = grid.chart(0), {}, []
     axes.set(xscale="log", xlabel=seconds.label, ylabel=measure.label)
     for method in methods:

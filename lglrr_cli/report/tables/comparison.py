@@ -13,7 +13,15 @@ from lglrr_cli.experiment.comparison.significance import (
 )
 from lglrr_cli.experiment.comparison.tuning import UNDECIDED
 from lglrr_cli.report.tables.overview import TITLES, measure_text
-from lglrr_cli.report.tables.table import ALL_FAILED, FAILED, NOT_RUN, TUNED, WORSE, Entry, Table
+from lglrr_cli.report.tables.table import (
+    ALL_FAILED,
+    FAILED,
+    NOT_RUN,
+    TUNED,
+    WORSE,
+    TableCell,
+    TextTable,
+)
 from lglrr_cli.support.words import counted, listing
 
 _MEANINGS = {
@@ -21,10 +29,10 @@ _MEANINGS = {
     "agreement": "Agreement is the mean ARI of a method's clusters with those of the others.",
 }
 # A column's title, and an entry for each method.
-_Column = tuple[str, list[Entry]]
+_Column = tuple[str, list[TableCell]]
 
 
-def comparison_tables(comparison: Comparison) -> list[Table]:
+def comparison_tables(comparison: Comparison) -> list[TextTable]:
     """A table for each measure, or for one data set a single one; then settings and levels."""
     return _Tables(comparison).tables()
 
@@ -38,7 +46,7 @@ class _Tables:
             present = [measure for measure in present if measure != "criterion"]
         self.measures = present or ["seconds"]
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         comparison = self.comparison
         is_single = len(comparison.datasets) == 1
         tables = [self._single()] if is_single else [*map(self._across, self.measures)]
@@ -50,16 +58,16 @@ class _Tables:
                 tables += self._levels(name, rows)
         return tables
 
-    def _single(self) -> Table:
+    def _single(self) -> TextTable:
         [name], rows = self.comparison.datasets, self.first
         columns = [("setting", self._settings(rows))] if self.comparison.tuned else []
         columns += [(TITLES[m], self._column(rows, m, self._test(name, m))) for m in self.measures]
         counts = self._by_method(rows)["count"].fillna(0)
-        columns.append(("cells", [Entry(f"{count:.0f}") for count in counts]))
+        columns.append(("cells", [TableCell(f"{count:.0f}") for count in counts]))
         notes = [*self._reading(self.measures), *self._data_notes(), *self._within_notes()]
         return self._table("", "", columns, notes)
 
-    def _across(self, measure: str) -> Table:
+    def _across(self, measure: str) -> TextTable:
         comparison = self.comparison
         columns = [
             (name, self._column(self._at(name), measure, self._test(name, measure)))
@@ -71,14 +79,14 @@ class _Tables:
             ranks, texts = comparison.ranks, comparison.ranks.map("{:.2f}".format)
             worse = _worse(comparison.test, ranks.idxmin())
             entries = [
-                Entry(texts[m], texts[m] == texts[ranks.idxmin()], WORSE * (m in worse))
+                TableCell(texts[m], texts[m] == texts[ranks.idxmin()], WORSE * (m in worse))
                 for m in comparison.methods
             ]
             columns.append(("mean rank", entries))
             notes += [*self._rank_notes(), *self._within_notes()]
         return self._table(measure, TITLES[measure], columns, notes)
 
-    def _levels(self, name: str, rows: pd.DataFrame) -> Iterator[Table]:
+    def _levels(self, name: str, rows: pd.DataFrame) -> Iterator[TextTable]:
         measure = next((m for m in self.measures if self._applies(m, name)), "seconds")
         levels = [(own["data"].iloc[0], own) for _, own in rows.groupby("level")]
         columns = [(data, self._column(own, measure)) for data, own in levels]
@@ -96,10 +104,10 @@ class _Tables:
         columns: Sequence[_Column],
         notes: Sequence[str],
         only: Sequence[str] = (),
-    ) -> Table:
+    ) -> TextTable:
         comparison = self.comparison
         rows = [
-            [Entry(method, marks=TUNED * (method in comparison.tuned))]
+            [TableCell(method, marks=TUNED * (method in comparison.tuned))]
             + [entries[index] for _, entries in columns]
             for index, method in enumerate(comparison.methods)
             if not only or method in only
@@ -111,11 +119,13 @@ class _Tables:
             )
         if comparison.is_stopped:
             notes.append("The run was stopped, so nothing is ranked or tested.")
-        return Table(["method", *(title for title, _ in columns)], rows, name, title, notes=notes)
+        return TextTable(
+            ["method", *(title for title, _ in columns)], rows, name, title, notes=notes
+        )
 
     def _column(
         self, rows: pd.DataFrame, measure: str, test: PairedTest | None = None
-    ) -> list[Entry]:
+    ) -> list[TableCell]:
         """All that equal the best as printed are best. Where 0 is not the worst, no failure is."""
         rows = self._by_method(rows)
         means, spreads = (rows[f"{measure}_{part}"].astype(float) for part in ("mean", "std"))
@@ -125,16 +135,16 @@ class _Tables:
         worse, entries = _worse(test, means.idxmax()) if test else [], []
         for method, count in rows["count"].items():
             if not count > 0:
-                entries.append(Entry(ALL_FAILED if count == 0 else NOT_RUN))
+                entries.append(TableCell(ALL_FAILED if count == 0 else NOT_RUN))
                 continue
             is_best = has_best and method in rivals and measure_text(measure, means[method]) == best
             marks = FAILED * bool(rows["failed"][method]) + WORSE * (method in worse)
             text = measure_text(measure, means[method], spreads[method])
-            entries.append(Entry(text or NOT_RUN, is_best and bool(text), marks))
+            entries.append(TableCell(text or NOT_RUN, is_best and bool(text), marks))
         return entries
 
-    def _settings(self, rows: pd.DataFrame) -> list[Entry]:
-        return [Entry(text) for text in self._by_method(rows)["setting"].fillna(NOT_RUN)]
+    def _settings(self, rows: pd.DataFrame) -> list[TableCell]:
+        return [TableCell(text) for text in self._by_method(rows)["setting"].fillna(NOT_RUN)]
 
     def _at(self, dataset: str) -> pd.DataFrame:
         return self.first[self.first["dataset"] == dataset]

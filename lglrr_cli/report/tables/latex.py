@@ -10,7 +10,7 @@ from math import ceil
 from textwrap import wrap
 
 from lglrr_cli.report.tables.latex_text import latex_text
-from lglrr_cli.report.tables.table import Entry, Table, all_notes
+from lglrr_cli.report.tables.table import TableCell, TextTable, all_notes
 
 # A little over a real column and page, as shrinking by a tenth does no harm.
 _COLUMN_WIDTH, _PAGE_WIDTH, _PAGE_HEIGHT = 280, 520, 520
@@ -32,7 +32,7 @@ class _Piece:
     height: float
 
 
-def latex_tables(tables: Sequence[Table]) -> str:
+def latex_tables(tables: Sequence[TextTable]) -> str:
     """For a `table` or `table*` of the user's; if longer than a page, with floats of its own."""
     pages: list[list[_Piece]] = [[]]
     room = _PAGE_HEIGHT - _notes_height(tables)
@@ -51,7 +51,7 @@ def latex_tables(tables: Sequence[Table]) -> str:
     return f"% Needs \\usepackage{{booktabs,graphicx}}. \\input it {place}.\n" + "".join(bodies)
 
 
-def fits_a_page(tables: Sequence[Table]) -> bool:
+def fits_a_page(tables: Sequence[TextTable]) -> bool:
     room = _PAGE_HEIGHT - _notes_height(tables)
     return sum(piece.height for table in tables for piece in _pieces(table, room)) <= room
 
@@ -63,11 +63,11 @@ def _body(pieces: Sequence[_Piece], notes: Sequence[str]) -> str:
     return "\n".join([*lines, r"\par\endgroup"]) + "\n"
 
 
-def _notes_height(tables: Sequence[Table]) -> float:
+def _notes_height(tables: Sequence[TextTable]) -> float:
     return _LINE * ceil(len(" ".join(all_notes(tables))) / 70)
 
 
-def _pieces(table: Table, room: float) -> Iterator[_Piece]:
+def _pieces(table: TextTable, room: float) -> Iterator[_Piece]:
     is_numeric = table.numeric
     header = [
         _lines(title, _LETTERS_OF_TITLE if numeric else _LETTERS_OF_KEY)
@@ -133,7 +133,7 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _entry(entry: Entry, lines: Sequence[str]) -> str:
+def _entry(entry: TableCell, lines: Sequence[str]) -> str:
     marks = latex_text(entry.marks).replace("$", "")
     text = _stacked(lines, "l", "t", rf"\rlap{{$^{{{marks}}}$}}" if marks else "")
     return rf"\textbf{{\boldmath {text}}}" if entry.is_best else text

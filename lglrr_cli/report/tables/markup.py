@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from lglrr_cli.report.tables.table import Entry, Table, all_notes
+from lglrr_cli.report.tables.table import TableCell, TextTable, all_notes
 
 _SPECIALS = re.compile(r"[\\`*_\[\]<>|$&~]")
 
@@ -15,10 +15,10 @@ def markdown_text(text: str) -> str:
 
 
 def markdown_table(frame: pd.DataFrame) -> str:
-    return markdown_tables([Table.of(frame)])
+    return markdown_tables([TextTable.of(frame)])
 
 
-def markdown_tables(tables: Sequence[Table]) -> str:
+def markdown_tables(tables: Sequence[TextTable]) -> str:
     parts = []
     for table in tables:
         rule = ["---:" if is_numeric else "---" for is_numeric in table.numeric]
@@ -28,6 +28,6 @@ def markdown_tables(tables: Sequence[Table]) -> str:
     return "\n".join(parts + [f"{markdown_text(note)}\n" for note in all_notes(tables)])
 
 
-def _entry(entry: Entry) -> str:
+def _entry(entry: TableCell) -> str:
     text = markdown_text(entry.text)
     return (f"**{text}**" if entry.is_best else text) + markdown_text(entry.marks)

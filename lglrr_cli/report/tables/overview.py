@@ -9,7 +9,7 @@ import pandas as pd
 from lglrr_cli.experiment.comparison.comparison import Comparison, assignments, setting_text
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.tables import summarise
-from lglrr_cli.report.tables.table import TUNED, Table
+from lglrr_cli.report.tables.table import TUNED, TextTable
 
 TITLES = {
     "accuracy": "accuracy %",
@@ -23,7 +23,7 @@ TITLES = {
 _MOST_SETTING_COLUMNS = 3
 
 
-def overview(results: Results, summary: pd.DataFrame) -> Table:
+def overview(results: Results, summary: pd.DataFrame) -> TextTable:
     """A row for each row of `summary`, which is that of some or all of the cells."""
     swept = {method: results.swept(method) for method in summary["method"].unique()}
     keys = ["dataset"] if summary["dataset"].nunique() > 1 else []
@@ -47,7 +47,7 @@ def overview(results: Results, summary: pd.DataFrame) -> Table:
     for count in ("count", "failed", "unconverged"):
         if count == "count" or summary[count].any():
             columns["cells" if count == "count" else count] = [str(n) for n in summary[count]]
-    return replace(Table.of(pd.DataFrame(columns)), n_keys=n_keys)
+    return replace(TextTable.of(pd.DataFrame(columns)), n_keys=n_keys)
 
 
 def _setting(row: dict[str, Any], swept: Sequence[str], of_data: Container[str]) -> str:
@@ -56,7 +56,7 @@ def _setting(row: dict[str, Any], swept: Sequence[str], of_data: Container[str])
     return assignments({key: row[key] for key in own if pd.notna(row[key])})
 
 
-def chosen_overview(results: Results, comparison: Comparison, all_levels: bool = True) -> Table:
+def chosen_overview(results: Results, comparison: Comparison, all_levels: bool = True) -> TextTable:
     """The overview of the chosen settings alone, and perhaps of the data's first levels alone."""
     cells, notes = comparison.cells, []
     if not all_levels and (levels := comparison.tuning.levels[cells.index]).any():

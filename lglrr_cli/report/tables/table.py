@@ -12,7 +12,7 @@ TUNED, FAILED, WORSE = "*", "†", "↓"
 NOT_RUN, ALL_FAILED = "-", "failed"
 
 
-class Entry(NamedTuple):
+class TableCell(NamedTuple):
     """`marks` follow the text, and notes explain them."""
 
     text: str
@@ -21,11 +21,11 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """`name` is for files. The first `n_keys` columns say what a row is about."""
 
     header: Sequence[str]
-    rows: Sequence[Sequence[Entry]]
+    rows: Sequence[Sequence[TableCell]]
     name: str = ""
     title: str = ""
     n_keys: int = 1
@@ -33,7 +33,7 @@ class Table:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
-        return cls(list(frame), [list(map(Entry, row)) for row in frame.to_numpy()])
+        return cls(list(frame), [list(map(TableCell, row)) for row in frame.to_numpy()])
 
     @property
     def numeric(self) -> list[bool]:
@@ -44,5 +44,5 @@ class Table:
         ]
 
 
-def all_notes(tables: Sequence[Table]) -> list[str]:
+def all_notes(tables: Sequence[TextTable]) -> list[str]:
     return list(dict.fromkeys(note for table in tables for note in table.notes))

@@ -22,7 +22,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class View:
+class DatasetView:
     results: Results
     comparison: Comparison
     dataset: str
@@ -135,5 +135,5 @@ class View:
         return varying(groups, keys)
 
 
-def views(results: Results, comparison: Comparison) -> list[View]:
-    return [View(results, comparison, dataset) for dataset in comparison.datasets]
+def views(results: Results, comparison: Comparison) -> list[DatasetView]:
+    return [DatasetView(results, comparison, dataset) for dataset in comparison.datasets]
