@@ -117,7 +117,7 @@ def _run(
     **flags: Any,
 ) -> None:
     from lglrr_cli.experiment.config.document import load_config
-    from lglrr_cli.experiment.plan import make_plan
+    from lglrr_cli.experiment.plan import read_and_plan
     from lglrr_cli.experiment.runner import RunOptions, run_plan, stored_facts
     from lglrr_cli.report.run_report import ensure_report
 
@@ -132,7 +132,7 @@ def _run(
     folder = out or Path("results", "runs", name)
 
     notes: list[str] = []
-    plan = make_plan(config, data_dir, notes.append)
+    plan = read_and_plan(config, data_dir, notes.append)
     if notes:
         click.echo(("\n" if len(config.datasets) > 1 else "; ").join(notes))
     if dry_run:

@@ -1,6 +1,5 @@
 """The draws of a config's data sets: one for each setting, member of a suite and repeat."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,8 +9,6 @@ from pathlib import Path
 from shlex import quote
 from typing import Any, get_args
 
-import numpy as np
-
 from lglrr_cli.datasets.corruption import Corruption
 from lglrr_cli.datasets.loader import Draw, Purpose
 from lglrr_cli.errors import InputError, MissingDataError, errors_from
@@ -20,6 +17,7 @@ from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.features import Features
 from lglrr_cli.methods.base.clusterer import ClusterCount
 from lglrr_cli.samples import Dataset, Kind, Shape
+from lglrr_cli.support.fingerprints import value_digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +106,8 @@ def _purpose(config: Config, data: DataEntry) -> Purpose:
     """The kinds of samples that suit every method, and the most clusters that any asks for."""
     methods = [point for entry in config.methods for point in entry.points()]
     chains = {(data.features + method.features, method.accepts) for method in methods}
+    if config.has_default_method:  # It follows the data, so no reading is ruled out.
+        chains = {(features, get_args(Kind)) for features, _ in chains}
     kinds = [kind for kind in get_args(Kind) if all(_suits(kind, *one) for one in chains)]
     counts = [method.settings.get("n_clusters", data.n_clusters) for method in methods]
     most = max((count for count in counts if isinstance(count, int)), default=None)
@@ -141,11 +141,7 @@ def content_digest(dataset: Dataset) -> str:
     """A hash of the samples' values, shapes and names, and of the true labels."""
     samples = dataset.samples
     about = samples.kind, samples.names, sorted(samples.unusable.items())
-    digest = hashlib.sha256(ascii(about).encode())
-    for sample in samples.arrays():
-        digest.update(f"{sample.dtype.str}{sample.shape}".encode())
-        digest.update(np.ascontiguousarray(sample).data)
-    for pictures in samples.originals or ():  # Colours and detail, which the values lack.
-        digest.update(ascii([(source.digest, frame) for source, frame in pictures]).encode())
-    digest.update(ascii(None if dataset.labels is None else dataset.labels.tolist()).encode())
-    return digest.hexdigest()[:24]
+    # The pictures have colours and detail that the values lack.
+    pictures = [[(one.source.digest, one.frame) for one in own] for own in samples.originals or ()]
+    labels = None if dataset.labels is None else dataset.labels.tolist()
+    return value_digest(about, pictures, labels, *samples.arrays())

@@ -1,7 +1,5 @@
 """The columns that need no true labels, `criterion` and `agreement`, from the stored labels."""
 
-import hashlib
-import json
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -20,7 +18,7 @@ from lglrr_cli.experiment.results.cells import CellStore, Outcome
 from lglrr_cli.methods.auto import AutoCluster
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import PAIRWISE
-from lglrr_cli.support.fingerprints import library_digest, source_digest
+from lglrr_cli.support.fingerprints import library_digest, source_digest, value_digest
 from lglrr_cli.support.tiles import Map, thread_map
 
 
@@ -45,10 +43,11 @@ def judge(cells: Sequence[Cell], store: CellStore) -> dict[Cell, dict[str, Any]]
 def _criteria(labels: dict[Cell, Ints], store: CellStore, code: str) -> dict[Cell, float | None]:
     """For cells on one draw. They are kept beside the cells, by the labels that they judge."""
     draw = next(iter(labels)).draw
-    key = f"criteria-{_digest(code, draw.digest, draw.features.specs, draw.features.model_digests)}"
+    features = draw.features
+    key = f"criteria-{value_digest(code, draw.digest, features.specs, features.model_digests)}"
     known = store.facts(key) or {}
     counts = {cell: _cluster_count(cell, own) for cell, own in labels.items()}
-    names = {cell: _digest(counts[cell], own.tolist()) for cell, own in labels.items()}
+    names = {cell: value_digest(counts[cell], own.tolist()) for cell, own in labels.items()}
     if missing := {name: cell for cell, name in names.items() if name not in known}:
         with thread_map() as map:
             criterion_for = cache(partial(_criterion, StageCache(draw.load().samples), draw, map))
@@ -110,7 +109,3 @@ def _grouped(cells: Sequence[Cell], by: Callable[[Cell], Hashable]) -> list[list
     for cell in cells:
         groups.setdefault(by(cell), []).append(cell)
     return list(groups.values())
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:24]

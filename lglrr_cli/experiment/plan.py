@@ -1,8 +1,6 @@
 """From a config to its cells, each checked and keyed before any of them runs."""
 
-import hashlib
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -22,11 +20,9 @@ from lglrr_cli.experiment.results.tables import cell_table, column_name
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import PAIRWISE, Kind
-from lglrr_cli.support.fingerprints import library_digest, source_digest
+from lglrr_cli.support.fingerprints import library_digest, source_digest, value_digest
 from lglrr_cli.support.words import listing
 
-# DSSC leads on raw pixels, and EnSC in few dimensions, where subspaces intersect.
-_MOST_DIMENSIONS_FOR_ENSC = 500
 _TOO_FEW_TO_TUNE_ON = (
     "tune: other-datasets needs two data sets with labels; list more under datasets, or tune by "
     "labels or no-labels"
@@ -74,7 +70,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Plan:
-    """`config` names its methods, also where the one that was given left that to the data."""
+    """`config` states `tune`, also where the given one left that to the data."""
 
     config: Config
     cells: list[Cell]
@@ -93,26 +89,20 @@ class Plan:
         return Results(path, config.name, document, provenance(), len(self.cells), table)
 
 
-def make_plan(
+def read_and_plan(
     config: Config, data_dir: Path | None = None, tell: Callable[[str], object] = lambda _: None
 ) -> Plan:
-    """Read the data and check every cell. `tell` hears each note on how the data was read."""
-    config.require_few_cells()
-    if config.options.tune == "other-datasets" and len(config.datasets) < 2:
-        raise InputError(_TOO_FEW_TO_TUNE_ON)
-    if not config.needs_method:
-        _check_settings(config)
-    tell = cache(tell)  # Each note once.
-    draws = read_draws(config, data_dir, tell)
-    first = next(draws)
-    if config.needs_method:
-        config = config.with_method(_default_method(first, config))
-        config.require_few_cells()
-        _check_settings(config)
+    """Check the config, read its data and plan its cells. `tell` hears each note, once."""
+    _check_config(config)
+    tell = cache(tell)
+    return _plan(config, read_draws(config, data_dir, tell), tell)
+
+
+def _plan(config: Config, draws: Iterable[DataDraw], tell: Callable[[str], object]) -> Plan:
     points = [(list(entry.points()), entry.is_on_grid) for entry in config.methods]
     digests = cache(lambda *modules: (source_digest(*modules), library_digest(*modules)))
     cells: dict[tuple[Any, ...], Cell] = {}
-    for draw in chain([first], draws):
+    for draw in draws:
         for method in chain.from_iterable(_points_for(draw, *own, tell) for own in points):
             with errors_from_data(config, draw.entry), errors_from(method.label):
                 modules = method.plugin_modules(draw.features + method.features)
@@ -172,8 +162,11 @@ def _with_tuning(config: Config, n_labelled: int) -> Config:
     return config.with_setting("tune", tune)
 
 
-def _check_settings(config: Config) -> None:
-    """Refuse settings that contradict each other, which needs no data."""
+def _check_config(config: Config) -> None:
+    """Refuse what is wrong whatever the data, before that is read."""
+    config.require_few_cells()
+    if config.options.tune == "other-datasets" and len(config.datasets) < 2:
+        raise InputError(_TOO_FEW_TO_TUNE_ON)
     for entry in config.methods:
         with errors_from(entry.label):
             resolved = [settings_of(one.estimator(n_classes=1, seed=0)) for one in entry.points()]
@@ -182,21 +175,6 @@ def _check_settings(config: Config) -> None:
                     raise InputError(
                         f"{key} has no effect with its other settings, so it cannot be swept"
                     )
-
-
-def _default_method(draw: DataDraw, config: Config) -> str:
-    """`auto`, unless the settings are a named method's: then the one that suits the data."""
-    if draw.kind in PAIRWISE:
-        return "precomputed"
-    own = MethodEntry.named("auto", None, Path()).keys
-    if all(key.lower().startswith("auto.") or key in own for key, _ in config.awaiting_method):
-        return "auto"
-    first = next(config.methods[0].points())
-    features = draw.features + first.features
-    if features.kind_after(draw.kind) in ("sets", "bases"):
-        return "lglrr"
-    is_wide = features.dimension_after(draw.sample_shape, draw.kind) > _MOST_DIMENSIONS_FOR_ENSC
-    return "dssc" if is_wide else "ensc"
 
 
 def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libraries: str) -> Cell:
@@ -216,9 +194,8 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
         "skip_bad": skip_bad,
         "save": sorted(set(options.save)),
     }
-    key = hashlib.sha256(json.dumps(identity, sort_keys=True, default=repr).encode())
     job = Job(
-        key=key.hexdigest()[:24],
+        key=value_digest(identity),
         data=draw.digest,
         method=method,
         n_classes=draw.n_clusters,

@@ -1,6 +1,5 @@
 """A config's list of features."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +25,7 @@ from lglrr_cli.features.sets import Flatten, Mean
 from lglrr_cli.parameters import build, parameters, settings_of
 from lglrr_cli.samples import Kind, Samples, Shape, dimension
 from lglrr_cli.support.cache import cached_array
+from lglrr_cli.support.fingerprints import value_digest
 from lglrr_cli.support.plugins import plugin_module
 
 FEATURES: dict[str, type[Feature]] = {
@@ -193,16 +193,12 @@ def _fitted_output(transformer: Feature, samples: Samples) -> Samples:
     if not transformer.is_costly or sum(lengths) < _LEAST_PICTURES_KEPT:
         return transformer.fit_transform_samples(samples)
     transformer.fit_samples(samples)
-    digest = hashlib.sha256()
-    for sample in samples.arrays():
-        digest.update(f"{sample.dtype.str}{sample.shape}".encode())
-        digest.update(np.ascontiguousarray(sample).data)
 
     def compute() -> Array:
         data = transformer.apply(samples)
         return np.concatenate(data) if is_sets else np.asarray(data)
 
-    key = [type(transformer).__name__, settings_of(transformer), digest.hexdigest()]
+    key = [type(transformer).__name__, settings_of(transformer), value_digest(*samples.arrays())]
     rows = cached_array([], key, compute, folder="features")
     data = np.split(rows, np.cumsum(lengths)[:-1]) if is_sets else rows
     return replace(samples, data=data, kind=transformer.kind_after(samples.kind), originals=None)

@@ -9,7 +9,7 @@ from lglrr_cli.datasets.corruption import Corruption
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.experiment.execution.fitting import fit_and_score
-from lglrr_cli.experiment.plan import Cell, make_plan
+from lglrr_cli.experiment.plan import Cell, read_and_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.labelling.destination import Destination, assignment_arrays
 from lglrr_cli.labelling.model_file import Model
@@ -33,7 +33,7 @@ def cluster_files(
     destination.check()
     if destination.model:
         _require_own_features(config)
-    plan = make_plan(config, None, tell)
+    plan = read_and_plan(config, None, tell)
     [cell] = plan.cells
     dataset = with_grain(cell.draw.load())
     destination.check_against(dataset, source)

@@ -12,7 +12,7 @@ from lglrr_cli.errors import InputError, MissingDataError, find_name
 from lglrr_cli.experiment.config.bundled import IS_CHECKOUT, REFERENCE_TABLES, bundled_configs
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.config.experiment import Config
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.outputs import OutputFolder
 from lglrr_cli.experiment.results.tables import write_csv
@@ -100,7 +100,7 @@ class Reproduction:
         ]
 
     def _results(self, config: Config, folder: Path) -> Results:
-        run = run_plan(make_plan(config, self._data_dir), folder, self._options)
+        run = run_plan(read_and_plan(config, self._data_dir), folder, self._options)
         if run.interruption or run.results is None:
             raise run.interruption or KeyboardInterrupt
         return run.results

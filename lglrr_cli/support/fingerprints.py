@@ -1,7 +1,8 @@
-"""Hashes of code, so that nothing stored outlives the code that computed it."""
+"""Hashes of values and code, so that nothing stored outlives what it was computed from."""
 
 import ast
 import hashlib
+import json
 import py_compile
 import re
 import sys
@@ -14,6 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
+import numpy as np
+
 _PACKAGE = Path(__file__).parents[1]
 _ONLY_SHOW_RESULTS = ("cli", "report", "reproduce")
 _NUMERIC_LIBRARIES = (
@@ -22,7 +25,6 @@ _NUMERIC_LIBRARIES = (
     "numpy",
     "pillow",
     "pillow-heif",
-    "scikit-image",
     "scikit-learn",
     "scipy",
     "tifffile",
@@ -36,6 +38,18 @@ class _Imports(NamedTuple):
     files: list[Path]
     installed: list[str]
     is_incomplete: bool
+
+
+def value_digest(*values: object) -> str:
+    """A short hash of arrays, by type, shape and content, and of other values, by their text."""
+    digest = hashlib.sha256()
+    for value in values:
+        if isinstance(value, np.ndarray):
+            digest.update(f"{value.dtype.str}{value.shape}".encode())
+            digest.update(np.ascontiguousarray(value).data)
+        else:
+            digest.update(json.dumps([value], sort_keys=True, default=repr).encode())
+    return digest.hexdigest()[:24]
 
 
 def source_digest(*plugins: str) -> str:

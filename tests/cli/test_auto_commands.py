@@ -56,12 +56,9 @@ def test_noise_gets_labels_and_a_warning_verdict(run, options, count):
     assert pd.read_csv("labels.csv")["cluster"].nunique() == count
 
 
-@pytest.mark.parametrize(
-    ("setting", "method"), [("p=2", "auto, p=2 "), ("C=5", "lglrr, p=2, C=5 ")]
-)
-def test_a_setting_that_auto_lacks_chooses_the_method_that_has_it(run, setting, method):
-    output = run("cluster", "sets.npz", "-k", 3, "--set", setting)
-    assert re.search(f"^method +{method}", output, re.MULTILINE)
+def test_a_setting_goes_to_auto(run):
+    output = run("cluster", "sets.npz", "-k", 3, "--set", "p=2")
+    assert re.search("^method +auto, p=2 ", output, re.MULTILINE)
     assert "accuracy 100.0%" in output
 
 

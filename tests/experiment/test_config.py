@@ -8,7 +8,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.bundled import bundled_configs
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.config.yaml_text import parse_values
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 
 CLEAN = """\
 dataset: {name: "guests:sets", as: sets}
@@ -117,7 +117,7 @@ def test_set_replaces_a_sweep_and_a_sweep_a_setting(write_config):
     config = config.with_setting("lsr.lambda", 3).with_sweep("p", "2,3").with_setting("repeats", 1)
     assert [method.sweep for method in config.methods] == [{"p": [2, 3]}, {"p": [2, 3]}, {}]
     assert config.methods[2].settings["lambda"] == 3
-    assert len(make_plan(config).cells) == 5
+    assert len(read_and_plan(config).cells) == 5
     assert [seed for _, seed in config.with_sweep("seed", "4,9").repeats] == [4, 9]
 
 
@@ -125,6 +125,20 @@ def test_a_sweep_without_values_takes_the_configs_grid_or_else_its_own(write_con
     config = load_config(str(write_config(CLEAN))).with_sweep("lsr.lambda").with_sweep("C")
     assert config.methods[2].sweep == {"lambda": [1, 2]}
     assert config.methods[0].sweep == {"C": [10, 20, 30, 40, 50, 60]}
+
+
+@pytest.mark.parametrize("key", ["C", "lglrr.C"])
+def test_another_methods_setting_does_not_replace_the_default_method(write_config, key):
+    config = load_config(str(write_config("dataset: lines")))
+    with pytest.raises(InputError, match=r"The method is auto; .* --method .*`methods`"):
+        config.with_assignments([f"{key}=5"])
+
+
+def test_the_default_method_follows_the_kind_of_data(write_config):
+    config = load_config(str(write_config("dataset: {name: files, path: D.csv}")))
+    assert config.methods[0].name == "auto"
+    [method] = config.with_assignments(["as=distances", "n_neighbors=4"]).methods
+    assert (method.name, method.settings) == ("precomputed", {"n_neighbors": 4})
 
 
 def test_shorthands(write_config):
@@ -141,7 +155,7 @@ def test_paths_are_relative_to_the_config(write_config):
 
 def test_keys_follow_the_meaning_and_not_the_spelling(write_config):
     def keys(text):
-        return {cell.job.key for cell in make_plan(load_config(str(write_config(text)))).cells}
+        return {cell.job.key for cell in read_and_plan(load_config(str(write_config(text)))).cells}
 
     respelt = CLEAN.replace("p: 2, C: 5, tol: 1e-4", "C: 5, solver: auto, p: 2, label: mine")
     assert keys(respelt.replace("[1, 2]", "[2.0, 1]")) == keys(CLEAN)
@@ -163,7 +177,7 @@ def test_keys_follow_the_meaning_and_not_the_spelling(write_config):
 )
 def test_refusals_before_any_work(write_config, old, new, message):
     with pytest.raises(InputError, match=message):
-        make_plan(load_config(str(write_config(CLEAN.replace(old, new)))))
+        read_and_plan(load_config(str(write_config(CLEAN.replace(old, new)))))
 
 
 @pytest.mark.parametrize("name", bundled_configs())

@@ -10,7 +10,7 @@ from lglrr_cli.auto.criterion import Criterion
 from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.errors import InputError, MissingDataError
 from lglrr_cli.experiment.config.document import load_config
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.samples import UNLABELLED, Dataset, Samples, row_numbers
 
@@ -59,7 +59,7 @@ def test_each_data_set_has_its_own_settings_and_only_new_cells_run(lglrr, write_
     assert results.config["tune"] == "other-datasets"
     assert results.config["datasets"][2]["path"] == "own/blobs.npz"
     assert str(tmp_path) not in json.dumps(results.config) + Path("out/results.csv").read_text()
-    again = make_plan(load_config(str(write_config(json.dumps(results.config)))))
+    again = read_and_plan(load_config(str(write_config(json.dumps(results.config)))))
     assert [cell.job.key for cell in again.cells] == results.table["cell"].tolist()
 
 
@@ -79,7 +79,7 @@ def test_a_key_reaches_one_data_set_or_all_that_have_it(write_config):
 
 def test_the_number_of_clusters_is_the_methods_then_the_datas_then_the_top_levels(write_config):
     text = THREE.replace("[kmeans]", "[kmeans, {name: lsr, n_clusters: 5}]\nn_clusters: 2")
-    cells = make_plan(load_config(str(write_config(text)))).cells
+    cells = read_and_plan(load_config(str(write_config(text)))).cells
     assert [cell.estimator.n_clusters for cell in cells] == [2, 5, 2, 5, 4, 5, 2, 5]
 
 
@@ -113,7 +113,7 @@ def test_the_number_of_clusters_is_the_methods_then_the_datas_then_the_top_level
 )
 def test_refusals(write_config, text, message):
     with pytest.raises(InputError, match=message):
-        make_plan(load_config(str(write_config(text))))
+        read_and_plan(load_config(str(write_config(text))))
 
 
 def test_tuning_on_another_version_of_the_same_files_is_pointed_out(write_config):
@@ -121,7 +121,7 @@ def test_tuning_on_another_version_of_the_same_files_is_pointed_out(write_config
     for text, count in ((THREE, 0), (THREE.replace("methods", again), 1)):
         notes = []
         config = load_config(str(write_config(f"{text}tune: other-datasets")))
-        make_plan(config, None, notes.append)
+        read_and_plan(config, None, notes.append)
         assert sum("blobs, few come from the same files" in note for note in notes) == count
 
 
@@ -129,7 +129,7 @@ def test_each_repeat_draws_anew_from_the_users_files(write_config, write_image, 
     for i in range(18):
         write_image(tmp_path / "photos" / "abc"[i % 3] / f"{i}.png", grey=10 + i)
     text = "dataset: {name: files, path: photos, as: images, classes: [a, c], per_class: 3}"
-    plan = make_plan(load_config(str(write_config(f"{text}\nmethods: kmeans\nrepeats: 3"))))
+    plan = read_and_plan(load_config(str(write_config(f"{text}\nmethods: kmeans\nrepeats: 3"))))
     assert len({cell.draw.digest for cell in plan.cells}) == 3
     for drawn in (cell.draw.load() for cell in plan.cells):
         assert drawn.labels.tolist() == list("aaaccc")
@@ -147,7 +147,7 @@ def test_the_first_classes_go_by_number_and_leave_out_samples_without_one():
 
 def test_missing_data_stops_the_run_and_names_the_way_round(write_config):
     with pytest.raises(MissingDataError, match=r"(?s)^traffic: .*--set datasets=lines,subspaces"):
-        make_plan(load_config(str(write_config("datasets: [lines, traffic, subspaces]"))))
+        read_and_plan(load_config(str(write_config("datasets: [lines, traffic, subspaces]"))))
 
 
 def test_the_criterion_needs_no_new_cells_and_ignores_truth_and_other_cells(

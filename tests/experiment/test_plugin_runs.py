@@ -14,7 +14,7 @@ from lglrr_cli import LSR, KMeans
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.config.yaml_text import parse_steps
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.features import Features
 from lglrr_cli.labelling import model_file
@@ -159,7 +159,7 @@ save: coef
 """
     assert lglrr("run", config(mine, DATA + text), "--out", "out").exit_code == 0
     results = Results.load("out")
-    data = make_plan(load_config("trial.yaml")).cells[0].draw.load().samples.data
+    data = read_and_plan(load_config("trial.yaml")).cells[0].draw.load().samples.data
     assert results.table["n_iter_"][0] == np.isnan(data).sum() > 0
     for cell in results.table["cell"]:
         expected = LSR(3).fit(np.nan_to_num(data)).coef_
@@ -273,9 +273,9 @@ def test_what_is_no_feature_is_refused(name, message):
 
 def test_a_features_code_is_part_of_the_key_of_its_cells_alone(mine):
     path = config(mine, DATA + "methods: [lsr, {name: kmeans, features: mine:Mixing}]")
-    before = [cell.job.key for cell in make_plan(load_config(path)).cells]
+    before = [cell.job.key for cell in read_and_plan(load_config(path)).cells]
     Path(f"{mine}.py").write_text(MODULE.replace("rand(", "randn("))
-    after = [cell.job.key for cell in make_plan(load_config(path)).cells]
+    after = [cell.job.key for cell in read_and_plan(load_config(path)).cells]
     assert (before[0] == after[0], before[1] == after[1]) == (True, False)
 
 

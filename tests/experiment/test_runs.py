@@ -10,7 +10,7 @@ from lglrr_cli import LGLRR
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.execution.scheduling import ordered_queues
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.spectral.scores import accuracy
 
@@ -73,7 +73,7 @@ def test_cells_are_ordered_so_that_work_is_shared(write_config):
         .with_sweep("C", "4,12,8")
         .with_sweep("lglrr.lambda", "1,2")
     )
-    queues = ordered_queues([cell.job for cell in make_plan(config.with_sweep("ncut")).cells])
+    queues = ordered_queues([cell.job for cell in read_and_plan(config.with_sweep("ncut")).cells])
     groups = [(group[0].make_estimator(), len(group)) for group in queues[0]]
     assert len(queues) == 2
     sizes = [(first.C, size) for first, size in groups if isinstance(first, LGLRR)]

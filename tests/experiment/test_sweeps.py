@@ -10,7 +10,7 @@ from lglrr_cli import LSR
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.config.entries import MethodEntry
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.features import Features
 from lglrr_cli.methods import METHODS
 from lglrr_cli.methods.base.stages import StageCache
@@ -24,7 +24,7 @@ def columns(write_config):
     def of(text, *keys):
         config = load_config(str(write_config(text)))
         again = load_config(str(write_config(json.dumps(config.as_document()))))
-        first, second = ([cell.row for cell in make_plan(one).cells] for one in (config, again))
+        first, second = ([cell.row for cell in read_and_plan(one).cells] for one in (config, again))
         assert first == second
         assert config.cell_count == len(first)
         return [tuple(row.get(key) for key in keys) for row in first]
@@ -68,10 +68,10 @@ def test_a_grid_stops_at_the_size_of_the_data(write_config):
     text = 'dataset: {name: "guests:sets", as: sets}\nmethods: grassmann-knn\nsweep: grid'
     stored = json.dumps(load_config(str(write_config(text))).as_document())
     for one in (text, stored):
-        cells = make_plan(load_config(str(write_config(one)))).cells
+        cells = read_and_plan(load_config(str(write_config(one)))).cells
         assert [cell.row["C"] for cell in cells] == [10, 20]
     with pytest.raises(InputError, match="C=999 must be below"):
-        make_plan(load_config(str(write_config(text.replace("grid", "{C: [10, 999]}")))))
+        read_and_plan(load_config(str(write_config(text.replace("grid", "{C: [10, 999]}")))))
 
 
 def test_a_plug_ins_grid_is_swept_whole(write_config, tmp_path):
@@ -112,7 +112,7 @@ def test_missing_entries_reach_only_methods_that_allow_them(write_config):
         accepts_nan = True
 
     text = "dataset: subspaces\nmethods: lsr\ncorrupt: {missing: 0.2}"
-    [cell] = make_plan(load_config(str(write_config(text)))).cells
+    [cell] = read_and_plan(load_config(str(write_config(text)))).cells
     cache = StageCache(cell.draw.load().samples)
     data = cache.source.data
     filled = SimpleImputer().fit_transform(data)

@@ -11,7 +11,7 @@ import pytest
 
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.execution.processes import SharedData, run_in_child
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.results import Results
 
 pytestmark = pytest.mark.usefixtures("without_report")
@@ -21,7 +21,9 @@ LINES = "dataset: {name: lines, per_class: 5}\nmethods: [METHOD]"
 @pytest.fixture
 def cell(write_config):
     def planned(method):
-        [only] = make_plan(load_config(str(write_config(LINES.replace("METHOD", method))))).cells
+        [only] = read_and_plan(
+            load_config(str(write_config(LINES.replace("METHOD", method))))
+        ).cells
         return only
 
     return planned

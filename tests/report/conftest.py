@@ -4,7 +4,7 @@ import yaml
 from scipy.io import savemat
 
 from lglrr_cli.experiment.config.document import load_config
-from lglrr_cli.experiment.plan import make_plan
+from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.runner import RunOptions, run_plan
 
 
@@ -18,7 +18,7 @@ def run(tmp_path_factory):
             np.savez(folder / name, **arrays)
         (folder / "tiny.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
         config = load_config(str(folder / "tiny.yaml"))
-        plan, options = make_plan(config, data_dir), RunOptions(fail_fast=fail_fast)
+        plan, options = read_and_plan(config, data_dir), RunOptions(fail_fast=fail_fast)
         return run_plan(plan, folder / "out", options).results
 
     return run

@@ -10,13 +10,12 @@ from lglrr_cli.datasets import DATASETS
 from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.bundled import find_config
 from lglrr_cli.experiment.config.entries import (
-    DEFAULT_METHOD,
     GRID,
+    ConfigEntry,
     DataEntry,
-    Entry,
     MethodEntry,
 )
-from lglrr_cli.experiment.config.experiment import Config, Options
+from lglrr_cli.experiment.config.experiment import Config, Options, default_method
 from lglrr_cli.experiment.config.yaml_text import read_yaml
 from lglrr_cli.parameters import build, parameters
 from lglrr_cli.support.plugins import plugin_module
@@ -47,7 +46,8 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
         # A method's own number wins over a data set's, and that over the top level's.
         count = shared.pop("n_clusters")
         datasets = tuple(d.with_setting("n_clusters", d.n_clusters or count) for d in datasets)
-    methods = _method_entries(document.get("methods") or DEFAULT_METHOD, folder, shared)
+    listed = document.get("methods")
+    methods = _method_entries(listed or default_method(datasets[0]), folder, shared)
     # A lone data set is `dataset` in a KEY, so a method may have its label.
     _require_distinct_labels(datasets, methods if "datasets" in document else ())
     config = Config(
@@ -56,10 +56,11 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
         methods,
         build(Options, {key: document[key] for key in parameters(Options) if key in document}),
         paper=document.get("paper"),
+        has_default_method=not listed,
     )
     sweep = document.get("sweep") or {}
     if sweep == GRID:
-        if config.needs_method:
+        if config.has_default_method:
             raise InputError("sweep: grid needs methods; name some")
         methods = tuple(m if m.sweep else m.with_grid() for m in methods)
         config = replace(config, methods=methods)
@@ -74,7 +75,9 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
     return config.with_pairing(_keys(document.get("paired")))
 
 
-def _with_own_sweeps(swept: Iterable[Entry], originals: Iterable[Entry]) -> tuple[Any, ...]:
+def _with_own_sweeps(
+    swept: Iterable[ConfigEntry], originals: Iterable[ConfigEntry]
+) -> tuple[Any, ...]:
     """An entry's own sweep is the more specific, so it wins over the top level's."""
     pairs = zip(swept, originals, strict=True)
     return tuple(replace(new, sweep=new.sweep | own.sweep) for new, own in pairs)
@@ -124,7 +127,9 @@ def _refuse_file_as_name(item: Any, folder: Path) -> None:
             ) from None
 
 
-def _require_distinct_labels(datasets: Iterable[Entry], methods: Iterable[Entry]) -> None:
+def _require_distinct_labels(
+    datasets: Iterable[ConfigEntry], methods: Iterable[ConfigEntry]
+) -> None:
     taken = {*_NO_DATA_LABELS, *(method.label.lower() for method in methods)}
     for entry in datasets:
         if entry.label.lower() in taken:
@@ -151,7 +156,7 @@ def _method_entries(listed: Any, folder: Path, shared: dict[str, Any]) -> tuple[
     return tuple(entries.values())
 
 
-def _filled(entry: Entry, given: dict[str, Any]) -> Any:
+def _filled(entry: ConfigEntry, given: dict[str, Any]) -> Any:
     sweep, paired = given.pop("sweep", None) or {}, _keys(given.pop("paired", None))
     for key, value in given.items():
         entry = entry.with_setting(key, value)

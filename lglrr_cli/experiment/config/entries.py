@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from sklearn.utils import get_tags
 
@@ -28,8 +28,6 @@ from lglrr_cli.support.words import listing
 
 # The runner knows these from the data and from the repeat.
 SET_BY_RUNNER = ("input", "random_state")
-# Stands for the method that suits the data, until the data has been read.
-DEFAULT_METHOD = "the default method"
 # In place of a sweep or of a key's values: those that are declared.
 GRID = "grid"
 CORRUPT = "corrupt."
@@ -40,8 +38,6 @@ _MOST_KEYS_IN_GRID = 2
 
 def find_method(name: str, folder: Path = Path()) -> tuple[str, Any, dict[str, Any]]:
     """A method's proper name, its estimator class, and the settings that the name fixes."""
-    if name == DEFAULT_METHOD:
-        return name, Clusterer, {}
     if plugin_module(name):
         return name, plugin_method(name, folder), {}
     name = find_name("method", name, METHODS)
@@ -50,7 +46,7 @@ def find_method(name: str, folder: Path = Path()) -> tuple[str, Any, dict[str, A
 
 
 @dataclass(frozen=True)
-class Entry(ABC):
+class ConfigEntry(ABC):
     """`folder` holds the config. A key is in `settings` or in `sweep`, never in both.
 
     Swept keys are crossed, but for those in `paired`, which advance together. So do those in
@@ -151,7 +147,7 @@ def require_equal_lengths(paired: dict[str, list[Any]]) -> None:
 
 
 @dataclass(frozen=True)
-class MethodEntry(Entry):
+class MethodEntry(ConfigEntry):
     @classmethod
     def named(cls, name: str, label: str | None, folder: Path) -> Self:
         name = find_method(name, folder)[0]
@@ -169,8 +165,6 @@ class MethodEntry(Entry):
     @property
     def accepts(self) -> tuple[Kind, ...]:
         """The kinds of samples that the method takes, once the features have made them."""
-        if self.name == DEFAULT_METHOD:
-            return get_args(Kind)
         return find_method(self.name, self.folder)[1].accepts
 
     def check(self, key: str, value: Any) -> Any:
@@ -231,7 +225,7 @@ class _AnyData:
 
 
 @dataclass(frozen=True)
-class DataEntry(Entry):
+class DataEntry(ConfigEntry):
     @classmethod
     def named(cls, name: str, label: str | None, folder: Path) -> Self:
         name = name if plugin_module(name) else find_name("data set", name, DATASETS)

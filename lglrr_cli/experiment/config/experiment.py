@@ -11,9 +11,8 @@ from pydantic import BeforeValidator
 from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.entries import (
     CORRUPT,
-    DEFAULT_METHOD,
+    ConfigEntry,
     DataEntry,
-    Entry,
     MethodEntry,
     require_equal_lengths,
 )
@@ -24,6 +23,7 @@ from lglrr_cli.experiment.config.yaml_text import (
 )
 from lglrr_cli.features import Features
 from lglrr_cli.parameters import allowed, build, parameters, settings_of
+from lglrr_cli.samples import PAIRWISE
 from lglrr_cli.support.words import listing
 
 # These mean different things in different methods, so one value cannot serve several.
@@ -51,6 +51,10 @@ class Options:
     """How a method's setting is chosen; by default by labels, if there are any."""
 
 
+def default_method(data: DataEntry) -> str:
+    return "precomputed" if data.settings.get("as") in PAIRWISE else "auto"
+
+
 @dataclass(frozen=True)
 class Config:
     name: str
@@ -59,7 +63,7 @@ class Config:
     options: Options = Options()
     swept_seeds: tuple[int, ...] = ()
     paper: Any = None  # What `lglrr reproduce` expects; it reads and checks this itself.
-    awaiting_method: tuple[tuple[str, _Change], ...] = ()
+    has_default_method: bool = False
 
     @property
     def dataset(self) -> DataEntry:
@@ -101,7 +105,7 @@ class Config:
         """With these swept keys advancing together, in one entry or across several."""
         lists: dict[str, list[Any]] = {}
 
-        def pair(entry: Entry, name: str) -> Entry:
+        def pair(entry: ConfigEntry, name: str) -> ConfigEntry:
             entry.require_swept([name])
             lists[f"{entry.label}.{name}"] = entry.sweep[name]
             return replace(entry, paired_across=(*entry.paired_across, name))
@@ -109,24 +113,7 @@ class Config:
         config = self
         for key in keys:
             config = config._changing(key, pair)
-        if self.needs_method and config.awaiting_method != self.awaiting_method:
-            raise InputError("to pair a method's settings, name it under methods")
         require_equal_lengths(lists)
-        return config
-
-    @property
-    def needs_method(self) -> bool:
-        return self.methods[0].name == DEFAULT_METHOD
-
-    def with_method(self, name: str) -> Self:
-        """With this method in place of the default one, and the settings that waited for it."""
-        entry = replace(self.methods[0], name=name, label=name)
-        config = replace(self, methods=(entry,), awaiting_method=())
-        for key, change in self.awaiting_method:
-            # The user never named this method, so a message must say where it came from.
-            place = key if name == "auto" else f"{key} is not a setting of auto, so goes to {name}"
-            with errors_from(place):
-                config = config._changing(key, change)
         return config
 
     @property
@@ -157,7 +144,7 @@ class Config:
     def as_document(self) -> dict[str, Any]:
         """This config in plain values, which read back as the same config."""
 
-        def keys_of(entry: Entry) -> dict[str, Any]:
+        def keys_of(entry: ConfigEntry) -> dict[str, Any]:
             keys = {"label": entry.label, "name": entry.name, **entry.settings}
             paired = [key for key in entry.paired if key in entry.sweep]
             return keys | {"sweep": entry.sweep} | ({"paired": paired} if paired else {})
@@ -182,13 +169,21 @@ class Config:
         known = [entry.label for entry in self.datasets]
         listed = parse_values(labels if isinstance(labels, list) else str(labels))
         kept = {find_name("data set label", str(label), known) for label in listed}
-        return replace(self, datasets=tuple(d for d in self.datasets if d.label in kept))
+        return self._with_datasets(d for d in self.datasets if d.label in kept)
 
     def _renamed(self, name: str) -> Self:
         if len(self.datasets) > 1:
             raise InputError("this config has several data sets; choose some with datasets=a,b")
         renamed = DataEntry.named(name, None, self.dataset.folder)
-        return self if renamed.name == self.dataset.name else replace(self, datasets=(renamed,))
+        return self if renamed.name == self.dataset.name else self._with_datasets([renamed])
+
+    def _with_datasets(self, datasets: Iterable[DataEntry]) -> Self:
+        """A default method follows the data."""
+        config = replace(self, datasets=tuple(datasets))
+        if not self.has_default_method:
+            return config
+        name = default_method(config.datasets[0])
+        return replace(config, methods=(replace(self.methods[0], name=name, label=name),))
 
     def _data_labels_for(self, owner: str, name: str) -> list[str]:
         """The data sets that a key reaches. A method with that label or key goes first."""
@@ -208,10 +203,7 @@ class Config:
         name = name.replace("-", "_")
         if labels := self._data_labels_for(owner, name):
             datasets = (change(d, name) if d.label in labels else d for d in self.datasets)
-            return replace(self, datasets=tuple(datasets))
-        is_of_method = any(name in method.keys for method in self.methods)
-        if self.needs_method and (owner or not is_of_method):
-            return replace(self, awaiting_method=(*self.awaiting_method, (key, change)))
+            return self._with_datasets(datasets)
         labels = self._labels_for(owner, name)
         methods = (change(m, name) if m.label in labels else m for m in self.methods)
         return replace(self, methods=tuple(methods))
@@ -220,18 +212,25 @@ class Config:
         labels = [method.label for method in self.methods]
         if owner:
             if not (matching := [label for label in labels if label.lower() == owner.lower()]):
-                raise unknown(
-                    "entry", owner, [*labels, "dataset", *(d.label for d in self.datasets)]
-                )
+                valid = [*labels, "dataset", *(d.label for d in self.datasets)]
+                raise self._unknown("entry", owner, valid)
             return matching
         having = [method.label for method in self.methods if name in method.keys]
         if not having:
             keys = [key for entry in (*self.methods, *self.datasets) for key in entry.keys]
-            keys += parameters(Options)
-            raise unknown("key", name, keys)
+            raise self._unknown("key", name, [*keys, *parameters(Options)])
         if name in _METHOD_SPECIFIC and len(having) > 1:
             raise InputError(
                 f"{name} means different things in different methods; name the entry: "
                 + listing([f"{label}.{name}" for label in having])
             )
         return having
+
+    def _unknown(self, what: str, name: str, valid: list[str]) -> InputError:
+        error = unknown(what, name, valid)
+        if not self.has_default_method:
+            return error
+        return InputError(
+            f"{error}\nThe method is {self.methods[0].name}; for another's settings, name it with "
+            "--method (in a config, under `methods`)"
+        )
