@@ -104,6 +104,17 @@ def test_lbp_ignores_turns_and_tells_textures_apart():
     assert np.abs(other - plain).sum() > 1
 
 
+@pytest.mark.parametrize(("radius", "points"), [(1, 8), (2, 16), (3, 24), (2, 7), (5, 64)])
+def test_lbp_is_scikit_images_also_where_pixels_tie(radius, points):
+    oracle = pytest.importorskip("skimage.feature").local_binary_pattern
+    rng, inside = np.random.default_rng(0), np.s_[radius:-radius]
+    images = [rng.integers(levels, size=(30, 41), dtype=np.uint8) for levels in (2, 4, 256)]
+    images += [np.full((20, 20), 77, np.uint8)]
+    for image, shares in zip(images, LBP(radius, points).transform(images), strict=True):
+        codes = oracle(image, points, radius, "uniform")[inside, inside].astype(int).ravel()
+        assert shares == pytest.approx(np.bincount(codes, minlength=points + 2) / codes.size)
+
+
 def test_lbp_counts_the_brighter_neighbours_of_inner_pixels():
     image = np.uint8([[0, 9, 0], [0, 5, 9], [0, 0, 0]])
     assert LBP(radius=1, points=4).transform([image]).tolist() == [[0, 0, 1, 0, 0, 0]]
