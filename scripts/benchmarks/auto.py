@@ -21,7 +21,7 @@ from benchmarks.measuring import (
     peak_megabytes,
     timed,
 )
-from benchmarks.new_samples import STRAYS, new_samples_table
+from benchmarks.new_samples import OUTLIERS, new_samples_table
 from benchmarks.suite import at_defaults, classes_of_clusters, read_set, suite_files
 from sklearn.cluster import KMeans, SpectralClustering
 
@@ -42,7 +42,7 @@ def measure(data_dir: Path | None) -> list[Table]:
         _vectors_table(data_dir),
         _sets_table(data_dir),
         _noise_table(),
-        new_samples_table(data_dir, ["auto"], STRAYS),
+        new_samples_table(data_dir, ["auto"], OUTLIERS),
         _cost_table(data_dir),
     ]
 

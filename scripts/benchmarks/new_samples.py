@@ -18,8 +18,8 @@ from lglrr_cli.labelling.model_file import Model
 from lglrr_cli.prediction.assignment import Assignment, Predictor
 from lglrr_cli.samples import Samples, row_numbers
 
-STRAYS = ("Gaussian noise", "shuffled columns")
-PLANTINGS = (*STRAYS, "another class")
+OUTLIERS = ("Gaussian noise", "shuffled columns")
+PLANTINGS = (*OUTLIERS, "another class")
 
 
 def measure(data_dir: Path | None) -> list[Table]:
@@ -56,11 +56,11 @@ def _figures(method: str, plantings: Sequence[str], path: Path) -> dict[str, flo
     figures = pd.DataFrame(folds).mean().to_dict()
 
     count, is_last = max(5, round(0.03 * len(rows))), truth == k - 1
-    strays = (
+    outliers = (
         rng.normal(rows.mean(), rows.std(), (count, rows.shape[1])),
         rng.permuted(rows, axis=0)[:count],
     )
-    for name, foreign in zip(STRAYS, strays, strict=True):
+    for name, foreign in zip(OUTLIERS, outliers, strict=True):
         if name in plantings:
             figures |= _on_planted(name, method, predictor, rows, foreign)
     if "another class" in plantings and k >= 5:

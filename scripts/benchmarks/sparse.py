@@ -1,17 +1,11 @@
-"""EnSC and SSC-OMP against the release and scikit-learn's solvers; DSSC on two whole data sets.
+"""EnSC and SSC-OMP against scikit-learn's solvers; DSSC on two whole data sets.
 
-One thread. Whole fits are at the defaults, against commit 1d33dee, in CPU time: the best of as many
-runs as start within 3 seconds. Other rows are one run. Peak memory is that of a fresh process, with
-Python and the data.
+One thread, one run. Peak memory is that of a fresh process, with Python and the data.
 """
 
-import json
-import subprocess
-import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -20,8 +14,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, orthogonal_mp
 
-from lglrr_cli.arrays import Floats, Ints, Matrix
-from lglrr_cli.features import PCA, Scattering
+from lglrr_cli.arrays import Floats, Matrix
 from lglrr_cli.methods.base.vectors import as_vectors
 from lglrr_cli.methods.ensc import EnSC
 from lglrr_cli.methods.lsr import DSSC
@@ -38,61 +31,13 @@ DSSC_RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "coil-100": ({}, {"lam": 10, "eta": 0.001}),
     "yale-b": ({"size": (48, 42)}, {"lam": 0.5, "eta": 0.1}),
 }
-REPOSITORY, RELEASE = Path(__file__).parents[2], "1d33dee"
-# Run in the folder of the version to be timed, which it therefore imports.
-WHOLE_FIT = """
-import json, sys, time, timeit, numpy, lglrr_cli, threadpoolctl
-X, truth = numpy.load(sys.argv[2]).values()
-model, times = getattr(lglrr_cli, sys.argv[1])(len(set(truth))), []
-with threadpoolctl.threadpool_limits(1):
-    while sum(times) < 3:
-        times.append(timeit.timeit(lambda: model.fit(X), timer=time.process_time, number=1))
-print(json.dumps([min(times), model.labels_.tolist(), model.dual_gap_]))
-"""
 
 
 def measure(data_dir: Path | None) -> list[Row]:
     digits = load("mnist", data_dir, split="test").samples.take(np.arange(N_DIGITS))
     X = as_vectors(digits, normalize=True)
     whole_sets = [in_fresh_process(_dssc_row, name, data_dir) for name in DSSC_RUNS]
-    return [*_release_rows(_whole_fit_cases(data_dir)), _ensc_row(X), _omp_row(X), *whole_sets]
-
-
-def _whole_fit_cases(data_dir: Path | None) -> dict[str, tuple[Floats, Ints]]:
-    mnist = load("mnist", data_dir, split="test")
-    pictures, truth = mnist.samples.data[:4000], mnist.labels[:4000]
-    features = PCA(500, "centred").fit_transform(Scattering().transform(pictures))
-    pixels = pictures.reshape(len(pictures), -1)
-    rng = np.random.default_rng(0)
-    points = (rng.normal(size=(5, 60, 5)) @ rng.normal(size=(5, 5, 30))).reshape(-1, 30)
-    points += 0.1 * rng.normal(size=points.shape)
-    return {
-        "4,000 MNIST digits' scattering features": (features, truth),
-        f"{N_DIGITS:,} MNIST digits' pixels": (pixels[:N_DIGITS], truth[:N_DIGITS]),
-        "300 points near 5 subspaces": (points, np.arange(5).repeat(60)),
-    }
-
-
-def _release_rows(cases: dict[str, tuple[Floats, Ints]]) -> list[Row]:
-    rows = []
-    with TemporaryDirectory() as release:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "lglrr_cli"], cwd=REPOSITORY)
-        subprocess.run(["tar", "-x"], input=archive, cwd=release, check=True)
-        for case, (X, truth) in cases.items():
-            np.savez(data := Path(release, "data.npz"), X, truth)
-            for name, method in {"ensc": "EnSC", "ssc-omp": "SSCOMP"}.items():
-                seconds, ours = _whole_fit(REPOSITORY, method, data, truth)
-                old_seconds, old = _whole_fit(Path(release), method, data, truth)
-                title, note = f"{name}, whole fit of {case}", f"{ours}; the release: {old}"
-                rows.append(Row(title, seconds, "the release", old_seconds, note))
-    return rows
-
-
-def _whole_fit(version: Path, method: str, data: Path, truth: Ints) -> tuple[float, str]:
-    output = subprocess.check_output([sys.executable, "-c", WHOLE_FIT, method, data], cwd=version)
-    seconds, labels, gap = json.loads(output)
-    proved = "" if gap is None else f", gap {gap:.0e}"
-    return seconds, f"accuracy {accuracy(truth, np.array(labels)):.1%}{proved}"
+    return [_ensc_row(X), _omp_row(X), *whole_sets]
 
 
 def _ensc_row(X: Floats) -> Row:
