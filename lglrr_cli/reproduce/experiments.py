@@ -82,13 +82,11 @@ class Reproduction:
         if not (path := REFERENCE_TABLES / f"{name}.csv").exists():
             raise MissingDataError("No table is recorded for it.")
         reference, expected = tables.read_paper_table(path), self.expected[name]
-        at_recorded_settings = _at_recorded_settings
         if expected.leaderboard:
             reference = leaderboard.by_setting(reference)
-            at_recorded_settings = leaderboard.at_recorded_settings
         measured = pd.concat(
             tables.paper_table(self._results(config, self.out / "check" / name)).assign(data=data)
-            for data, config in at_recorded_settings(self.configs[name], reference)
+            for data, config in _at_recorded_settings(self.configs[name], reference)
         )
         if drifted := tables.drifts(reference, measured, expected.tolerance):
             return drifted
@@ -112,26 +110,33 @@ class Reproduction:
 
 
 def _with_defaults(config: Config) -> Config:
-    """With a twin of each tuned entry, in which the swept parameters have their defaults."""
-    twins = [
+    """With a copy of each tuned entry, in which the swept parameters have their defaults."""
+    untuned = [
         replace(m, label=m.label + tables.DEFAULT_SUFFIX, sweep={})
         for m in config.methods
         if m.sweep
     ]
-    return replace(config, methods=(*config.methods, *twins))
+    return replace(config, methods=(*config.methods, *untuned))
 
 
 def _at_recorded_settings(config: Config, reference: pd.DataFrame) -> Iterator[tuple[str, Config]]:
-    """For each setting of the data, the config with only the methods' recorded settings."""
-    recorded = set(zip(reference["data"], reference["method"], reference["setting"], strict=True))
-    for dataset in config.dataset.points():
-        data = tables.describe(dataset.settings, config.dataset.sweep)
-        methods = tuple(
-            point
-            for method in config.methods
-            for point in method.points()
-            if (data, method.label, tables.describe(point.settings, method.sweep)) in recorded
-        )
-        if not methods:
-            raise InputError(f"{config.name} no longer has its recorded settings; run --update")
-        yield data, replace(config, datasets=(dataset,), methods=methods)
+    """For each value of the column `data`, the config with only the recorded settings."""
+    entries = {method.label: replace(method, sweep={}) for method in config.methods}
+    for method in config.methods:
+        for point in method.points():
+            key = f"{method.label} {tables.describe(point.settings, method.sweep)}".strip()
+            entries[key] = replace(point, step=None)
+    recorded = reference[["data", "method", "setting"]].drop_duplicates().to_numpy()
+    by_label = expectations(config).leaderboard
+    options = replace(config.options, tune=None)
+    for listed in config.datasets:
+        for dataset in listed.points():
+            data = listed.label if by_label else tables.describe(dataset.settings, listed.sweep)
+            methods = tuple(
+                replace(entries[key], label=method)
+                for recorded_data, method, setting in recorded
+                if recorded_data == data and (key := f"{method} {setting}".strip()) in entries
+            )
+            if not methods:
+                raise InputError(f"{config.name} no longer has its recorded settings; run --update")
+            yield data, replace(config, datasets=(dataset,), methods=methods, options=options)

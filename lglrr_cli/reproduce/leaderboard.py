@@ -1,19 +1,15 @@
 """A leaderboard: methods by data sets, at their defaults and under each kind of tuning."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import pandas as pd
 
 from lglrr_cli.experiment.comparison.significance import mean_ranks
-from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.report.tables.markup import markdown_table
 from lglrr_cli.reproduce.expectations import Expectations
 from lglrr_cli.reproduce.tables import DEFAULT_SUFFIX, describe, statistics
 
 # The values of the column `group`, and what each means.
-_SETTINGS = {
+_TUNINGS = {
     "defaults": "At their defaults, most of which were chosen with the labels of these data sets",
     "no-labels": "Tuned without labels, by the criterion",
     "other-datasets": "Tuned on the labels of the other data sets",
@@ -24,11 +20,11 @@ _SETTINGS = {
 def leaderboard_table(results: Results) -> pd.DataFrame:
     """A reference table whose groups are the ways to choose a setting."""
     rows = []
-    for group in _SETTINGS:
+    for group in _TUNINGS:
         cells = results.comparison("labels" if group == "defaults" else group).cells
         for (dataset, label), own in cells.groupby(["dataset", "method"], sort=False):
-            is_twin, swept = label.endswith(DEFAULT_SUFFIX), results.swept(label)
-            belongs = not swept if group == "defaults" else not is_twin
+            swept = results.swept(label)
+            belongs = not swept if group == "defaults" else not label.endswith(DEFAULT_SUFFIX)
             if belongs:
                 method, setting = label.removesuffix(DEFAULT_SUFFIX), describe(own.iloc[0], swept)
                 keys = {"data": dataset, "group": group, "method": method, "setting": setting}
@@ -38,7 +34,7 @@ def leaderboard_table(results: Results) -> pd.DataFrame:
 
 def overview(table: pd.DataFrame) -> pd.DataFrame:
     """Each method's mean accuracy and mean rank over the data sets, as text, the best first."""
-    grids = {group: _grid(table, group) for group in _SETTINGS}
+    grids = {group: _by_rank(table, group) for group in _TUNINGS}
     columns = {
         group: grid.mean(axis=1).map("{:.1f}".format) + mean_ranks(grid.T).map(" ({:.1f})".format)
         for group, grid in grids.items()
@@ -55,36 +51,20 @@ def leaderboard_page(name: str, expected: Expectations, table: pd.DataFrame) -> 
         f"scores 0. [{name}.csv]({name}.csv) has the deviations and the chosen settings.",
         markdown_table(overview(table)),
     ]
-    for group, title in _SETTINGS.items():
-        text = _grid(table, group).map("{:.1f}".format)
-        text = text.mask(_grid(table, group, "failed") > 0, text + " †")
+    for group, title in _TUNINGS.items():
+        text = _by_rank(table, group).map("{:.1f}".format)
+        text = text.mask(_by_rank(table, group, "failed") > 0, text + " †")
         paragraphs += [f"## {title}", markdown_table(text.reset_index())]
     return "\n\n".join(text.strip() for text in paragraphs) + "\n"
 
 
 def by_setting(table: pd.DataFrame) -> pd.DataFrame:
-    """A row for each data set and setting, labelled as by `at_recorded_settings`."""
+    """A row for each data set and setting, with the setting as part of the method's label."""
     methods = (table["method"] + " " + table["setting"]).str.strip()
-    return table.assign(method=methods, group="").drop_duplicates(["data", "method"])
+    return table.assign(method=methods, setting="", group="").drop_duplicates(["data", "method"])
 
 
-def at_recorded_settings(config: Config, reference: pd.DataFrame) -> Iterator[tuple[str, Config]]:
-    """For each data set, the config with an entry for each setting that `by_setting` lists."""
-    entries = {method.label: replace(method, sweep={}) for method in config.methods}
-    for method in config.methods:
-        for point in method.points():
-            entries[f"{method.label} {describe(point.settings, method.sweep)}".strip()] = point
-    for dataset in config.datasets:
-        labels = reference["method"][reference["data"] == dataset.label]
-        methods = [replace(entries[label], label=label) for label in labels if label in entries]
-        options = replace(config.options, tune=None)
-        yield (
-            dataset.label,
-            replace(config, datasets=(dataset,), methods=tuple(methods), options=options),
-        )
-
-
-def _grid(table: pd.DataFrame, group: str, column: str = "accuracy") -> pd.DataFrame:
+def _by_rank(table: pd.DataFrame, group: str, column: str = "accuracy") -> pd.DataFrame:
     """A row a method, by mean rank, and a column a data set."""
     rows = table[table["group"] == group]
     order = mean_ranks(rows.pivot(index="data", columns="method", values="accuracy")).sort_values()

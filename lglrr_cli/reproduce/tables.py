@@ -9,7 +9,7 @@ import pandas as pd
 from lglrr_cli.experiment.comparison.comparison import setting_text
 from lglrr_cli.experiment.results import Results
 
-# Added to the label of a tuned entry's twin, which has the method's default parameters.
+# Added to the label of a tuned entry's copy, which has the method's default parameters.
 DEFAULT_SUFFIX = " (default)"
 _TEXT_COLUMNS = ("data", "group", "method", "setting")
 
@@ -47,8 +47,8 @@ def paper_table(results: Results) -> pd.DataFrame:
     )
     scores = table.set_index(["data", "group", "method"])["accuracy"]
     table = table[~table["method"].str.endswith(DEFAULT_SUFFIX)]
-    twins = zip(table["data"], table["group"], table["method"] + DEFAULT_SUFFIX, strict=True)
-    return table.assign(default_accuracy=scores.reindex(list(twins)).to_numpy()).round(2)
+    untuned = zip(table["data"], table["group"], table["method"] + DEFAULT_SUFFIX, strict=True)
+    return table.assign(default_accuracy=scores.reindex(list(untuned)).to_numpy()).round(2)
 
 
 def statistics(rows: pd.DataFrame) -> dict[str, float]:

@@ -36,7 +36,9 @@ def claim_verdicts(
             judged = [_judge(c, tables[name]) for c in claim.conditions] if name in tables else []
             outcomes.append(all(holds for holds, _ in judged) if judged else None)
             evidence.append(f"{name}: {'; '.join(text for _, text in judged) or NO_DATA}")
-        overall = min(outcomes, key=[False, None, True].index)  # The worst.
+        overall = None if None in outcomes else True
+        if False in outcomes:
+            overall = False
         claim = parts[0][1]
         verdicts.append(
             Verdict(claim_id, claim.says, _WORDS[overall], ". ".join(evidence), claim.source)
