@@ -28,14 +28,11 @@ def forgetful():
         ("4:memory:/docker/unseen", {"memory/memory.limit_in_bytes": GB}),
     ],
 )
-def test_the_limit_of_a_container_or_a_batch_job(monkeypatch, forgetful, membership, limits):
-    Path("cgroup").write_text(membership)
+def test_the_limit_of_a_container_or_a_batch_job(membership, limits):
     for name, limit in limits.items():
         Path("groups", name).parent.mkdir(parents=True, exist_ok=True)
         Path("groups", name).write_text(f"{limit}\n")
-    monkeypatch.setattr(memory, "_MEMBERSHIPS", Path("cgroup"))
-    monkeypatch.setattr(memory, "_CONTROL_GROUPS", Path("groups"))
-    assert memory.machine_memory() == GB
+    assert memory.control_group_limits(membership, Path("groups")) == [GB]
 
 
 def test_a_fit_past_the_limit_on_address_space_is_refused():

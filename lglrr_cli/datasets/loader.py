@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, StrictInt
 
 from lglrr_cli.datasets import sampling
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Dataset, Kind, has_class
@@ -108,7 +108,7 @@ class Benchmark(Sampled):
 
     @property
     @abstractmethod
-    def source(self) -> Source:
+    def source(self) -> DataFiles:
         """The files that `read` needs."""
 
     @abstractmethod

@@ -10,8 +10,6 @@ import psutil
 from lglrr_cli.errors import InputError
 from lglrr_cli.support.words import readable_bytes
 
-_MEMBERSHIPS, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-
 
 def require_memory(what: object, needed: int, limit: int | None = None, advice: str = "") -> None:
     """Refuse over `limit` bytes. The default, for input, leaves half the memory to the method."""
@@ -27,15 +25,22 @@ def require_memory(what: object, needed: int, limit: int | None = None, advice: 
 def machine_memory() -> int:
     """The bytes that all our processes share: the machine's, or a container's or batch job's."""
     limits = [int(psutil.virtual_memory().total)]
-    memberships = _MEMBERSHIPS.read_text().splitlines() if _MEMBERSHIPS.exists() else []
-    for _, controllers, group in (line.split(":", 2) for line in memberships):
+    if (memberships := Path("/proc/self/cgroup")).exists():
+        limits += control_group_limits(memberships.read_text(), Path("/sys/fs/cgroup"))
+    return min(limits)
+
+
+def control_group_limits(memberships: str, root: Path) -> list[int]:
+    """The bytes allowed to each of Linux's control groups that a process lies within."""
+    limits = []
+    for _, controllers, group in (line.split(":", 2) for line in memberships.splitlines()):
         # Version 1 has a tree for each controller, and version 2 one for all.
         file_name = "memory.limit_in_bytes" if controllers else "memory.max"
         own = Path(group.lstrip("/"))
         for level in (own, *own.parents):  # SLURM limits a group far above the process's own.
             with suppress(OSError, ValueError):
-                limits.append(int((_CONTROL_GROUPS / controllers / level / file_name).read_text()))
-    return min(limits)
+                limits.append(int((root / controllers / level / file_name).read_text()))
+    return limits
 
 
 def process_memory() -> int:

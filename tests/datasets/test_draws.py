@@ -8,7 +8,7 @@ import pytest
 
 from lglrr_cli.datasets.benchmarks.synthetic import Lines, Subspaces
 from lglrr_cli.datasets.loader import ImageBenchmark
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import build
 from lglrr_cli.samples import Dataset, Samples
@@ -20,7 +20,7 @@ LABELS = np.tile([3, 10, 1, 7, 20], 41)[:203]
 class Numbered(ImageBenchmark):
     """Every pixel of image i is i + 1."""
 
-    source = Source("numbered", "", "")
+    source = DataFiles("numbered", "", "")
 
     def read(self, data_dir):
         images = np.arange(1, 204, dtype=np.uint8).repeat(4).reshape(-1, 2, 2)

@@ -11,12 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lglrr_cli.datasets.storage import download
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError, MissingDataError
 from lglrr_cli.support.environment import cache_dir
 
 MEMBERS = {"toy/10.txt": b"ten" * 500, "toy/2.TXT": b"two", "toy/notes.md": b""}
-TOY = Source("toy", r"\d+\.txt", "toy.zip", page="the makers' page")
+TOY = DataFiles("toy", r"\d+\.txt", "toy.zip", page="the makers' page")
 
 
 def zipped(members):

@@ -104,7 +104,7 @@ def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_r
         wait_until(lambda: len(list(Path("lost/cells").glob("*.h5"))) >= 2)
         os.kill(pid, signal.SIGKILL)
 
-    monkeypatch.setattr("lglrr_cli.experiment.execution.dask_workers._SECONDS_TO_CONNECT", 2)
+    monkeypatch.setattr("lglrr_cli.experiment.execution.dask_workers.SECONDS_TO_CONNECT", 2)
     with ThreadPoolExecutor() as threads:
         killing = threads.submit(kill_the_scheduler, cluster.run_on_scheduler(os.getpid))
         cluster.close()
@@ -133,7 +133,7 @@ def test_a_run_says_when_its_last_worker_has_gone(write_config, calls, wait_unti
 
 
 def test_an_absent_scheduler(lglrr, monkeypatch):
-    monkeypatch.setattr("lglrr_cli.experiment.execution.dask_workers._SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("lglrr_cli.experiment.execution.dask_workers.SECONDS_TO_CONNECT", 0.2)
     result = lglrr("run", "lines", "--scheduler", free_address())
     assert result.exit_code == 2
     assert "cannot reach a Dask scheduler" in result.stderr

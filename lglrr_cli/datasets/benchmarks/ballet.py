@@ -11,13 +11,15 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.loader import Benchmark, Count, Size
 from lglrr_cli.datasets.storage.decoding import decoded_images
 from lglrr_cli.datasets.storage.official import checked, mat_variables, unexpected
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Dataset, Samples
 
 PAGE = "https://www.cs.sfu.ca/research/groups/VML/semilatent/"
-FRAMES = Source("ballet", r"frames_tracked/seq_\d+/[^/]+\.jpe?g", "the Ballet archive", page=PAGE)
+FRAMES = DataFiles(
+    "ballet", r"frames_tracked/seq_\d+/[^/]+\.jpe?g", "the Ballet archive", page=PAGE
+)
 LABELS = replace(FRAMES, pattern=r"labels\.mat", download="labels.mat")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from lglrr_cli.datasets.loader import ImageBenchmark, Size
 from lglrr_cli.datasets.storage.decoding import decoded_images
 from lglrr_cli.datasets.storage.official import from_columns, mat_arrays
-from lglrr_cli.datasets.storage.source import Source, github_file
+from lglrr_cli.datasets.storage.source import DataFiles, github_file
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.pictures import height_width
 from lglrr_cli.samples import Dataset, Samples
@@ -18,14 +18,14 @@ from lglrr_cli.samples import Dataset, Samples
 CREDIT = "S. A. Nene, S. K. Nayar and H. Murase, Columbia University"
 SITE = "https://cave.cs.columbia.edu/old/databases/SLAM_coil-20_coil-100"
 PNG = r"obj\d+__\d+\.png"
-PNG_100 = Source(
+PNG_100 = DataFiles(
     "coil-100",
     PNG,
     "coil-100.zip",
     (f"{SITE}/coil-100/coil-100.zip",),
     "sha256:fcb4b8b01c0778f416d8d7a09f45082c4f7075cc74743dcddd5c44307bd4afe7",
 )
-PNG_20 = Source("coil-20", PNG, "coil-20-proc.zip", (f"{SITE}/coil-20/coil-20-proc.zip",))
+PNG_20 = DataFiles("coil-20", PNG, "coil-20-proc.zip", (f"{SITE}/coil-20/coil-20-proc.zip",))
 MAT_20 = github_file(
     "coil-20",
     "panji1990/Deep-subspace-clustering-networks",
@@ -84,7 +84,7 @@ class Coil20(ImageBenchmark):
             raise InputError("COIL20.mat is 32 x 32; leave out size, or use form: png")
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DataFiles:
         return PNG_20 if self.form == "png" else MAT_20
 
     def read(self, data_dir: Path | None) -> Dataset:

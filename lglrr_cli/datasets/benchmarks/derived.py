@@ -9,7 +9,7 @@ import numpy as np
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.loader import Benchmark
 from lglrr_cli.datasets.storage.official import checked, mat_arrays, unexpected
-from lglrr_cli.datasets.storage.source import Source, github_file
+from lglrr_cli.datasets.storage.source import DataFiles, github_file
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import Dataset, Samples
 
@@ -41,7 +41,7 @@ UCLA_FILES = {
 }
 
 
-def _source(title: str, p: int, part: str) -> Source:
+def _source(title: str, p: int, part: str) -> DataFiles:
     stem = f"{title}-{p}_{part}"
     path = f"DATA/GRASSMANN/{title}-{p}/{stem}.npy"
     return github_file(f"{title.lower()}-subspaces", REPOSITORY, "d01f3d10eec2", path, SHA256[stem])
@@ -57,7 +57,7 @@ class BalletBases(Benchmark):
     """The dimension of the bases."""
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DataFiles:
         return _source("Ballet", self.p, "Data")
 
     def read(self, data_dir: Path | None) -> Dataset:
@@ -91,7 +91,7 @@ class UclaFeatures(Benchmark):
     """50 scenes, 9 kinds of scene, or those without the largest."""
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DataFiles:
         name, sha256 = f"CPNN_ucla_{self.grouping}class.mat", UCLA_FILES[self.grouping][2]
         return github_file(
             "ucla-dt-features", "lucascorreiaribas/CPNN", "e92b2c05f971", name, sha256

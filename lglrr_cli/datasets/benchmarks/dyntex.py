@@ -16,7 +16,7 @@ from lglrr_cli.datasets.storage.official import (
     mat_variables,
     unexpected,
 )
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.pictures import resized
 from lglrr_cli.parameters import allowed
@@ -24,7 +24,9 @@ from lglrr_cli.samples import Dataset, Samples
 from lglrr_cli.support.cache import cached_array
 from lglrr_cli.support.words import listing
 
-CLIPS = Source("dyntex++", r"\d+\.mat", "the DynTex++ archive", page="bernardghanem.com/datasets")
+CLIPS = DataFiles(
+    "dyntex++", r"\d+\.mat", "the DynTex++ archive", page="bernardghanem.com/datasets"
+)
 INDEX = replace(CLIPS, pattern=r"dyntex\+\+_info\.mat", download="dyntex++_info.mat")
 
 

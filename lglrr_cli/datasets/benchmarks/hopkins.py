@@ -11,13 +11,13 @@ from pydantic import Field
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Loader, Negate, Purpose
 from lglrr_cli.datasets.sampling import negated
 from lglrr_cli.datasets.storage.official import mat_arrays, unexpected
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError, unknown
 from lglrr_cli.samples import Dataset, Samples
 
 PAGE = "http://www.vision.jhu.edu/data/hopkins155/"
-# The pattern leaves out a stray "Copy of articulated_truth.mat".
-TRUTH = Source("hopkins155", r"[\w-]+_truth\.mat", "the Hopkins 155 archive", page=PAGE)
+# The pattern leaves out the archive's "Copy of articulated_truth.mat".
+TRUTH = DataFiles("hopkins155", r"[\w-]+_truth\.mat", "the Hopkins 155 archive", page=PAGE)
 # It has five motions, and comes with some copies of the 155.
 EXTRA = "dancing"
 

@@ -11,7 +11,7 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.loader import Benchmark, ImageBenchmark
 from lglrr_cli.datasets.storage.decoding import decoded_images
 from lglrr_cli.datasets.storage.official import checked
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.pictures import resized
 from lglrr_cli.parameters import allowed
@@ -19,7 +19,7 @@ from lglrr_cli.samples import Dataset, Samples
 from lglrr_cli.support.memory import require_memory
 
 URL = "https://sipi.usc.edu/database/rotate.tar.gz"
-PHOTOGRAPHS = Source("sipi-rotated", r"[a-z]+\.\d{3}(\.tiff?)?", "rotate.tar.gz", (URL,))
+PHOTOGRAPHS = DataFiles("sipi-rotated", r"[a-z]+\.\d{3}(\.tiff?)?", "rotate.tar.gz", (URL,))
 UPRIGHT = replace(PHOTOGRAPHS, pattern=r"[a-z]+\.000(\.tiff?)?")
 N_TEXTURES, N_ANGLES, SIDE = 13, 7, 512
 CLIPS_PER_TEXTURE = 100

@@ -8,7 +8,7 @@ import numpy as np
 
 from lglrr_cli.datasets.loader import Benchmark, Crop, Size
 from lglrr_cli.datasets.storage.decoding import Reduction, decoded_clips
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.samples import Dataset, Samples
 
 PAGE = "http://lshao.staff.shef.ac.uk/data/SheffieldKinectGesture.htm"
@@ -29,10 +29,10 @@ class Skig(Benchmark):
     """The part of each frame to keep: [top, bottom, left, right] in pixels."""
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DataFiles:
         prefix = "M" if self.camera == "rgb" else "K"
         pattern = rf"{prefix}_person_\w+_actionType_\d+\.avi"
-        return Source("skig", pattern, f"every subject's {self.camera} .7z archive", page=PAGE)
+        return DataFiles("skig", pattern, f"every subject's {self.camera} .7z archive", page=PAGE)
 
     def read(self, data_dir: Path | None) -> Dataset:
         files = self.source.files(data_dir)

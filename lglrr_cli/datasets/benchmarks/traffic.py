@@ -16,14 +16,14 @@ from lglrr_cli.datasets.storage.official import (
     mat_variables,
     unexpected,
 )
-from lglrr_cli.datasets.storage.source import Source
+from lglrr_cli.datasets.storage.source import DataFiles
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.pictures import resized
 from lglrr_cli.io.text import read_text
 from lglrr_cli.samples import Dataset, Samples
 
 URL = "http://www.svcl.ucsd.edu/projects/traffic/db/trafficdb.tgz"
-VIDEOS = Source("ucsd-traffic", r"cctv\w+\.avi", "trafficdb.tgz", (URL,))
+VIDEOS = DataFiles("ucsd-traffic", r"cctv\w+\.avi", "trafficdb.tgz", (URL,))
 INDEX = replace(VIDEOS, pattern="ImageMaster")
 PATCHES = replace(VIDEOS, pattern=r"traffic_patches\.mat")
 # An estimate of the window that the official patches show.
@@ -49,7 +49,7 @@ class Traffic(Benchmark):
             raise InputError("the patches are already cropped; leave out crop, or use form: video")
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DataFiles:
         return VIDEOS if self.form == "video" else PATCHES
 
     def read(self, data_dir: Path | None) -> Dataset:

@@ -9,7 +9,7 @@ import numpy as np
 from lglrr_cli.datasets.loader import ImageBenchmark, Size
 from lglrr_cli.datasets.storage.decoding import decoded_images
 from lglrr_cli.datasets.storage.official import from_columns, mat_arrays
-from lglrr_cli.datasets.storage.source import Source, github_file
+from lglrr_cli.datasets.storage.source import DataFiles, github_file
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.pictures import height_width
 from lglrr_cli.samples import Dataset, Samples
@@ -20,7 +20,7 @@ N_FACES = 2414
 URL = "https://web.archive.org/web/20220127084451id_/http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip"
 CHECKSUM = "sha256:8bbabf3836d077d60626c9ee3c54c2d2851a8d2c15c8b7e13b9bc162e86ea573"
 # The pattern leaves out the ambient images and those marked as bad.
-PGM = Source(FOLDER, r"yaleB\d\d_P00A[-+]\d+E[-+]\d+\.pgm", "CroppedYale.zip", (URL,), CHECKSUM)
+PGM = DataFiles(FOLDER, r"yaleB\d\d_P00A[-+]\d+E[-+]\d+\.pgm", "CroppedYale.zip", (URL,), CHECKSUM)
 MAT_32 = github_file(
     FOLDER,
     "canyilu/Least-Squares-Regression-for-subspace-clustering",
@@ -56,7 +56,7 @@ class YaleB(ImageBenchmark):
             raise InputError("the MAT files have size 32 or [48, 42]; for others use form: pgm")
 
     @property
-    def source(self) -> Source:
+    def source(self) -> DataFiles:
         size = height_width(self.size)
         return MATS[size][0] if size and self.form == "mat" else PGM
 

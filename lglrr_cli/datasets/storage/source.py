@@ -20,7 +20,7 @@ from lglrr_cli.support.words import listing
 
 
 @dataclass(frozen=True)
-class Source:
+class DataFiles:
     """Files at any depth below `folder` whose paths end in `pattern`, in any letter case.
 
     They may lie in archives. `download` is the name of the file that `urls` serve, or, without
@@ -96,11 +96,11 @@ class Source:
         )
 
 
-def github_file(folder: str, repository: str, commit: str, path: str, sha256: str) -> Source:
+def github_file(folder: str, repository: str, commit: str, path: str, sha256: str) -> DataFiles:
     """One file that a third party prepared, at a fixed commit."""
     name = Path(path).name
     url = f"https://raw.githubusercontent.com/{repository}/{commit}/{quote(path)}"
-    return Source(folder, re.escape(name), name, (url,), f"sha256:{sha256}", packed=False)
+    return DataFiles(folder, re.escape(name), name, (url,), f"sha256:{sha256}", packed=False)
 
 
 def _files_below(folder: Path) -> Iterator[Path]:

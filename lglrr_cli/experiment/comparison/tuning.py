@@ -82,7 +82,7 @@ class Tuning:
 
     def _choose(self, along: Sequence[str]) -> pd.DataFrame:
         evidence = self._evidence(along).round(DIGITS)
-        order = ["finished", "judged", "merit", "setting"]
+        order = ["finished", "judged", "score", "setting"]
         ranked = evidence.sort_values(order, ascending=[False, False, False, True])
         contest = ["dataset", "level", "method", "along"]
         winners = pd.MultiIndex.from_frame(ranked.drop_duplicates(contest)[[*contest, "setting"]])
@@ -91,13 +91,13 @@ class Tuning:
     def _evidence(self, along: Sequence[str]) -> pd.DataFrame:
         """A row for each data set, level, method and setting, with what it is judged by there."""
         measures = self.table.reindex(columns=["accuracy", "criterion"]).astype(float)
-        merits = measures["criterion" if self.kind == "no-labels" else "accuracy"]
+        scores = measures["criterion" if self.kind == "no-labels" else "accuracy"]
         if self.kind == "labels":
-            merits = merits.where(self.table["dataset"].isin(self.labelled), measures["criterion"])
+            scores = scores.where(self.table["dataset"].isin(self.labelled), measures["criterion"])
         keys = self._keys(along)
-        cells = keys.assign(merit=merits, ok=(self.table["status"] == "ok").astype(int))
+        cells = keys.assign(score=scores, ok=(self.table["status"] == "ok").astype(int))
         own = cells.groupby(list(keys), as_index=False).agg(
-            finished=("ok", "sum"), judged=("merit", "count"), merit=("merit", "mean")
+            finished=("ok", "sum"), judged=("score", "count"), score=("score", "mean")
         )
         if self.kind != "other-datasets":
             return own
@@ -123,7 +123,7 @@ def _from_the_others(evidence: pd.DataFrame, dataset: str) -> pd.DataFrame:
     """`dataset`'s rows, judged by the others alone. Each counts once, at its first level."""
     is_own, candidate = evidence["dataset"] == dataset, ["method", "along", "setting"]
     others = evidence[~is_own & (evidence["level"] == 0)].groupby(candidate, as_index=False)
-    judged = others.agg({"finished": "sum", "judged": "sum", "merit": "mean"})
+    judged = others.agg({"finished": "sum", "judged": "sum", "score": "mean"})
     return evidence.loc[is_own, ["dataset", "level", *candidate]].merge(judged, "left", candidate)
 
 

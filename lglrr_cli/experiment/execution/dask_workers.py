@@ -24,7 +24,7 @@ from lglrr_cli.experiment.execution.workers import slot_count
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.support.memory import machine_memory
 
-_SECONDS_TO_CONNECT = 10
+SECONDS_TO_CONNECT = 10
 # Retrying sooner would send the cell to the dead worker again.
 _SECONDS_TO_NOTICE_A_DEATH = 1
 _ATTEMPTS = 8
@@ -37,7 +37,7 @@ class DaskWorkers:
 
     def __init__(self, address: str, needs: Sequence[int]) -> None:
         try:
-            self._client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            self._client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._address, self._needs, self._run = address, needs, uuid4().hex
