@@ -31,8 +31,9 @@ def assign(model: Path, path: Path, out: Path, sort_into: Path | None, **reading
     """
     from lglrr_cli.labelling.assigning import assign_files
     from lglrr_cli.labelling.destination import Destination
+    from lglrr_cli.labelling.writing import write_labelling
+    from lglrr_cli.report.cluster_page import cluster_page
 
-    destination = Destination(out, sorting=sort_into)
-    given = {"path": path, **options.given(reading)}
-    results = assign_files(model, given, destination, partial(print_line, "read"))
-    print_labelling(results, destination)
+    destination, given = Destination(out, sorting=sort_into), options.given(path, reading)
+    labelling = assign_files(model, given, destination, partial(print_line, "read"))
+    print_labelling(write_labelling(labelling, destination, cluster_page))

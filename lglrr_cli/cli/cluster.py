@@ -8,7 +8,6 @@ import click
 
 from lglrr_cli.cli import options
 from lglrr_cli.cli.printing import print_labelling, print_line
-from lglrr_cli.errors import InputError
 
 
 def _cluster_count(_context: click.Context, _option: click.Parameter, text: str) -> int | str:
@@ -38,7 +37,7 @@ def _cluster_count(_context: click.Context, _option: click.Parameter, text: str)
     help="The number of clusters; auto finds it, and may answer 1.",
 )
 @click.option("--method", metavar="NAME", help="One of `lglrr list methods`; auto by default.")
-@options.assignments("such as C=30 or size=24")
+@options.assignments("such as p=4 or size=24")
 @click.option(
     "--features", metavar="LIST", help="Steps before the method, such as 'mean, pca: 50'."
 )
@@ -70,23 +69,14 @@ def cluster(
     It says how it read PATH and whether the clusters can be trusted. It writes labels.csv, and
     labels.html to show what went into each cluster.
     """
-    from lglrr_cli.experiment.config.document import make_config
     from lglrr_cli.labelling.clustering import cluster_files
     from lglrr_cli.labelling.destination import Destination
+    from lglrr_cli.labelling.request import Request
+    from lglrr_cli.labelling.writing import write_labelling
+    from lglrr_cli.report.cluster_page import cluster_page
 
-    document = {
-        "dataset": {"name": "files", "path": path, **options.given(reading)},
-        "methods": method,
-        "n_clusters": n_clusters,
-        "seed": seed,
-    }
-    config = make_config(path.resolve().name, document, Path())
-    read_path = config.dataset.settings["path"]
-    config = config.with_setting("features", features).with_assignments(assignments)
-    if config.methods[0].settings["n_clusters"] != n_clusters:
-        raise InputError("n_clusters is decided by -k, not --set")
-    if config.dataset.settings.get("path") != read_path:
-        raise InputError("the files are decided by PATH, not --set")
-
+    settings = {"n_clusters": n_clusters, "features": features}
+    request = Request.parse(options.given(path, reading), method, settings, seed, assignments)
     destination = Destination(out, save_model, sort_into)
-    print_labelling(cluster_files(config, destination, partial(print_line, "read")), destination)
+    labelling = cluster_files(request, destination, partial(print_line, "read"))
+    print_labelling(write_labelling(labelling, destination, cluster_page))

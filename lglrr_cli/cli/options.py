@@ -80,7 +80,7 @@ def _file_options() -> list[click.Option]:
     return made
 
 
-def given(reading: dict[str, Any]) -> dict[str, Any]:
-    """Those options of a `ReadingCommand` that the user gave, as settings of `files`."""
-    reading = reading | {"ignore": ",".join(reading["ignore"]) or None}
+def given(path: Path, reading: dict[str, Any]) -> dict[str, Any]:
+    """`path` and those options of a `ReadingCommand` that were given, as settings of `files`."""
+    reading = {"path": path} | reading | {"ignore": ",".join(reading["ignore"]) or None}
     return {key: value for key, value in reading.items() if value is not None}

@@ -10,7 +10,7 @@ from lglrr_cli.support.words import counted, is_numeric, readable_bytes
 if TYPE_CHECKING:
     from lglrr_cli.experiment.plan import Plan
     from lglrr_cli.experiment.results import Results
-    from lglrr_cli.labelling.destination import Destination
+    from lglrr_cli.labelling.writing import Written
     from lglrr_cli.report.tables.table import TextTable
 
 
@@ -97,17 +97,14 @@ def print_line(topic: str, text: str) -> None:
     click.echo(f"{topic:<8} {text}")
 
 
-def print_labelling(results: "Results", destination: "Destination") -> None:
-    """Say what `cluster` or `assign` found and wrote, and write its page."""
-    from lglrr_cli.report.cluster_page import findings, verdict, write_cluster_page
+def print_labelling(written: "Written") -> None:
+    """Say what `cluster` or `assign` found and wrote."""
+    from lglrr_cli.report.cluster_page import findings, verdict
 
+    results = written.results
     for warning in results.table["warning"].dropna():
         click.echo(f"Warning: {warning}", err=True)
     for topic, text in (*verdict(results), *findings(results)):
         print_line(topic, text)
-    page = write_cluster_page(results, destination.labels)
-    has_segments = "segments" in results.cell(results.table["cell"].iloc[0])
-    tables = (destination.labels, destination.segments if has_segments else None)
-    for path in (*tables, results.path, page, destination.model, destination.sorting):
-        if path:
-            print_line("wrote", str(path))
+    for path in written.paths:
+        print_line("wrote", str(path))

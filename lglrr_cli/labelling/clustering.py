@@ -1,92 +1,116 @@
-"""`lglrr cluster` as an experiment of one cell, whose labels are also written as CSV."""
+"""`lglrr cluster`: one fit of a method to the user's files."""
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Container
+from typing import Any
 
-import numpy as np
-
-from lglrr_cli.datasets.corruption import Corruption
-from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.config.experiment import Config
-from lglrr_cli.experiment.execution.fitting import fit_and_score
-from lglrr_cli.experiment.plan import Cell, read_and_plan
-from lglrr_cli.experiment.results import Results
-from lglrr_cli.labelling.destination import Destination, assignment_arrays
-from lglrr_cli.labelling.model_file import Model
-from lglrr_cli.labelling.reading import reading_to_keep
-from lglrr_cli.labelling.scenes import in_scenes, with_grain
+from lglrr_cli.errors import InputError, errors_from
+from lglrr_cli.experiment.comparison.tuning import SCORES
+from lglrr_cli.experiment.config.entries import SET_BY_RUNNER
+from lglrr_cli.experiment.execution.fitting import Job, fit_and_score
+from lglrr_cli.labelling.destination import Destination
+from lglrr_cli.labelling.labels import Labelling
+from lglrr_cli.labelling.request import Request
+from lglrr_cli.labelling.scenes import fitted_in_scenes, with_grain
+from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import StageCache
-from lglrr_cli.samples import PAIRWISE
+from lglrr_cli.parameters import settings_of
+from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples
 from lglrr_cli.support.plugins import plugin_module
+
+# A later step may change the labels, so what follows from them is not copied from the fit.
+_OF_LABELS = ("labels", "n_clusters_", "structure_", "explanation", *SCORES)
 
 
 def cluster_files(
-    config: Config, destination: Destination, tell: Callable[[str], object]
-) -> Results:
-    """Fit, and write all that `destination` asks for. `tell` hears how the data was read."""
-    if config.options.repeats > 1 or config.options.timeout:
-        raise InputError("cluster makes one fit of your files; for more, write a config and run it")
-    if config.dataset.corruption() != Corruption():
-        raise InputError("cluster takes your files as they are; to corrupt them, write a config")
-    source = config.dataset.settings.get("path", Path())
+    request: Request, destination: Destination, tell: Callable[[str], object]
+) -> Labelling:
+    """`destination` is only checked, so that no fit is in vain. `tell` hears what was read."""
+    method, features = request.method, request.features
     destination.check()
-    if destination.model:
-        _require_own_features(config)
-    plan = read_and_plan(config, None, tell)
-    [cell] = plan.cells
-    dataset = with_grain(cell.draw.load())
-    destination.check_against(dataset, source)
-    if destination.model:
-        _require_predicting(cell)
-    cell.require_room()
-
-    # In this process: a child would cost a second and a copy of the data, and protect nothing.
-    outcome, fitted = fit_and_score(cell.job, StageCache(dataset.samples), dataset.labels)
-    if fitted is None:
-        lines = [outcome.facts[key] for key in ("error", "traceback") if outcome.facts[key]]
-        raise InputError(f"{cell.method.label}: " + "\n".join(lines))
-    outcome = in_scenes(outcome, fitted, dataset)
-
-    results = plan.results({cell.job.key: outcome.facts}, destination.results)
-    arrays, predictor, model = outcome.arrays, getattr(fitted, "predictor_", None), None
-    if predictor:
-        subspaces = enumerate(getattr(fitted, "subspaces_", ()))
-        profiles = assignment_arrays(predictor.fitted, fitted.n_clusters_)
-        profiles["subspaces"] = {str(i): basis.astype(np.float32) for i, basis in subspaces}
-        arrays = arrays | profiles
-        model = Model(
-            predictor,
-            reading=reading_to_keep(cell.draw.settings, dataset),
-            columns=dataset.columns,
-            method=results.config["methods"][0],
-            seed=cell.draw.seed,
-            profiles={
-                "names": np.array(dataset.samples.names, dtype=object),
-                **{key: profiles[key] for key in ("typical", "subspaces")},
-            },
-        )
-    elif destination.model:
-        raise InputError(f"{cell.method.label} left nothing to predict from; drop --save-model")
-    return destination.write(results, arrays, dataset, source, model)
-
-
-def _require_own_features(config: Config) -> None:
-    for entry in (*config.datasets, *config.methods):
-        if names := [step.name for step in entry.features.steps if plugin_module(step.name)]:
-            raise InputError(
-                f"a saved model holds no code, so it cannot keep the feature {names[0]}; "
-                "drop --save-model, or use built-in features"
-            )
-
-
-def _require_predicting(cell: Cell) -> None:
-    if cell.draw.kind in PAIRWISE:
-        raise InputError(f"{cell.draw.kind} say nothing of new samples; drop --save-model")
-    gets_sets = cell.job.features.kind_after(cell.draw.kind) in ("sets", "bases")
-    is_unknown = plugin_module(cell.method.name) and not isinstance(cell.estimator, SetClusterer)
-    if gets_sets and is_unknown:
+    if destination.model and features.plugin_modules:
+        name = next(step.name for step in features.steps if plugin_module(step.name))
         raise InputError(
-            f"how {cell.method.label} compares sets is not known, so it cannot label new ones; "
+            f"a saved model holds no code, so it cannot keep the feature {name}; "
+            "drop --save-model, or use built-in features"
+        )
+    with errors_from(method.label):
+        estimator = method.estimator(None, request.seed)
+
+    [draw] = request.files.open(None, request.purpose)
+    dataset = with_grain(draw(request.seed))
+    for note in dataset.notes:
+        tell(note)
+    destination.check_against(dataset, request.files.path)
+    _require_suitable(request, estimator, dataset.samples)
+    if destination.model:
+        _require_predicting(request, estimator, dataset.samples.kind)
+
+    labelling = fitted_in_scenes(_fit(request, estimator, dataset), request.n_clusters)
+    if destination.model and not labelling.predictor:
+        raise InputError(f"{method.label} left nothing to predict from; drop --save-model")
+    return labelling
+
+
+def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
+    """In this process: a child would cost a second and a copy of the data, and protect nothing."""
+    method, seed = request.method, request.seed
+    features, skip_bad = request.features.seeded(seed), request.files.skip_bad
+    job = Job("", "", method, None, seed, features, skip_bad, save=(), timeout=None, code="")
+    outcome, fitted = fit_and_score(job, StageCache(dataset.samples), dataset.labels)
+    if fitted is None:
+        lines = filter(None, [outcome.facts["error"], outcome.facts["traceback"]])
+        raise InputError(f"{method.label}: " + "\n".join(lines))
+    predictor = getattr(fitted, "predictor_", None)
+    own = _without(settings_of(estimator), SET_BY_RUNNER)
+    return Labelling(
+        dataset=dataset,
+        labels=fitted.labels_,
+        n_clusters=fitted.n_clusters_,
+        predictor=predictor,
+        confidence=predictor and predictor.fitted.confidence,
+        misfits=predictor and predictor.fitted.misfits,
+        subspaces=getattr(fitted, "subspaces_", []),
+        structure=fitted.structure_,
+        explanation=fitted.explanation_,
+        warning=outcome.facts["warning"],
+        source=request.files.path,
+        reading=settings_of(request.files),
+        method={"label": method.label, "name": method.name, **method.settings},
+        seed=seed,
+        parameters={"features": str(method.features) or None, **own},
+        measures=_without(outcome.facts, _OF_LABELS),
+        diagnostics=_without(outcome.arrays, _OF_LABELS),
+    )
+
+
+def _require_suitable(request: Request, estimator: Clusterer, samples: Samples) -> None:
+    """Refuse samples of the wrong kind, too few of them, or more than fit in memory."""
+    method, features = request.method, request.features
+    with errors_from(method.label):
+        if (kind := features.kind_after(samples.kind)) not in method.accepts:
+            reduce = "give --features mean or flatten, or " if kind == "sets" else ""
+            raise InputError(
+                f"it clusters {method.accepts[0]}, and the data are {kind}; "
+                f"say how to read them with --as, or {reduce}leave out --method"
+            )
+        size = features.dimension_after(samples.shape, samples.kind)
+        estimator.check_sample_count(len(samples))
+    if samples.is_sparse and features.keep_sparse:
+        size = estimator.size_if_sparse(len(samples), size, samples.nbytes)
+    estimator.require_room(len(samples), size, method.label)
+
+
+def _require_predicting(request: Request, estimator: Clusterer, kind: Kind) -> None:
+    if kind in PAIRWISE:
+        raise InputError(f"{kind} say nothing of new samples; drop --save-model")
+    gets_sets = request.features.kind_after(kind) in ("sets", "bases")
+    if gets_sets and plugin_module(request.method.name) and not isinstance(estimator, SetClusterer):
+        raise InputError(
+            f"how {request.method.label} compares sets is not known, so it cannot label new ones; "
             "drop --save-model, or use a built-in method"
         )
+
+
+def _without(values: dict[str, Any], keys: Container[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}

@@ -8,14 +8,14 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Ints
 from lglrr_cli.datasets.files.windows import window_seconds
-from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.geometry.bases import leading_bases
-from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.methods.base.sets import LARGEST_DEFAULT_P
 from lglrr_cli.prediction.assignment import Assignment
-from lglrr_cli.samples import Dataset, Samples, Timeline, dimension
+from lglrr_cli.prediction.profiles import subspace
+from lglrr_cli.samples import Dataset, Timeline, dimension
 from lglrr_cli.segments.scenes import Scenes
-from lglrr_cli.spectral.scores import accuracy, scores
+from lglrr_cli.spectral.scores import accuracy
 from lglrr_cli.support.words import counted
 
 # As a share of a window's largest value: less than 8-bit pixels are rounded by.
@@ -41,34 +41,29 @@ def with_grain(dataset: Dataset) -> Dataset:
     return dataset.with_samples(data=data)
 
 
-def in_scenes(outcome: Outcome, fitted: Clusterer, dataset: Dataset) -> Outcome:
-    """`outcome` with the labels of scenes, which `fitted` takes over, to predict them too."""
-    own, facts, arrays = fitted.labels_, outcome.facts, outcome.arrays
-    if not (scenes := _scenes(dataset, own)):
-        return outcome
-    k = None if fitted.n_clusters == "auto" else fitted.n_clusters
+def fitted_in_scenes(labelling: Labelling, k: int | None) -> Labelling:
+    """With the labels of scenes in place of the method's. `k` is None unless it was stated."""
+    own = labelling.labels
+    if not (scenes := _scenes(labelling.dataset, own)):
+        return labelling
     if grouping := scenes.grouped(own, k):
         labels = grouping.labels(len(own))
         # The method's verdict is on clusters that these replace.
-        facts, lines = facts | {"structure_": grouping.structure}, grouping.explain(bool(k))
+        structure, lines = grouping.structure, grouping.explain(bool(k))
         how = f"grouping {counted(scenes.n_shots, 'shot')} by their look"
     else:
-        labels = scenes.smoothed(own, getattr(fitted, "confidence_", np.ones(len(own))))
+        confidence = np.ones(len(own)) if labelling.confidence is None else labelling.confidence
+        labels = scenes.smoothed(own, confidence)
         while k and (is_lost := ~np.isin(own, labels)).any():  # A stated k is kept.
             labels = np.where(is_lost, own, labels)
         if np.array_equal(labels, own):
-            return outcome
-        lines, how = getattr(fitted, "explanation_", []), "smoothing"
+            return labelling
+        structure, lines, how = labelling.structure, labelling.explanation, "smoothing"
     used = own >= 0
     n_changed = round((1 - accuracy(own[used], labels[used])) * used.sum())
     change = f"{how} overruled the method on {n_changed:,} of {counted(used.sum(), 'window')}"
-    topics, texts = np.array([*lines, ("time", change)], dtype=object).T
-    _relabel(fitted, _by_first_appearance(labels), dataset.samples)
-    facts = facts | {"n_clusters_": fitted.n_clusters_}
-    if dataset.labels is not None:
-        facts |= scores(dataset.labels, fitted.labels_)
-    explanation = {"topics": topics, "lines": texts}
-    return Outcome(facts, arrays | {"labels": fitted.labels_, "explanation": explanation})
+    relabelled = _relabelled(labelling, _by_first_appearance(labels))
+    return replace(relabelled, structure=structure, explanation=[*lines, ("time", change)])
 
 
 def assigned_in_scenes(assignment: Assignment, dataset: Dataset) -> Assignment:
@@ -80,16 +75,21 @@ def assigned_in_scenes(assignment: Assignment, dataset: Dataset) -> Assignment:
     return assignment._replace(labels=labels, confidence=confidence)
 
 
-def time_arrays(dataset: Dataset, labels: Ints) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What is stored of the windows' times, and of the segments: runs of one label in one video."""
+def window_times(dataset: Dataset) -> tuple[str, Array]:
+    """The unit, seconds or frames, and each window's start and end."""
+    assert dataset.timeline
+    seconds = window_seconds(dataset)
+    return ("frames", dataset.timeline.frames) if seconds is None else ("seconds", seconds.round(3))
+
+
+def segments_of(labelling: Labelling) -> dict[str, Any]:
+    """The columns of the segments, which are runs of one label in one video."""
+    dataset, labels = labelling.dataset, labelling.labels
     assert dataset.timeline
     videos, frames = dataset.timeline
-    seconds = window_seconds(dataset)
-    times = frames if seconds is None else seconds.round(3)
-    runs = _runs(dataset.timeline, labels)
-    first, last = np.array([(run[0], run[-1]) for run in runs]).T
-    unit = "frames" if seconds is None else "seconds"
-    segments = {
+    _, times = window_times(dataset)
+    first, last = np.array([(run[0], run[-1]) for run in _runs(dataset.timeline, labels)]).T
+    return {
         "video": videos[first],
         "cluster": labels[first],
         "start": times[first, 0],
@@ -99,7 +99,6 @@ def time_arrays(dataset: Dataset, labels: Ints) -> tuple[dict[str, Any], dict[st
         "first_window": first,
         "windows": last + 1 - first,
     }
-    return {unit: times}, segments
 
 
 def _scenes(dataset: Dataset, labels: Ints) -> Scenes | None:
@@ -120,18 +119,24 @@ def _by_first_appearance(labels: Ints) -> Ints:
     return np.array([order.get(label, -1) for label in labels.tolist()])
 
 
-def _relabel(fitted: Clusterer, labels: Ints, samples: Samples) -> None:
+def _relabelled(labelling: Labelling, labels: Ints) -> Labelling:
     """Every window becomes a point to predict from, as near copies may now be in two clusters."""
-    fitted.labels_, fitted.n_clusters_ = labels, int(labels.max()) + 1
-    if predictor := getattr(fitted, "predictor_", None):
-        known = np.flatnonzero(labels >= 0)
-        points, own = predictor.points(samples.take(known)), labels[known]
-        fitted.reference_, fitted.reference_labels_ = points, own
-        fitted.predictor_ = replace(
-            predictor,
-            references=[
-                replace(one, points=one.view(points), labels=own) for one in predictor.references
-            ],
-            position=np.where(labels < 0, -1, np.cumsum(labels >= 0) - 1),
-            confidence=None,
-        )
+    labelling = replace(labelling, labels=labels, n_clusters=int(labels.max()) + 1)
+    if not (old := labelling.predictor):
+        return labelling
+    known = np.flatnonzero(labels >= 0)
+    points, own = old.points(labelling.dataset.samples.take(known)), labels[known]
+    predictor = replace(
+        old,
+        references=[replace(one, points=one.view(points), labels=own) for one in old.references],
+        position=np.where(labels < 0, -1, np.cumsum(labels >= 0) - 1),
+        confidence=None,
+    )
+    members = (np.flatnonzero(own == cluster) for cluster in range(labelling.n_clusters))
+    return replace(
+        labelling,
+        predictor=predictor,
+        confidence=predictor.fitted.confidence,
+        misfits=predictor.fitted.misfits,
+        subspaces=[subspace(points[rows], predictor.pixel_mask) for rows in members],
+    )

@@ -6,9 +6,9 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from lglrr_cli.arrays import Array, Ints
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.results.outputs import OutputFolder, require_writable, sha256
+from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.samples import Dataset
 from lglrr_cli.support.words import listing
 
@@ -52,9 +52,11 @@ def check_sorting(folder: Path, dataset: Dataset, source: Path) -> list[str]:
     return names
 
 
-def sort_files(folder: Path, dataset: Dataset, source: Path, labels: Ints, outliers: Array) -> None:
+def sort_files(folder: Path, labelling: Labelling) -> None:
     """Each file keeps its path below the input, so that names cannot collide."""
-    earlier = check_sorting(folder, dataset, source)
+    dataset, labels, assignment = labelling.dataset, labelling.labels, labelling.assignment
+    outliers = assignment.outliers if assignment else [False] * len(labels)
+    earlier = check_sorting(folder, dataset, labelling.source)
     with OutputFolder(folder).replacing(earlier) as staging:
         for files, label, is_outlier in zip(dataset.files, labels, outliers, strict=True):
             homes = [f"cluster-{label}" if label >= 0 else "skipped"]

@@ -1,13 +1,11 @@
 """What `cluster` or `assign` found, for the terminal and as a page, from its stored result."""
 
 import re
-import warnings
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
 from colorsys import hls_to_rgb
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +13,11 @@ import pandas as pd
 
 from lglrr_cli.arrays import Ints
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.experiment.results.outputs import OutputFolder, is_own_page
 from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, SHOWN_SEGMENTS, shown_samples
 from lglrr_cli.report.columns import telling_columns, traits
 from lglrr_cli.report.pages import picture_uri, render
 from lglrr_cli.report.timeline import bars, clock, segment_lines
 from lglrr_cli.samples import UNLABELLED
-from lglrr_cli.support.atomic import write_text
 from lglrr_cli.support.words import counted, listing
 
 _MOST_CLUSTERS = 200
@@ -90,13 +86,7 @@ def findings(results: Results) -> Iterator[tuple[str, str]]:
         yield "scores", "accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}".format(**row)
 
 
-def write_cluster_page(results: Results, labels_file: Path) -> Path | None:
-    """Write it beside the labels, unless a file that is no earlier page has its name."""
-    path = labels_file.with_suffix(".html")
-    if path.exists() and not is_own_page(path):
-        message = f"no page was written, as {path} is no earlier page; use another --out for one"
-        warnings.warn(message, stacklevel=2)
-        return None
+def cluster_page(results: Results, labels_name: str) -> str:
     row = results.table.iloc[0]
     data, cell = results.data(row["data"]), results.cell(row["cell"])
     sizes = _sizes(results, cell["labels"])
@@ -104,10 +94,10 @@ def write_cluster_page(results: Results, labels_file: Path) -> Path | None:
     largest = np.sort(found[np.argsort(-sizes[found], kind="stable")[:_MOST_CLUSTERS]]).tolist()
     pictures, stored = _pictures(data), data.get("pictures", {})
     groups = list(_groups(largest, sizes, cell, data, pictures))
-    page = render(
+    return render(
         "cluster.html",
         name=results.name,
-        out=labels_file.name,
+        out=labels_name,
         n_samples=len(cell["labels"]),
         n_clusters=len(found),
         n_left_out=len(found) - len(largest),
@@ -130,9 +120,6 @@ def write_cluster_page(results: Results, labels_file: Path) -> Path | None:
         clusters=groups[: len(largest)],
         others=groups[len(largest) :],
     )
-    with OutputFolder(path.parent).replacing() as staging:
-        write_text(staging / path.name, page)
-    return path
 
 
 def _sizes(results: Results, labels: Ints) -> Ints:

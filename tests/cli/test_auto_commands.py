@@ -56,10 +56,11 @@ def test_noise_gets_labels_and_a_warning_verdict(run, options, count):
     assert pd.read_csv("labels.csv")["cluster"].nunique() == count
 
 
-def test_a_setting_goes_to_auto(run):
+def test_auto_takes_its_own_settings_and_no_other_methods(run, lglrr):
+    refusal = lglrr("cluster", "sets.npz", "-k", 3, "--set", "C=5")
+    assert (refusal.exit_code, refusal.stdout) == (2, "") and "--method" in refusal.stderr
     output = run("cluster", "sets.npz", "-k", 3, "--set", "p=2")
-    assert re.search("^method +auto, p=2 ", output, re.MULTILINE)
-    assert "accuracy 100.0%" in output
+    assert "method   auto, p=2 " in output and "accuracy 100.0%" in output
 
 
 @pytest.mark.parametrize("methods", ["", "methods: [auto]", "methods: [auto]\nn_clusters: auto"])

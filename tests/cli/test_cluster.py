@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -86,11 +87,24 @@ def test_a_config_without_a_method_is_the_same_experiment(sets, lglrr, without_r
     Path("own.yaml").write_text(f"dataset: {{name: files, path: sets.npz}}\nn_clusters: {k}\n")
     assert lglrr("run", "own.yaml", "--out", "out", *settings).exit_code == 0
     ran, clustered = Results.load("out"), Results.load("labels.results.h5")
-    pd.testing.assert_frame_equal(*(one.table.drop(columns="seconds") for one in (ran, clustered)))
+    tables = (one.table.drop(columns=["seconds", "cell"]) for one in (ran, clustered))
+    pd.testing.assert_frame_equal(*tables, check_like=True)
     assert ran.table[["method", "n_clusters_", "seed"]].to_numpy().tolist() == [["auto", 3, 2]]
     assert ran.cell(ran.table["cell"][0])["labels"].tolist() == written()
     assert written()[4] == -1
     assert clustered.provenance.keys() == ran.provenance.keys()
+
+
+def test_the_stored_config_makes_the_same_fit(sets, lglrr, without_report):
+    options = ("--method", "lsr", "--set", "lambda=0.5", "--features", "mean, pca: 9", "--size", 5)
+    run("sets.npz", "-k", 4, "--seed", 7, *options)
+    clustered = Results.load("labels.results.h5")
+    Path("own.yaml").write_text(json.dumps(clustered.config))
+    assert lglrr("run", "own.yaml", "--out", "out").exit_code == 0
+    ran = Results.load("out")
+    assert ran.cell(ran.table["cell"][0])["labels"].tolist() == written()
+    settings = ["lambda", "features", "seed", "n_clusters", "data"]
+    assert ran.table[settings].equals(clustered.table[settings])
 
 
 @pytest.mark.parametrize("spelling", [["--ignore", "kind, 2"], ["--set", "ignore=kind,2"]])
@@ -147,11 +161,15 @@ def test_an_earlier_result_is_replaced(sets):
         ("set.npz -k 3", r"did you mean sets\.npz"),
         ("sets.npz -k 31", "n_clusters=31 is more than .*n_samples=30"),
         ("sets.npz -k 3 --method ssc", "--features mean or flatten"),
-        ("sets.npz -k 3 --set C=5", "--method"),
+        ("sets.npz -k 3 --set C=5", r"setting of auto 'C'.*\n.*--method"),
+        ("sets.npz -k 3 --method lglrr --set lamda=1", "did you mean 'lambda'"),
+        ("sets.npz -k 3 --set path=other.npz", "decided by PATH"),
+        ("sets.npz -k 3 --set corrupt.noise=0.1", "needs a config"),
+        ("sets.npz -k 3 --seed -1", "seed is -1"),
         ("sets.npz -k 3 --set n_clusters=4", "decided by -k"),
         ("sets.npz -k 3 --truth gnd", r"nor among those in sets\.npz: y"),
         ("sets.npz -k 3 --set dataset.sise=4", "did you mean 'size'"),
-        ("sets.npz -k 3 --set ssc.alpha=4", "unknown entry 'ssc'; valid: auto"),
+        ("sets.npz -k 3 --set ssc.alpha=4", "the method is auto; give --method ssc"),
         ("sets.npz -k 3 --set repeats=2", "makes one fit"),
         ("sets.npz -k 3 --out folder/", "should end in .csv"),
         ("sets.npz -k 3 --size 3x4x5", "a height and a width such as 24x32"),

@@ -31,6 +31,10 @@ REPORT_FILES = (
 _HEADING = "The files that lglrr wrote here, each with its SHA-256."
 
 
+class OccupiedError(InputError):
+    """In the place of an output there is a file that cannot or must not be replaced."""
+
+
 class OutputFolder:
     """A folder whose file `.lglrr` records all that we wrote there. Names are relative to it.
 
@@ -140,7 +144,7 @@ def require_closed(files: Iterable[Path]) -> None:
         try:
             file.replace(file)  # Changes nothing, but fails as a real replacement would.
         except PermissionError:
-            raise InputError(
+            raise OccupiedError(
                 f"{file} is open in another program; close it and run the command again"
             ) from None
 

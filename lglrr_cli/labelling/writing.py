@@ -1,0 +1,87 @@
+"""Writing a labelling: labels, segments, the stored result, a page, a model and sorted copies."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.outputs import OccupiedError, OutputFolder, is_own_page
+from lglrr_cli.experiment.results.tables import write_csv
+from lglrr_cli.labelling.destination import SEGMENT_COLUMNS, Destination
+from lglrr_cli.labelling.labels import Labelling
+from lglrr_cli.labelling.scenes import segments_of, window_times
+from lglrr_cli.labelling.sorting import sort_files
+from lglrr_cli.labelling.stored import as_model, save_results
+from lglrr_cli.support.atomic import write_text
+
+
+class Written(NamedTuple):
+    results: Results
+    paths: list[Path]
+
+
+def write_labelling(
+    labelling: Labelling, destination: Destination, render_page: Callable[[Results, str], str]
+) -> Written:
+    """`render_page` gives the HTML for the stored result and the name of the labels' file."""
+    try:
+        paths = _write_labels(labelling, destination)
+    except OccupiedError:
+        taken, destination = destination.labels, destination.with_free_name()
+        paths = _write_labels(labelling, destination)
+        _warn(f"{taken} was opened or changed meanwhile, so the labels are in {destination.labels}")
+    results = Results.load(destination.results)
+
+    if (page := destination.page).exists() and not is_own_page(page):
+        _warn(f"no page was written, as {page} is no earlier page; use another --out for one")
+    else:
+        with OutputFolder(page.parent).replacing() as staging:
+            write_text(staging / page.name, render_page(results, destination.labels.name))
+        paths.append(page)
+    if model := destination.model:
+        with OutputFolder(model.parent).replacing() as staging:
+            as_model(labelling, results).save(staging / model.name, model.parent)
+            destination.check_model()
+        paths.append(model)
+    if destination.sorting:
+        sort_files(destination.sorting, labelling)
+        paths.append(destination.sorting)
+    return Written(results, paths)
+
+
+def _write_labels(labelling: Labelling, destination: Destination) -> list[Path]:
+    """The tables and the stored result, all or none."""
+    tables = {destination.labels: _labels_table(labelling)}
+    if labelling.dataset.timeline:
+        tables[destination.segments] = pd.DataFrame(segments_of(labelling))[SEGMENT_COLUMNS]
+    folder = OutputFolder(destination.labels.parent)
+    # Earlier segments would contradict these labels.
+    outdated = folder.unchanged([destination.segments.name])
+    # Labels for other samples are no newer version of those that they replace.
+    keeps_earlier = bool(labelling.model_name) and destination.labels.exists()
+    with folder.replacing(outdated, archive_unchanged=keeps_earlier) as staging:
+        for path, table in tables.items():
+            write_csv(table, staging / path.name)
+        save_results(labelling, staging / destination.results.name, folder.path)
+        # Again, as the fit may have taken hours.
+        destination.check_labels(has_segments=destination.segments in tables)
+    if keeps_earlier:
+        _warn(f"the earlier {destination.labels.name} is kept in history/")
+    return [*tables, destination.results]
+
+
+def _labels_table(labelling: Labelling) -> pd.DataFrame:
+    dataset, assignment = labelling.dataset, labelling.assignment
+    table = pd.DataFrame({"sample": dataset.samples.names, "cluster": labelling.labels})
+    table["confidence"] = assignment.confidence.round(3) if assignment else None
+    table["outlier"] = assignment.outliers if assignment else None
+    if dataset.timeline:
+        table[["start", "end"]] = window_times(dataset)[1]
+    return table
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=3)
