@@ -40,6 +40,7 @@ LAYERS = [
     "pairwise",
     "samples",
     "originals",
+    "linalg",
     "support",
     "parameters",
     "arrays",

@@ -6,11 +6,10 @@ A graph of k separate clusters has k Laplacian eigenvalues near zero, and then a
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from sklearn.neighbors import kneighbors_graph
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.neighbours.graphs import component_numbers
+from lglrr_cli.neighbours.graphs import component_numbers, neighbour_graph
+from lglrr_cli.neighbours.search import NeighbourSearch
 from lglrr_cli.spectral.cuts import (
     BALANCE_POWER,
     LEAST_LEAK,
@@ -57,8 +56,8 @@ def likeliest_count(rows: Floats, spectra: Sequence[Sequence[Spectrum]], map: Ma
 
 
 def _separate_parts(rows: Floats) -> int:
-    links = kneighbors_graph(rows, min(_LINKS_FOR_PARTS, len(rows) - 1))
-    return int(component_numbers(sparse.csr_array(links + links.T)).max()) + 1
+    found = NeighbourSearch(rows, "distance").among_themselves(min(_LINKS_FOR_PARTS, len(rows) - 1))
+    return int(component_numbers(neighbour_graph(found.indices)).max()) + 1
 
 
 def _trust(work: tuple[int, list[Spectrum]]) -> float:

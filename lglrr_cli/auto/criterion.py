@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Self, cast
 
 import numpy as np
-from scipy.special import entr
 
 from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.auto.links import link
 from lglrr_cli.auto.survey import survey
 from lglrr_cli.neighbours.graphs import neighbour_graph
 from lglrr_cli.samples import Samples, as_csr
-from lglrr_cli.spectral.cuts import Cut, Spectrum, best_cut
+from lglrr_cli.spectral.cuts import Spectrum, best_cut, measured
 from lglrr_cli.support.tiles import Map
 
 _GRAPHS, _LINKS = 8, 7
@@ -51,7 +50,7 @@ class Criterion:
 
     def __call__(self, labels: Ints) -> float:
         """The logarithm of how many times cleaner than noise the labels cut the graphs."""
-        costs = [_cut(graph, labels, self.k).cost for graph in self.graphs]
+        costs = [measured(graph, labels, self.k).cost for graph in self.graphs]
         return self.noise_cost - float(np.mean(costs))
 
 
@@ -62,15 +61,3 @@ def _strongest(matrix: Matrix, count: int) -> Matrix:
         is_kept = row >= np.sort(row)[-count:][:1]
         row[:] = is_kept / is_kept.sum()
     return directed + directed.T
-
-
-def _cut(graph: Matrix, labels: Ints, k: int) -> Cut:
-    """Any labels as a cut into k. Too few clusters are unbalanced, and a link of a -1 crosses."""
-    owners, others = np.repeat(labels, np.diff(graph.indptr)), labels[graph.indices]
-    weights, is_labelled = graph.data / graph.data.sum(), owners >= 0
-    sizes = np.bincount(owners[is_labelled], weights[is_labelled])
-    if (count := int(np.count_nonzero(sizes))) < 2:
-        return Cut(labels, leak=1, balance=1 / len(labels))
-    crossing = weights[(owners != others) | ~is_labelled].sum()
-    balance = entr(sizes / sizes.sum()).sum() / np.log(max(k, count))
-    return Cut(labels, float(crossing / (1 - sizes @ sizes)), float(balance))

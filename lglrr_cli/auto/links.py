@@ -5,11 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.linalg import ridge_factor
 from lglrr_cli.neighbours.graphs import on_neighbours
-from lglrr_cli.neighbours.search import EXACT_UP_TO, Metric, NeighbourSearch
+from lglrr_cli.neighbours.search import Metric, NeighbourSearch
 from lglrr_cli.support.tiles import Map, slices
 
 # Those by distance suit blobs and curved sheets, and those by angle suit linear subspaces.
@@ -58,11 +58,7 @@ def _by_distance(points: Floats, map: Map) -> dict[str, Links]:
     """A Gaussian kernel on each sample's own scale, and regression with one on the data's scale."""
     centred = points - points.mean(axis=0)
     centred = (centred / (np.sqrt(2 * np.vecdot(centred, centred).mean()) or 1)).astype(np.float32)
-    if len(points) > EXACT_UP_TO:
-        others, recall = _searched(centred, "distance", map)
-    else:
-        nearest = partial(_nearest, centred, np.vecdot(centred, centred) / 2)
-        others, recall = _by_tiles(nearest, points, map), None
+    others, _, recall = _searched(centred, "distance", map)
     squares, *ridges = _by_tiles(partial(_kernel_weights, centred, others), points, map).swapaxes(
         0, 1
     )
@@ -72,13 +68,12 @@ def _by_distance(points: Floats, map: Map) -> dict[str, Links]:
     return {way: _sorted(others, own, recall) for way, own in weights}
 
 
-def _searched(points: Floats, metric: Metric, map: Map) -> tuple[Ints, float]:
-    found = NeighbourSearch(points, metric, width=_AXES_SEARCHED).among_themselves(_SHORTLIST, map)
-    return found.indices, found.recall
-
-
-def _nearest(points: Floats, half_squares: Floats, tile: slice) -> Ints:
-    return _shortlist(points[tile] @ points.T - half_squares, tile)
+def _searched(points: Floats, metric: Metric, map: Map) -> Links:
+    search = NeighbourSearch(points, metric, width=_AXES_SEARCHED)
+    found = search.among_themselves(min(_SHORTLIST, len(points) - 1), map)
+    return Links(
+        found.indices, abs(found.values), None if found.search == "exact" else found.recall
+    )
 
 
 def _kernel_weights(points: Floats, others: Ints, tile: slice) -> Floats:
@@ -94,24 +89,8 @@ def _kernel_weights(points: Floats, others: Ints, tile: slice) -> Floats:
 
 def _by_ridge(points: Floats, ridge: float, map: Map) -> Links:
     """The largest entries of `X (X^T X + ridge I)^-1 X^T`: each sample as a sum of all others."""
-    factor = linalg.cholesky(points.T @ points + ridge * np.eye(points.shape[1]), lower=True)
-    whitened = linalg.solve_triangular(factor, points.T, lower=True).T.astype(np.float32)
-    if len(points) > EXACT_UP_TO:
-        whitened = np.ascontiguousarray(whitened)
-        others, recall = _searched(whitened, "sign-free", map)
-        return _sorted(others, _by_tiles(partial(_products, whitened, others), points, map), recall)
-    both = _by_tiles(partial(_largest_products, whitened), points, map)
-    return _sorted(both[:, 0].astype(np.intp), both[:, 1].astype(np.float32))
-
-
-def _products(points: Floats, others: Ints, tile: slice) -> Floats:
-    return np.abs(np.vecdot(points[others[tile]], points[tile, None]))
-
-
-def _largest_products(points: Floats, tile: slice) -> Floats:
-    products = np.abs(points[tile] @ points.T)
-    others = _shortlist(products, tile)
-    return np.stack([others, np.take_along_axis(products, others, axis=1)], axis=1)
+    factor = ridge_factor(points, points.T @ points, ridge).astype(np.float32, order="C")
+    return _sorted(*_searched(factor, "sign-free", map))
 
 
 def _sparse_weights(points: Floats, others: Ints, tile: slice) -> Floats:
@@ -123,13 +102,6 @@ def _sparse_weights(points: Floats, others: Ints, tile: slice) -> Floats:
         ridges = _SPARSITY / (weights + 1e-4) * np.eye(others.shape[1], dtype=np.float32)
         weights = np.abs(np.linalg.solve(gram + ridges, towards))
     return weights[:, :, 0]
-
-
-def _shortlist(scores: Floats, tile: slice) -> Ints:
-    """The columns of each row's highest scores, but for the sample's own."""
-    np.fill_diagonal(scores[:, tile], -np.inf)
-    count = min(_SHORTLIST, scores.shape[1] - 1)
-    return np.argpartition(scores, -count, axis=1)[:, -count:].copy()
 
 
 def _by_tiles(work: Callable[[slice], Floats], points: Floats, map: Map) -> Floats:

@@ -9,8 +9,9 @@ from numpy.random import Generator
 from scipy import linalg, sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
-from lglrr_cli.geometry.overlaps import overlaps, projection_kernel
-from lglrr_cli.prediction.views import View, unit_rows
+from lglrr_cli.geometry.overlaps import projection_kernel, projection_products
+from lglrr_cli.linalg import column_moments, principal_axes, unit_rows
+from lglrr_cli.prediction.views import View
 from lglrr_cli.support.tiles import Map, slices
 
 MOST_AXES, _WHITENED_AXES = 400, 200
@@ -52,19 +53,12 @@ class Coordinates:
     @classmethod
     def of(cls, rows: Floats, sample: Ints, zscore: bool) -> Self:
         """The axes are those of `rows[sample]`."""
-        centre = rows.mean(axis=0)
-        peaks = np.maximum(rows.max(axis=0) - centre, centre - rows.min(axis=0))
-        varies = peaks > 1e-14 * np.abs(centre)
+        centre, deviations = column_moments(rows)
         if zscore:
-            peaks = np.where(varies, peaks, np.inf)
-            parts = slices(len(centre), max(_NUMBERS_A_TILE // len(rows), 8))
-            deviations = [
-                np.std((rows[:, part] - centre[part]) / peaks[part], axis=0) for part in parts
-            ]
-            scale = np.where(varies, np.concatenate(deviations), 1) * peaks
+            scale = np.where(deviations > 0, deviations, np.inf)
         else:
-            scale = np.full(len(centre), peaks.max() or 1)  # Keeps the squares in range.
-        axes, spreads = _principal_axes((rows[sample] - centre) / scale)
+            scale = np.full(len(centre), deviations.max() or 1)  # Keeps the squares in range.
+        axes, spreads = principal_axes((rows[sample] - centre) / scale, MOST_AXES)
         return cls(View(centre, scale, axes)(rows), centre, scale, axes, spreads)
 
     def points(self, scaling: Scaling) -> Floats:
@@ -108,7 +102,7 @@ def as_table(points: Matrix, sample: Ints, map: Map) -> Floats:
         if is_sparse:
             return (some @ chosen.T).toarray()
         tiles = [some[tile] for tile in slices(len(some), 1 + 200 // points.shape[2])]
-        return np.concatenate(list(map(partial(_projections, chosen), tiles)))
+        return np.concatenate(list(map(partial(projection_products, right=chosen), tiles)))
 
     among = kernel(chosen) if is_sparse else projection_kernel(chosen, map)
     values, vectors = np.linalg.eigh(among)
@@ -118,16 +112,3 @@ def as_table(points: Matrix, sample: Ints, map: Map) -> Floats:
         return among @ axes
     parts = slices(n, _NUMBERS_A_TILE // len(sample))
     return np.concatenate([kernel(points[part]) @ axes for part in parts])
-
-
-def _projections(sample: Floats, bases: Floats) -> Floats:
-    return np.square(overlaps(bases, sample)).sum(axis=(2, 3))
-
-
-def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
-    """The axes as columns, the widest first, and the singular values."""
-    is_wide = len(rows) < rows.shape[1]
-    squares, vectors = np.linalg.eigh(rows @ rows.T if is_wide else rows.T @ rows)
-    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:MOST_AXES]
-    spreads = np.sqrt(squares[kept])
-    return (rows.T @ vectors[:, kept] / spreads if is_wide else vectors[:, kept]), spreads

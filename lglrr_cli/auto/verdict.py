@@ -9,7 +9,8 @@ from numpy.random import Generator
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.auto.scalings import Coordinates
-from lglrr_cli.spectral.cuts import LEAST_LEAK, Cut, random_k_means
+from lglrr_cli.solvers.kmeans import k_means
+from lglrr_cli.spectral.cuts import LEAST_LEAK, Cut
 
 Structure = Literal["clear", "weak", "none"]
 
@@ -112,7 +113,7 @@ def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generat
 
 def _spread_within(points: Floats, k: int, rng: Generator) -> float:
     """The share of the variance that k-means leaves within its clusters."""
-    labels = random_k_means(points, k, int(rng.integers(2**31)))
+    labels = k_means(points, k, int(rng.integers(2**31)))
     within = sum(
         np.var(points[labels == c], axis=0).sum() * np.mean(labels == c) for c in set(labels)
     )

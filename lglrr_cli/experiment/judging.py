@@ -80,12 +80,9 @@ def _criterion(
 
 def _points(stages: StageCache, draw: DataDraw, k: int, map: Map) -> tuple[Matrix, Ints]:
     """The distinct samples as `auto` sees them, and their positions."""
-    for merging in (True, "exact"):
-        chain = AutoCluster(merge_duplicates=merging).chain(draw.features)
-        outputs, _ = stages.run(chain[: [stage.name for stage in chain].index("points") + 1], map)
-        if not outputs["selection"].merges_clusters(k):
-            break
-    return outputs["points"].values, outputs["selection"].kept
+    method, distinct = AutoCluster(k).merging_copies(stages, draw.features)
+    chain = [*method.input_stages(draw.features), *AutoCluster().point_stages()]
+    return stages.output(chain, map).values, distinct.kept
 
 
 def _agreements(

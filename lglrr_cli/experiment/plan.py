@@ -18,6 +18,7 @@ from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import Results, provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
 from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.room import require_room
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import PAIRWISE, Kind
 from lglrr_cli.support.fingerprints import library_digest, source_digest, value_digest
@@ -51,7 +52,9 @@ class Cell:
         return self.estimator.memory(self.draw.n_samples, self.sample_size)
 
     def require_room(self, limit: int | None = None) -> None:
-        self.estimator.require_room(self.draw.n_samples, self.sample_size, self.method.label, limit)
+        require_room(
+            self.estimator, self.draw.n_samples, self.sample_size, self.method.label, limit
+        )
 
     @property
     def row(self) -> dict[str, Any]:

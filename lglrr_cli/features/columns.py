@@ -7,11 +7,9 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.features.base import SAME_KIND, FrameFeature, as_rows
+from lglrr_cli.linalg import column_moments
 from lglrr_cli.parameters import documented
 from lglrr_cli.samples import Samples
-
-# A spread this far below a column's largest value is rounding error.
-_ROUNDING = 1e-13
 
 
 @documented
@@ -30,11 +28,7 @@ class ZScore(FrameFeature):
 
     def learn(self, samples: Samples) -> None:
         rows = as_rows(np.concatenate(samples.data) if samples.kind == "sets" else samples.data)
-        peaks = np.abs(rows).max(axis=0)
-        rows /= np.where(peaks > 0, peaks, 1)  # Keeps the squares in range.
-        spreads = rows.std(axis=0)
-        self.mean_ = peaks * rows.mean(axis=0)
-        self.scale_ = np.where(spreads > _ROUNDING, peaks * spreads, 0)
+        self.mean_, self.scale_ = column_moments(rows)
 
     def apply_to_frames(self, frames: Any) -> Array:
         rows = as_rows(frames)

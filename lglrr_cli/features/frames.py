@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lglrr_cli.arrays import Array, Floats
+from lglrr_cli.arrays import Array
 from lglrr_cli.features.base import AS_VECTORS, SAME_KIND, FrameFeature, as_rows
+from lglrr_cli.linalg import unit_rows
 from lglrr_cli.parameters import documented
 from lglrr_cli.samples import Shape
 
@@ -21,7 +22,7 @@ class Unit(FrameFeature):
     keeps_columns = True
 
     def apply_to_frames(self, frames: Any) -> Array:
-        return _to_length(as_rows(frames), 1).reshape(np.shape(frames))
+        return unit_rows(as_rows(frames)).reshape(np.shape(frames))
 
 
 @documented
@@ -37,7 +38,7 @@ class Standardize(FrameFeature):
         # Exact for a constant row, whose mean may be off by a rounding error that would blow up.
         rows -= rows[:, :1].copy()
         rows -= rows.mean(axis=1, keepdims=True)
-        return _to_length(rows, np.sqrt(rows.shape[1])).reshape(np.shape(frames))
+        return (unit_rows(rows) * np.sqrt(rows.shape[1])).reshape(np.shape(frames))
 
 
 @documented
@@ -53,11 +54,3 @@ class Ones(FrameFeature):
 
     def frame_shape_after(self, shape: Shape) -> Shape:
         return (prod(shape) + 1,)
-
-
-def _to_length(rows: Floats, length: float) -> Floats:
-    """Scales `rows` in place."""
-    peaks = np.abs(rows).max(axis=1, keepdims=True)
-    rows /= np.where(peaks > 0, peaks, 1)  # Squares of very large or small numbers would overflow.
-    rows *= length / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
-    return rows

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from scipy.linalg import eigh
 
 from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import AS_VECTORS, FrameFeature, as_rows
+from lglrr_cli.linalg import largest_magnitude, principal_axes
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.samples import Samples, Shape
 
@@ -46,12 +46,12 @@ class PCA(FrameFeature):
         self.mean_ = rows.mean(axis=0)
         if self.centre != "uncentred":
             rows -= self.mean_
-        rows /= max(rows.max(), -rows.min()) or 1  # Keeps the squares in range.
-        self.components_ = _principal_axes(rows, self.components)
-        if self.whiten:
-            spreads = np.linalg.norm(rows @ self.components_.T, axis=0)
-            real = spreads > 0
-            self.components_[real] *= (spreads[0] / spreads[real, None]) ** self.whiten
+        rows /= largest_magnitude(rows) or 1  # Keeps the squares in range.
+        axes, spreads = principal_axes(rows, self.components)
+        # An eigenvector's sign is arbitrary, and differs between LAPACK builds.
+        signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(spreads))])
+        self.components_ = np.zeros((self.components, rows.shape[1]))
+        self.components_[: len(spreads)] = (axes * signs * (spreads[:1] / spreads) ** self.whiten).T
 
     def apply_to_frames(self, frames: Any) -> Array:
         rows = as_rows(frames)
@@ -61,16 +61,3 @@ class PCA(FrameFeature):
 
     def frame_shape_after(self, shape: Shape) -> Shape:
         return (self.components,)
-
-
-def _principal_axes(rows: Floats, count: int) -> Floats:
-    """The leading right singular vectors as rows, from the smaller Gram matrix; zeros past rank."""
-    wide = len(rows) < rows.shape[1]
-    gram = rows @ rows.T if wide else rows.T @ rows
-    values, vectors = eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))
-    values, vectors = values[::-1], vectors[:, ::-1].T
-    real = values > values[0] * len(gram) * np.finfo(float).eps
-    axes = np.zeros((count, rows.shape[1]))
-    axes[real] = vectors[real] @ rows / np.sqrt(values[real, None]) if wide else vectors[real]
-    # An eigenvector's sign is arbitrary, and differs between LAPACK builds.
-    return axes * np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])[:, None]

@@ -33,8 +33,14 @@ def triangle_tiles(n: int, p: int) -> list[tuple[slice, slice]]:
     return [(rows, columns) for i, rows in enumerate(strips) for columns in strips[i:]]
 
 
+def projection_products(left: Floats, right: Floats) -> Floats:
+    """`||left[i]^T right[j]||_F^2`, the inner products of the projection matrices."""
+    products = overlaps(left, right)
+    return np.einsum("ijab,ijab->ij", products, products)
+
+
 def projection_kernel(bases: Floats, map: Map = map) -> Floats:
-    """`K_ij = ||U_i^T U_j||_F^2`, the inner products of the projection matrices."""
+    """`projection_products` of all pairs."""
     n, _, p = bases.shape
     kernel, tiles = np.empty((n, n)), triangle_tiles(n, p)
     blocks = map(partial(_kernel_tile, bases.mT), tiles)
@@ -44,5 +50,4 @@ def projection_kernel(bases: Floats, map: Map = map) -> Floats:
 
 
 def _kernel_tile(vectors: Floats, tile: tuple[slice, slice]) -> Floats:
-    products = overlaps(vectors[tile[0]].mT, vectors[tile[1]].mT)
-    return np.einsum("ijab,ijab->ij", products, products)
+    return projection_products(vectors[tile[0]].mT, vectors[tile[1]].mT)

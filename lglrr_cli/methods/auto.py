@@ -21,9 +21,8 @@ from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.embed import DEFAULT_MODEL
 from lglrr_cli.features.image_models import digest_at_hand, has_vision
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
-from lglrr_cli.methods.base.distinct import Selection
-from lglrr_cli.methods.base.sets import as_set_samples, bases_of, used_pixels
-from lglrr_cli.methods.base.stages import Stage, StageCache
+from lglrr_cli.methods.base.sets import as_set_samples, bases_of, by_overlap, used_pixels
+from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.lglrr import LGLRR
 from lglrr_cli.methods.picture_choice import PictureChoice, PictureFeatureName, choose_feature
 from lglrr_cli.neighbours.search import EXACT_UP_TO
@@ -74,7 +73,7 @@ class AutoCluster(Clusterer):
     recall_: float = field(init=False)
     """The least share of the true neighbours that a search found, on a sample."""
 
-    def stages(self) -> list[Stage]:
+    def point_stages(self) -> list[Stage]:
         settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
         of_pictures = settings | {"allowed": self._allowed_features(), "p": self.p}
         return [
@@ -87,6 +86,12 @@ class AutoCluster(Clusterer):
                 fitted=_keep_picture,
             ),
             Stage("points", _points, ("picture",), {"p": self.p}, tiled=True, fitted=_keep_points),
+        ]
+
+    def stages(self) -> list[Stage]:
+        settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
+        return [
+            *self.point_stages(),
             Stage("survey", _survey, ("points",), settings, tiled=True),
             Stage(
                 "choice",
@@ -96,7 +101,9 @@ class AutoCluster(Clusterer):
                 tiled=True,
                 costly=True,
                 fitted=_explain,
+                confidence=lambda choice: choice.agreement,
             ),
+            Stage("views", _views, ("survey", "points", "choice"), references=_references),
             Stage("labels", _labels, ("choice",)),
         ]
 
@@ -133,32 +140,6 @@ class AutoCluster(Clusterer):
                 raise InputError("the images differ in size; bring them to one size first")
             return Samples(np.asarray(X), kind, row_numbers(len(X)))
         return as_set_samples(X, kind)
-
-    def _references(self, outputs: dict[str, Any]) -> tuple[Reference, ...]:
-        """The scalings that had most votes, each with the kind of nearness that it had them for."""
-        points, labels = self.reference_, self.reference_labels_
-        if points.ndim == 3:
-            return super()._references(outputs)
-        if sparse.issparse(points):
-            return (Reference(View(unit=True)(points), labels, "angle", View(unit=True)),)
-        votes = Counter((one.scaling, one.way in BY_ANGLE) for one in outputs["choice"].voters)
-        count = _MOST_REFERENCES if len(points) <= _SAMPLES_FOR_SEVERAL_REFERENCES else 1
-        references = []
-        for (scaling, is_by_angle), _ in votes.most_common(count):
-            view = outputs["survey"].tables[scaling.zscore].view(scaling)
-            references.append(
-                Reference(view(points), labels, "angle" if is_by_angle else "distance", view)
-            )
-        return tuple(references) or (Reference(points, labels, "distance"),)
-
-    def _keep_predictor(
-        self, cache: StageCache, outputs: dict[str, Any], selection: Selection
-    ) -> None:
-        super()._keep_predictor(cache, outputs, selection)
-        agreement = outputs["choice"].agreement[selection.position]
-        self.predictor_ = replace(
-            self.predictor_, confidence=np.where(self.labels_ < 0, 0, agreement)
-        )
 
 
 class _Points(NamedTuple):
@@ -240,6 +221,28 @@ def _explain(choice: Choice) -> dict[str, Any]:
         "search_": "exact" if choice.recall is None else "approximate",
         "recall_": 1.0 if choice.recall is None else choice.recall,
     }
+
+
+def _views(found: Survey, points: _Points, choice: Choice) -> Any:
+    return found, points.values, choice
+
+
+def _references(outputs: Any, labels: Ints) -> list[Reference]:
+    """The scalings that had most votes, each with the kind of nearness that it had them for."""
+    found, points, choice = outputs
+    if points.ndim == 3:
+        return by_overlap(points, labels)
+    if sparse.issparse(points):
+        return [Reference(View(unit=True)(points), labels, "angle", View(unit=True))]
+    votes = Counter((one.scaling, one.way in BY_ANGLE) for one in choice.voters)
+    count = _MOST_REFERENCES if len(points) <= _SAMPLES_FOR_SEVERAL_REFERENCES else 1
+    references = []
+    for (scaling, is_by_angle), _ in votes.most_common(count):
+        view = found.tables[scaling.zscore].view(scaling)
+        references.append(
+            Reference(view(points), labels, "angle" if is_by_angle else "distance", view)
+        )
+    return references or [Reference(points, labels, "distance")]
 
 
 def _labels(choice: Choice) -> Ints:

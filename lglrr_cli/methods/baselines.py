@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from scipy import sparse
 from sklearn import cluster
-from sklearn.neighbors import NearestNeighbors
 
 from lglrr_cli.arrays import Ints, Matrix
+from lglrr_cli.linalg import largest_magnitude
 from lglrr_cli.methods.base import neighbours
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
 from lglrr_cli.neighbours.graphs import neighbour_graph
+from lglrr_cli.neighbours.search import NeighbourSearch
 from lglrr_cli.parameters import allowed, documented
+from lglrr_cli.support.tiles import Map
 
 NeighbourCount = Annotated[int | None, allowed(ge=1, grid=(3, 5, 7, 10, 15, 20, 30, 50))]
 _MOST_NEIGHBOURS_BY_DEFAULT = 10
@@ -48,7 +49,7 @@ class KNN(VectorClusterer, GraphClusterer):
         settings = self.values_of("n_neighbors", "n_clusters")
         return [
             self.vector_stage(),
-            Stage("neighbours", _neighbours, ("vectors",), settings, costly=True),
+            Stage("neighbours", _neighbours, ("vectors",), settings, tiled=True, costly=True),
             affinity_stage(neighbour_graph, "neighbours"),
             self.cut_stage(),
         ]
@@ -91,21 +92,12 @@ def neighbour_count(stated: int | None, n_samples: int, n_clusters: int) -> int:
     return stated or min(neighbours.count(None, n_samples, n_clusters), _MOST_NEIGHBOURS_BY_DEFAULT)
 
 
-def _neighbours(vectors: Matrix, n_neighbors: int | None, n_clusters: int) -> Ints:
+def _neighbours(vectors: Matrix, n_neighbors: int | None, n_clusters: int, map: Map) -> Ints:
     count = neighbour_count(n_neighbors, vectors.shape[0], n_clusters)
-    search = NearestNeighbors(n_neighbors=count).fit(_near_unit_scale(vectors))
-    return search.kneighbors(return_distance=False)
+    return NeighbourSearch(vectors, "distance", search="exact").among_themselves(count, map).indices
 
 
 def _kmeans(vectors: Matrix, **settings: int) -> Ints:
-    return cluster.KMeans(**settings, copy_x=False).fit_predict(_near_unit_scale(vectors))
-
-
-def _near_unit_scale(vectors: Matrix) -> Matrix:
-    """`vectors` times a power of two, which is exact, so that distances stay within range."""
-    exponent = -np.frexp(max(vectors.max(), -vectors.min()))[1]
-    if not sparse.issparse(vectors):
-        return np.ldexp(vectors, exponent)
-    scaled = vectors.copy()
-    scaled.data = np.ldexp(scaled.data, exponent)
-    return scaled
+    # A power of two scales exactly, and keeps the distances within range.
+    scaled = vectors * 2.0 ** -np.frexp(largest_magnitude(vectors))[1]
+    return cluster.KMeans(**settings, copy_x=False).fit_predict(scaled)

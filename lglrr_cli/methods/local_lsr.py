@@ -1,20 +1,20 @@
 """Least squares regression on neighbours alone, for very many samples."""
 
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from lglrr_cli.arrays import Floats
+from lglrr_cli.linalg import unit_rows
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.neighbours import check_count
 from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
 from lglrr_cli.methods.lsr import LSR, Ridge
 from lglrr_cli.neighbours.graphs import component_numbers, on_neighbours
-from lglrr_cli.neighbours.search import Neighbours, NeighbourSearch
+from lglrr_cli.neighbours.search import Neighbours, NeighbourSearch, Search
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.prediction.views import View
 from lglrr_cli.solvers.local_lsr import local_ridges
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.spectral.affinities import affinity_memory
@@ -45,7 +45,7 @@ class LocalLSR(VectorClusterer, SelfExpressiveClusterer):
     n_nonzero: Annotated[int | None, allowed(ge=1, grid=(3, 5, 10))] = None
     """The largest coefficients kept for each sample; by default 5, or more if the graph would
     fall into too many parts."""
-    search: Literal["auto", "exact", "approximate"] = "auto"
+    search: Search = "auto"
     """How neighbours are found; auto is exact up to 10,000 samples."""
     spare_eigenvectors: Annotated[int, allowed(ge=0, le=20)] = 3
     """The cut tries up to so many more eigenvectors than clusters, and keeps the cleanest."""
@@ -88,11 +88,10 @@ class LocalLSR(VectorClusterer, SelfExpressiveClusterer):
 
 
 def _search(
-    vectors: Floats, n_neighbors: int | None, search: str, random_state: int, map: Map
+    vectors: Floats, n_neighbors: int | None, search: Search, random_state: int, map: Map
 ) -> Neighbours:
-    exact = None if search == "auto" else search == "exact"
-    directions = View(unit=True)(vectors)
-    fitted = NeighbourSearch(directions, "sign-free", random_state, exact, _PROBES, _AXES_SEARCHED)
+    directions = unit_rows(vectors)
+    fitted = NeighbourSearch(directions, "sign-free", random_state, search, _PROBES, _AXES_SEARCHED)
     return fitted.among_themselves(n_neighbors or min(_NEIGHBOURS, len(vectors) - 1), map)
 
 

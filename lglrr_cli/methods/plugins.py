@@ -15,17 +15,14 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
-from lglrr_cli.auto.survey import Survey
 from lglrr_cli.errors import InputError, unknown
-from lglrr_cli.features import Features
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
-from lglrr_cli.methods.base.stages import Stage, StageCache
+from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer, as_vectors
 from lglrr_cli.pairwise import as_pairwise
 from lglrr_cli.parameters import parameters
-from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr, row_numbers
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.support.plugins import (
@@ -36,7 +33,6 @@ from lglrr_cli.support.plugins import (
     takes,
     wrap,
 )
-from lglrr_cli.support.tiles import Map
 from lglrr_cli.support.words import dimensions
 
 _SUPPLIED = ("n_clusters", "random_state")
@@ -127,17 +123,6 @@ class Plugin(Clusterer):
             return as_pairwise(super()._as_samples(X, reset), kind)
         data = as_sets(X) if kind == "sets" else np.asarray(X)
         return Samples(data, kind, row_numbers(len(data)))
-
-    def _survey(self, cache: StageCache, features: Features, map: Map) -> Survey:
-        if self._allows_nan():  # The search for the number of clusters does not.
-            cache = StageCache(replace(cache.source, has_missing=True).filled())
-        return super()._survey(cache, features, map)
-
-    def _references(self, outputs: dict[str, Any]) -> tuple[Reference, ...]:
-        """None where entries are missing, as only the plug-in knows how to compare such samples."""
-        if any(np.isnan(array).any() for array in outputs["samples"].arrays()):
-            return ()
-        return super()._references(outputs)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
-from sklearn.neighbors import NearestNeighbors
+import numpy as np
 from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.linalg import smallest
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.baselines import NeighbourCount, neighbour_count
@@ -63,8 +64,8 @@ class Precomputed(GraphClusterer):
 def _graph(samples: Samples, n_neighbors: int | None, n_clusters: int) -> Matrix:
     if samples.kind == "distances":
         count = neighbour_count(n_neighbors, len(samples), n_clusters)
-        search = NearestNeighbors(n_neighbors=count, metric="precomputed").fit(samples.data)
-        return neighbour_graph(search.kneighbors(return_distance=False))
+        to_others = samples.data + np.diag(np.full(len(samples), np.inf))
+        return neighbour_graph(smallest(to_others, count))
     if n_neighbors:
         raise InputError(
             "n_neighbors has no effect, as affinities are cut as they are; leave it out"

@@ -3,11 +3,10 @@
 from math import isqrt
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.neighbours.graphs import component_numbers, on_neighbours
-from lglrr_cli.neighbours.search import EXACT_UP_TO, NeighbourSearch
+from lglrr_cli.neighbours.search import NeighbourSearch
 from lglrr_cli.support.tiles import slices
 
 # Copies are this many times closer than the next point, and than the usual spacing.
@@ -32,24 +31,18 @@ def copy_groups(points: Floats) -> Ints:
     if largest < 3:
         return alone
     lengths, centred = np.linalg.norm(points, axis=1), points - points.mean(axis=0)
-    search = NearestNeighbors(n_neighbors=largest + 1, algorithm="brute").fit(centred)
-    rounding = 1e-6 * np.abs(centred).max() + np.finfo(float).tiny
-
-    def nearest(rows: Ints) -> tuple[Floats, Ints]:
-        """Each point comes first among its own neighbours, unless rounding lets a copy tie."""
-        distances, neighbours = search.kneighbors(centred[rows])
-        return np.maximum(distances[:, 1:], rounding), neighbours
-
     probes = alone[:: 1 + n // _PROBES] if n > 5 * _PROBES else alone
-    distances, neighbours = nearest(probes)
+    search = NeighbourSearch(centred, "distance", search="exact")
+    neighbours = search.query(centred[probes], largest + 1).indices
+    distances = _distances(centred, probes, neighbours)
     counts = _count_copies(distances, lengths[probes])
     least = _LEAST_SHARE if len(probes) < n else 0
     if np.mean(counts > 0) <= max(least, _ABOVE_CHANCE * _chance_share(distances, counts)):
         return alone
     if len(probes) < n:
-        distances, neighbours = (
-            nearest(alone) if n <= EXACT_UP_TO else _roughly_nearest(centred, largest, rounding)
-        )
+        others = NeighbourSearch(centred, "distance").among_themselves(largest).indices
+        neighbours = np.column_stack([alone, others])
+        distances = _distances(centred, alone, neighbours)
         counts = _count_copies(distances, lengths)
     # Two groups that lie side by side leave no gap, but they are as tight as the others.
     widths = distances[counts > 0, counts[counts > 0] - 1]
@@ -60,14 +53,13 @@ def copy_groups(points: Floats) -> Ints:
     return _linked(neighbours, np.where(too_large, counts, np.maximum(counts, within)))
 
 
-def _roughly_nearest(points: Floats, count: int, rounding: float) -> tuple[Floats, Ints]:
-    """Each point's distances to `count` others; and itself, followed by those."""
-    others = NeighbourSearch(points, "distance").among_themselves(count).indices
-    distances = np.empty(others.shape)
-    for tile in slices(len(points), 128):
-        offsets = points[others[tile]] - points[tile, None]
+def _distances(points: Floats, rows: Ints, neighbours: Ints) -> Floats:
+    """From these rows to their `neighbours`, rising, without the first, which is the row itself."""
+    distances = np.empty(neighbours.shape)
+    for tile in slices(len(rows), 128):
+        offsets = points[neighbours[tile]] - points[rows[tile], None]
         distances[tile] = np.sort(np.sqrt(np.vecdot(offsets, offsets)))
-    return distances.clip(rounding), np.column_stack([np.arange(len(points)), others])
+    return distances[:, 1:].clip(1e-6 * np.abs(points).max() + np.finfo(float).tiny)
 
 
 def _count_copies(distances: Floats, lengths: Floats) -> Ints:

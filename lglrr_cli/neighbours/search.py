@@ -6,7 +6,7 @@ so time grows about as the number of points. Recall falls slowly instead, and is
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
@@ -15,20 +15,26 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.linalg import largest_magnitude, smallest
 from lglrr_cli.samples import as_dense
 from lglrr_cli.support.tiles import Map, slices
 
 # Nearest is the least distance, the largest inner product, or the largest in magnitude.
 Metric = Literal["distance", "product", "sign-free"]
 
-EXACT_UP_TO = 10_000
+Search = Literal["auto", "exact", "approximate"]
+
+# Up to so many vectors, and bases, comparing all pairs is about as quick.
+EXACT_UP_TO, BASES_EXACT_UP_TO = 10_000, 5000
 _LIST_LENGTH = 128
 _TRAINING_POINTS_A_LIST, _TRAINING_ROUNDS = 24, 5
 # Above this, a graph finds a point's lists: trying all would make the search quadratic.
-_MOST_LISTS_TRIED = 4096
+MOST_LISTS_TRIED = 4096
 _QUERIES_A_TILE = 2048
 _RECALL_SAMPLE, _AXES_SAMPLE = 200, 10_000
-# Axes miss a row if they keep this much of the usual share of its energy. So many may be missed.
+# Axes miss a row if they keep this much of the usual share of its energy. At most 0.5% of the
+# rows may project so poorly.
 _MISSED_BELOW, _MOST_MISSED = 0.25, 0.005
 
 
@@ -36,6 +42,8 @@ _MISSED_BELOW, _MOST_MISSED = 0.25, 0.005
 class Neighbours:
     indices: Ints
     """A row for each query, nearest first."""
+    values: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    """For a search by products, those with the query, along the axes that were searched."""
     search: Literal["exact", "approximate"] = "exact"
     recall: float = 1.0
     """The share of the true neighbours that were found, on a sample of the queries."""
@@ -45,8 +53,15 @@ class Neighbours:
         return {"search_": self.search, "recall_": self.recall}
 
 
+def is_exact(n_points: int, search: Search = "auto", of_bases: bool = False) -> bool:
+    """Whether a search compares all pairs. This is the one place that decides."""
+    if search != "auto":
+        return search == "exact"
+    return n_points <= (BASES_EXACT_UP_TO if of_bases else EXACT_UP_TO)
+
+
 class NeighbourSearch:
-    """Fitted to the rows of `points`; `exact` by default if they are at most `EXACT_UP_TO`.
+    """Fitted to the rows of `points`.
 
     An approximate query reads `probes` lists of about 128 points, or more if it asks for many
     neighbours. With `width` it sees only principal axes, at least so many, which sparse rows need;
@@ -58,16 +73,16 @@ class NeighbourSearch:
         points: Matrix,
         metric: Metric,
         seed: int = 0,
-        exact: bool | None = None,
+        search: Search = "auto",
         probes: int = 12,
         width: int | None = None,
     ) -> None:
         self.metric, self.seed, self.probes = metric, seed, probes
-        self.exact = points.shape[0] <= EXACT_UP_TO if exact is None else exact
+        self.exact = is_exact(points.shape[0], search)
         # Around the origin and at unit scale, float32 loses nothing that matters.
         is_moved = metric == "distance" and not sparse.issparse(points)
         self._origin = points.mean(axis=0) if is_moved else 0
-        self._scale = max(points.max(), -points.min()) or 1
+        self._scale = largest_magnitude(points) or 1
         self._points, self._axes = self._placed(points), None
         if self.exact:
             return
@@ -105,66 +120,69 @@ class NeighbourSearch:
         is_own, n_points = queries is None, self._points.shape[0]
         n = n_points if queries is None else queries.shape[0]
         if not 0 < count <= n_points - is_own:
-            raise ValueError(f"{n_points} points cannot give {count} neighbours")
+            raise InputError(f"too few distinct samples (n_samples={n_points}) to find neighbours")
         # Points of one list read the same lists, which then stay in the processor's cache.
         order = self._order if is_own and not self.exact else np.arange(n)
         tiles = [order[tile] for tile in slices(n, _QUERIES_A_TILE)]
         tasks = [(rows, None if queries is None else queries[rows]) for rows in tiles]
         indices = np.empty((n, count), dtype=np.intp)
+        values = np.empty((n, count * (self.metric != "distance")))
         found = map(partial(_search_tile, self, count, self.exact), tasks)
-        for rows, nearest in zip(tiles, found, strict=True):
-            indices[rows] = nearest
+        for rows, (nearest, products) in zip(tiles, found, strict=True):
+            indices[rows], values[rows] = nearest, products[:, : values.shape[1]]
+        if self.metric != "distance":
+            values *= self._scale**2
         if self.exact or not n:
-            return Neighbours(indices)
+            return Neighbours(indices, values)
         # A stream of its own: the points that trained the lists would flatter them.
         rows = np.random.default_rng([self.seed, 1]).permutation(n)[:_RECALL_SAMPLE]
-        true = _search_tile(self, count, True, (rows, None if queries is None else queries[rows]))
+        task = rows, None if queries is None else queries[rows]
+        true, _ = _search_tile(self, count, True, task)
         recall = (true[:, :, None] == indices[rows, None, :]).any(axis=2).mean()
-        return Neighbours(indices, "approximate", float(recall))
+        return Neighbours(indices, values, "approximate", float(recall))
 
-    def _try_all(self, queries: Matrix, count: int) -> Ints:
-        points, found = self._points, []
+    def _try_all(self, queries: Matrix, count: int) -> tuple[Ints, Floats]:
+        points, found, values = self._points, [], []
         halves = row_norms(points, squared=True) / 2 if self.metric == "distance" else 0
-        for tile in slices(queries.shape[0], max(2**20 // points.shape[0], 64)):
-            costs = as_dense(-queries[tile] @ points.T)
-            if self.metric == "sign-free":
-                np.negative(np.abs(costs, out=costs), out=costs)
-            costs += halves
-            best = np.argpartition(costs, count - 1)[:, :count]
-            order = np.lexsort((best, np.take_along_axis(costs, best, axis=1)))
-            found.append(np.take_along_axis(best, order, axis=1))
-        return np.vstack(found)
+        for tile in slices(queries.shape[0], max(2**20 // points.shape[0], 128)):
+            products = as_dense(queries[tile] @ points.T)
+            costs = -np.abs(products) if self.metric == "sign-free" else halves - products
+            found.append(smallest(costs, count))
+            values.append(np.take_along_axis(products, found[-1], axis=1))
+        return np.vstack(found), np.vstack(values)
 
-    def _read_lists(self, queries: Matrix, count: int, probes: int) -> Ints:
+    def _read_lists(self, queries: Matrix, count: int, probes: int) -> tuple[Ints, Floats]:
         with _faiss() as faiss:
             settings = faiss.SearchParametersIVF(nprobe=probes)
-            found = self._file.search(self._narrowed(queries), count, params=settings)[1]
+            values, found = self._file.search(self._narrowed(queries), count, params=settings)
         indices = found % self._points.shape[0]
+        values[found != indices] *= -1
         # The lists held too few points, or so few that one came with both its signs.
-        is_short = (found[:, -1] < 0) | (np.diff(np.sort(indices)) == 0).any(axis=1)
-        if is_short.any() and probes < self._file.nlist:
-            indices[is_short] = self._read_lists(queries[is_short], count, 4 * probes)
-        elif is_short.any():
-            indices[is_short] = self._try_all(queries[is_short], count)
-        return indices
+        short = (found[:, -1] < 0) | (np.diff(np.sort(indices)) == 0).any(axis=1)
+        if short.any() and probes < self._file.nlist:
+            indices[short], values[short] = self._read_lists(queries[short], count, 4 * probes)
+        elif short.any():
+            indices[short], values[short] = self._try_all(queries[short], count)
+        return indices, values
 
 
 def _search_tile(
     search: NeighbourSearch, count: int, exact: bool, task: tuple[Ints, Matrix | None]
-) -> Ints:
+) -> tuple[Ints, Floats]:
     """The neighbours of these queries, or without any, of the points in these rows."""
     rows, given = task
     queries, wanted = (search._points[rows], count + 1) if given is None else (given, count)
     if exact:
-        found = search._try_all(queries, wanted)
+        found, values = search._try_all(queries, wanted)
     else:
-        found = search._read_lists(queries, wanted, max(search.probes, 8 * count // _LIST_LENGTH))
+        probes = max(search.probes, 8 * count // _LIST_LENGTH)
+        found, values = search._read_lists(queries, wanted, probes)
     if given is not None:
-        return found
-    # A point need not be its own nearest: it may have twins, or be short.
-    is_dropped = found == rows[:, None]
-    is_dropped[:, -1] |= ~is_dropped.any(axis=1)
-    return found[~is_dropped].reshape(len(rows), count)
+        return found, values
+    # A point need not be its own nearest: it may have duplicates, or be short.
+    is_kept = found != rows[:, None]
+    is_kept[:, -1] &= ~is_kept.all(axis=1)
+    return found[is_kept].reshape(-1, count), values[is_kept].reshape(-1, count)
 
 
 def _axes_for_all(rows: Matrix, width: int, seed: int) -> Floats | None:
@@ -197,7 +215,7 @@ def _inverted_file(points: Floats, metric: Metric, seed: int) -> tuple[Any, Ints
         from faiss.contrib.ivf_tools import add_preassigned
 
         measure = faiss.METRIC_L2 if metric == "distance" else faiss.METRIC_INNER_PRODUCT
-        if len(signs) * n_lists <= _MOST_LISTS_TRIED:
+        if len(signs) * n_lists <= MOST_LISTS_TRIED:
             centres = faiss.IndexFlat(width, measure)
         else:
             centres = faiss.IndexHNSWFlat(width, 16, measure)

@@ -1,4 +1,4 @@
-"""Neighbours among many bases: a sketch gives each a shortlist, and exact distances rank it.
+"""Neighbours among bases. Among many, a sketch gives each a shortlist, which distances rank.
 
 All basis vectors are projected on their common leading directions. The upper triangle of each
 `U U^T` is then a vector, and the inner products of those approach `||U_i^T U_j||^2`. That orders
@@ -14,24 +14,26 @@ from sklearn.utils.extmath import randomized_svd
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.geometry.bounds import bounds_from_overlaps
-from lglrr_cli.geometry.neighbours import neighbours_of
-from lglrr_cli.geometry.overlaps import overlaps_with
+from lglrr_cli.geometry.neighbours import nearest_neighbours, neighbours_of
+from lglrr_cli.geometry.overlaps import overlaps_with, projection_products
 from lglrr_cli.geometry.ranking import Stored, rank
-from lglrr_cli.neighbours.search import Neighbours, NeighbourSearch
+from lglrr_cli.linalg import smallest
+from lglrr_cli.neighbours.search import Neighbours, NeighbourSearch, Search, is_exact
 from lglrr_cli.support.tiles import Map, slices
 
-EXACT_UP_TO = 5000
 _DIRECTIONS, _SKETCHED_DIRECTIONS = 128, 48
 _VECTORS_FOR_DIRECTIONS = 10_000
 # Many sketches are cut to their principal axes. Sketches fill so many dimensions that an inverted
 # file has to read many lists, and pays only when there are far more still.
-_WHOLE_UP_TO, _SKETCH_AXES = 10_000, 384
-_ALL_TRIED_UP_TO, _PROBES = 150_000, 64
+WHOLE_UP_TO, _SKETCH_AXES = 10_000, 384
+ALL_TRIED_UP_TO, _PROBES = 150_000, 64
 # Each round finds so many neighbours on a shortlist, cut from a long list that grows by so many.
 _NEIGHBOURS_A_ROUND, _SHORTLIST, _CANDIDATES_A_ROUND = 50, 80, 400
 _CANDIDATES_AN_OVERLAP = 8
 _ROWS_PER_TILE = 128
 _RECALL_SAMPLE = 64
+# Below this the sketches have failed, as they do on sets that lie extremely close.
+_LEAST_RECALL = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,43 @@ class Ranking:
             return Neighbours(indices)
         true = self.true[:, : indices.shape[1], None]
         recall = (true == indices[self.sample, None]).any(axis=2).mean()
-        return Neighbours(indices, "approximate", float(recall))
+        return Neighbours(indices, search="approximate", recall=float(recall))
+
+
+def geodesic_neighbours(bases: Floats, count: int, search: Search, map: Map = map) -> Ranking:
+    """For each basis the `count` nearest others."""
+    if not is_exact(len(bases), search, of_bases=True):
+        ranking = approximate_neighbours(bases, count, map)
+        # Judged by the nearest neighbour alone, so that every count gets the same search.
+        if search == "approximate" or ranking.first(1).recall >= _LEAST_RECALL:
+            return ranking
+    return Ranking(nearest_neighbours(bases, count, map))
+
+
+class OverlapSearch:
+    """As `NeighbourSearch`, among bases: the nearest has the largest `||U^T V||`."""
+
+    def __init__(self, bases: Floats) -> None:
+        self._bases = bases
+        self._sketches = None if is_exact(len(bases), of_bases=True) else SketchSearch(bases)
+
+    def among_themselves(self, count: int, map: Map = map) -> Neighbours:
+        return self.query(None, count, map)
+
+    def query(self, queries: Floats | None, count: int, map: Map = map) -> Neighbours:
+        if self._sketches:
+            return Neighbours(self._sketches.most_overlapping(queries, count, map))
+        n, _, p = self._bases.shape
+        tiles = slices(n if queries is None else len(queries), 4_000_000 // (n * p * p))
+        return Neighbours(np.vstack(list(map(partial(self._try_all, queries, count), tiles))))
+
+    def _try_all(self, queries: Floats | None, count: int, tile: slice) -> Ints:
+        costs = -projection_products(
+            (self._bases if queries is None else queries)[tile], self._bases
+        )
+        if queries is None:
+            np.fill_diagonal(costs[:, tile], np.inf)
+        return smallest(costs, count)
 
 
 class SketchSearch:
@@ -63,11 +101,12 @@ class SketchSearch:
         self._directions = axes.T
         self.projected = self._projected(self._vectors)
         self._axes: Floats | None = None
-        if n > _WHOLE_UP_TO:
-            some = _sketches(self.projected[:: 1 + n // _WHOLE_UP_TO])
+        if n > WHOLE_UP_TO:
+            some = _sketches(self.projected[:: 1 + n // WHOLE_UP_TO])
             self._axes = np.linalg.eigh(some.T @ some).eigenvectors[:, -_SKETCH_AXES:].copy()
-        sketches, exact = _sketches(self.projected, self._axes), n <= _ALL_TRIED_UP_TO
-        self._search = NeighbourSearch(sketches, "product", exact=exact, probes=_PROBES)
+        search: Search = "exact" if n <= ALL_TRIED_UP_TO else "approximate"
+        sketches = _sketches(self.projected, self._axes)
+        self._search = NeighbourSearch(sketches, "product", search=search, probes=_PROBES)
 
     def candidates(self, length: int, map: Map = map) -> Ints:
         """For each of the bases, `length` others that are likely to be near."""

@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
+from lglrr_cli.linalg import squared_lengths, unit_rows
 from lglrr_cli.prediction.assignment import Assignment
-from lglrr_cli.prediction.views import squared_lengths, unit_rows
 
 _ENERGY, _MOST_DIMENSIONS = 0.95, 20
 

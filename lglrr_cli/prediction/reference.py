@@ -13,11 +13,14 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
-from lglrr_cli.geometry.overlaps import overlaps
-from lglrr_cli.neighbours import shortlists
-from lglrr_cli.neighbours.search import EXACT_UP_TO, Metric, NeighbourSearch
-from lglrr_cli.prediction.views import View, squared_lengths
-from lglrr_cli.support.tiles import Map, slices, thread_map
+from lglrr_cli.geometry.overlaps import projection_products
+from lglrr_cli.linalg import largest_magnitude, squared_lengths, unit_rows
+from lglrr_cli.neighbours.search import Metric, NeighbourSearch
+from lglrr_cli.neighbours.shortlists import OverlapSearch
+from lglrr_cli.prediction.views import View
+from lglrr_cli.samples import as_dense
+from lglrr_cli.solvers.kmeans import means
+from lglrr_cli.support.tiles import slices, thread_map
 
 Geometry = Literal["distance", "angle", "subspace", "centroid"]
 
@@ -104,55 +107,43 @@ class Reference:
 
     @cached_property
     def _centroids(self) -> Floats:
-        n = len(self.labels)
-        entries = 1 / self._sizes[self.labels], (self.labels, np.arange(n))
-        return _dense(sparse.csr_array(entries, shape=(len(self._sizes), n)) @ self._points)
+        return as_dense(means(self._points, self.labels))
 
     @cached_property
     def _near_origin(self) -> View:
         """Moves and scales the points so that distances from inner products are accurate."""
-        peak = np.array(float(abs(self.points).max()) or 1.0)
+        peak = np.array(largest_magnitude(self.points) or 1.0)
         return View(None if sparse.issparse(self.points) else self.points.mean(axis=0), peak)
 
     @cached_property
-    def _search(self) -> NeighbourSearch:
+    def _search(self) -> NeighbourSearch | OverlapSearch:
+        if self.geometry == "subspace":
+            return OverlapSearch(self._points)
         metric: Metric = "distance" if self.geometry == "distance" else "sign-free"
         return NeighbourSearch(self._points, metric, width=_AXES_SEARCHED)
-
-    @cached_property
-    def _sketches(self) -> shortlists.SketchSearch:
-        return shortlists.SketchSearch(self._points)
-
-    def _roughly_nearest(self, samples: Matrix | None, map: Map) -> Ints:
-        """For new samples, or without any for the points themselves."""
-        count = _NEIGHBOURS[self.geometry]
-        if self.geometry == "subspace":
-            return self._sketches.most_overlapping(samples, count, map)
-        if samples is None:
-            return self._search.among_themselves(count, map).indices
-        return self._search.query(samples, count, map).indices
 
     def _prepared(self, points: Matrix) -> Matrix:
         if self.geometry == "subspace":
             return np.ascontiguousarray(points.mT).mT
-        points = sparse.csr_array(points) if sparse.issparse(self.points) else _dense(points)
-        return View(unit=True)(points) if self.geometry == "angle" else self._near_origin(points)
+        points = sparse.csr_array(points) if sparse.issparse(self.points) else as_dense(points)
+        return unit_rows(points) if self.geometry == "angle" else self._near_origin(points)
 
     def _support(self, samples: Matrix, are_own: bool) -> Support:
-        n, count = len(self.labels), samples.shape[0]
-        if n == 1 and are_own:
+        if len(self.labels) == 1 and are_own:
             return Support(np.ones((1, len(self._sizes))), np.zeros(1))
         with thread_map() as map:
             if self.geometry == "centroid":
                 work, width = partial(self._by_centroids, samples, are_own), len(self._sizes)
-            elif n <= (shortlists.EXACT_UP_TO if self.geometry == "subspace" else EXACT_UP_TO):
-                work = partial(self._by_all_points, samples, are_own)
-                width = n * samples.shape[2] ** 2 if self.geometry == "subspace" else n
             else:
-                found = self._roughly_nearest(None if are_own else samples, map)
-                work = partial(self._by_found, samples, found)
-                width = 1 if sparse.issparse(samples) else 8 * found.shape[1] * samples.shape[1]
-            parts = list(map(work, slices(count, min(_NUMBERS_PER_TILE // width, 512))))
+                count = min(_NEIGHBOURS[self.geometry], len(self.labels) - are_own)
+                if are_own:
+                    found = self._search.among_themselves(count, map)
+                else:
+                    found = self._search.query(samples, count, map)
+                work = partial(self._by_neighbours, samples, found.indices)
+                width = 1 if sparse.issparse(samples) else 8 * count * samples.shape[1]
+            tiles = slices(samples.shape[0], min(_NUMBERS_PER_TILE // width, 512))
+            parts = list(map(work, tiles))
         shares, misfits = zip(*parts, strict=True)
         return Support(np.concatenate(shares), np.concatenate(misfits))
 
@@ -170,27 +161,18 @@ class Reference:
         weights = (least / squares) ** 2
         return Support(weights / weights.sum(axis=1, keepdims=True), np.log(least[:, 0]))
 
-    def _by_all_points(self, samples: Matrix, are_own: bool, tile: slice) -> Support:
-        rows = samples[tile]
-        products = self._products(rows, self._points)
-        if self.geometry == "distance":
-            remoteness = squared_lengths(rows)[:, None] + self._squared_lengths - 2 * products
-        else:
-            remoteness = -np.abs(products)
-        if are_own:
-            np.fill_diagonal(remoteness[:, tile], np.inf)
-        count = min(_NEIGHBOURS[self.geometry], len(self.labels) - are_own)
-        nearest = np.argpartition(remoteness, count - 1, axis=1)[:, :count]
-        among = np.array([self._products(near := self._points[row], near) for row in nearest])
-        return self._regressed(rows, nearest, among, np.take_along_axis(products, nearest, axis=1))
-
-    def _by_found(self, samples: Matrix, found: Ints, tile: slice) -> Support:
+    def _by_neighbours(self, samples: Matrix, found: Ints, tile: slice) -> Support:
         rows, nearest = samples[tile], found[tile]
         if self.geometry != "subspace" and not sparse.issparse(rows):
             near = self._points[nearest]
             return self._regressed(rows, nearest, near @ near.mT, np.vecdot(near, rows[:, None]))
-        join = sparse.vstack if sparse.issparse(rows) else np.vstack
-        stacks = (join([self._points[own], rows[[i]]]) for i, own in enumerate(nearest))
+        if sparse.issparse(rows):
+            both, first = sparse.vstack([self._points, rows], format="csr"), len(self.labels)
+            stacks = (both[np.r_[own, first + i]] for i, own in enumerate(nearest))
+        else:
+            stacks = (
+                np.vstack([self._points[own].mT, rows[[i]].mT]).mT for i, own in enumerate(nearest)
+            )
         grams = np.array([self._products(stack, stack) for stack in stacks], dtype=np.float64)
         return self._regressed(rows, nearest, grams[:, :-1, :-1], grams[:, -1, :-1])
 
@@ -210,9 +192,8 @@ class Reference:
     def _products(self, left: Matrix, right: Matrix) -> Floats:
         """Inner products; for bases, of the projection matrices at unit length."""
         if self.geometry != "subspace":
-            return _dense(left @ right.T)
-        blocks = overlaps(left, right)
-        return np.einsum("ijab,ijab->ij", blocks, blocks) / left.shape[2]
+            return as_dense(left @ right.T)
+        return projection_products(left, right) / left.shape[2]
 
     def _shares(self, parts: Floats, labels: Ints) -> Floats:
         shares = np.zeros((len(parts), len(self._sizes)))
@@ -240,7 +221,3 @@ def _explained(among: Floats, with_sample: Floats) -> Floats:
     ridge = _RIDGE * np.maximum(1 - np.square(with_sample).mean(axis=1), 100 * _TINY)
     regularised = among + ridge[:, None, None] * np.eye(among.shape[1])
     return with_sample * np.linalg.solve(regularised, with_sample[:, :, None])[:, :, 0]
-
-
-def _dense(matrix: Matrix) -> Floats:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix

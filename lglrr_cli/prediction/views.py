@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Matrix
+from lglrr_cli.linalg import unit_rows
 from lglrr_cli.support.tiles import slices
 
 # Else the steps would hold several copies of a large table.
@@ -55,24 +56,3 @@ class View:
             return rows
         origin = self._dense(np.zeros((1, len(self.centre))))
         return (rows.toarray() if sparse.issparse(rows) else rows) + origin
-
-
-def unit_rows(rows: Matrix) -> Matrix:
-    """A copy with each row at unit length. Zeros stay zeros."""
-    # The peaks come first, as squares of very large or small numbers would overflow.
-    peaks = abs(rows).max(axis=1)
-    rows = _divided(rows, peaks.toarray().ravel() if sparse.issparse(peaks) else peaks)
-    return _divided(rows, np.sqrt(squared_lengths(rows)))
-
-
-def squared_lengths(rows: Matrix) -> Floats:
-    return rows.multiply(rows).sum(axis=1) if sparse.issparse(rows) else np.vecdot(rows, rows)
-
-
-def _divided(rows: Matrix, divisors: Floats) -> Matrix:
-    divisors = np.where(divisors > 0, divisors, 1)
-    if not sparse.issparse(rows):
-        return rows / divisors[:, None]
-    rows = sparse.csr_array(rows, dtype=np.float64, copy=True)
-    rows.data /= np.repeat(divisors, np.diff(rows.indptr))
-    return rows

@@ -3,9 +3,10 @@
 import numpy as np
 
 from lglrr_cli.arrays import Floats
+from lglrr_cli.linalg import largest_magnitude
 from lglrr_cli.solvers.block_penalty import BlockPenalty
 from lglrr_cli.solvers.proximal import soft_threshold
-from lglrr_cli.solvers.row_space import HatMatrix, RowSpace, largest_magnitude, precision_for
+from lglrr_cli.solvers.row_space import HatMatrix, RowSpace, precision_for
 from lglrr_cli.solvers.solution import Solution
 
 _FIRST_MU, _MU_GROWTH, _LAST_MU = 1e-6, 1.1, 1e30

@@ -9,8 +9,9 @@ from scipy import linalg, sparse
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.linalg import gram_matrix
 from lglrr_cli.samples import as_dense
-from lglrr_cli.solvers.lsr import gram_matrix, smaller_gram
+from lglrr_cli.solvers.lsr import smaller_gram
 from lglrr_cli.support.tiles import Map, slices
 
 _MOST_GRAM_BYTES = 2**28

@@ -7,8 +7,8 @@ from scipy.linalg import eigh, svd
 
 from lglrr_cli.arrays import Floats, Matrix
 from lglrr_cli.errors import InputError
+from lglrr_cli.linalg import gram_matrix, largest_magnitude
 from lglrr_cli.samples import as_dense
-from lglrr_cli.solvers.lsr import gram_matrix
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,3 @@ def split_by_speed(root: Floats, slow: float, period: int) -> tuple[Floats, HatM
 def precision_for(tol: float) -> type:
     """float32, which halves the time, unless its rounding could be felt at `tol`."""
     return np.float32 if tol >= 5e-5 else np.float64
-
-
-def largest_magnitude(values: Matrix) -> float:
-    return float(max(values.max(), -values.min()))

@@ -7,13 +7,14 @@ from scipy import linalg
 from scipy.spatial.distance import cdist
 
 from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.linalg import principal_axes, unit_rows
 from lglrr_cli.solvers.atoms import compacted
+from lglrr_cli.solvers.kmeans import lloyd
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.support.tiles import slices
 
 # A squared length below this, in data of unit spread, is rounding error.
 _TINY = 1e-14
-_LLOYD_ROUNDS = 100
 
 
 def solve_scc(
@@ -121,35 +122,18 @@ def _cuts(curvatures: Floats, k: int, d: int) -> Iterator[Ints]:
         # Capped, as exp and the products after it are slow on numbers that underflow.
         weights = np.exp(np.maximum(curvatures / (-2 * scale), -100))
         weights /= np.sqrt(weights.sum(axis=1) @ weights)
-        yield _kmeans(_leading_directions(weights, k), k)
+        points = unit_rows(principal_axes(weights, k)[0])
+        yield lloyd(points, points[_far_apart(points, k)])
 
 
-def _leading_directions(weights: Floats, k: int) -> Floats:
-    """The top k right singular vectors of `weights`, a row of unit length for each sample."""
-    wide = len(weights) < weights.shape[1]
-    gram = weights @ weights.T if wide else weights.T @ weights
-    vectors = linalg.eigh(gram, subset_by_index=(len(gram) - k, len(gram) - 1))[1]
-    if wide:
-        vectors = np.linalg.qr(weights.T @ vectors[:, ::-1])[0]
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-150)
-
-
-def _kmeans(points: Floats, k: int) -> Ints:
-    """Lloyd's iteration from far-apart points. One start will do: the scales compete anyway."""
-    seeds = [np.linalg.norm(points - points.mean(axis=0), axis=1).argmax()]
+def _far_apart(points: Floats, k: int) -> list[int]:
+    """One start for k-means will do, as the scales compete anyway."""
+    seeds = [int(np.linalg.norm(points - points.mean(axis=0), axis=1).argmax())]
     for _ in range(k - 1):
         distances = cdist(points, points[seeds]).min(axis=1)
         distances[seeds] = -1
-        seeds.append(distances.argmax())
-    labels = cdist(points, points[seeds]).argmin(axis=1)
-    labels[seeds] = np.arange(k)
-    for _ in range(_LLOYD_ROUNDS):
-        members = np.eye(k)[labels].T
-        moved = cdist(points, members @ points / members.sum(axis=1)[:, None]).argmin(axis=1)
-        if np.array_equal(moved, labels) or len(np.unique(moved)) < k:
-            break
-        labels = moved
-    return labels
+        seeds.append(int(distances.argmax()))
+    return seeds
 
 
 def _fitting_error(points: Floats, labels: Ints, d: int, affine: bool) -> float:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Matrix
+from lglrr_cli.linalg import unit_rows
 from lglrr_cli.spectral.doubly_stochastic import doubly_stochastic
-from lglrr_cli.spectral.rounding import unit_rows
 from lglrr_cli.support.tiles import slices
 
 
@@ -22,8 +22,7 @@ def make_affinity(
     if kind == "trimmed" and keep_mass:
         magnitudes = _keep_mass(magnitudes, keep_mass, rescale=False)
     if kind == "unit_rows":
-        lengths = np.sqrt((magnitudes * magnitudes).sum(axis=1))
-        magnitudes = sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ magnitudes
+        magnitudes = unit_rows(magnitudes)
     if kind == "doubly_stochastic" and eta:
         magnitudes = doubly_stochastic(magnitudes, eta)
     return (magnitudes + magnitudes.T) / 2

@@ -8,12 +8,23 @@ from sklearn.exceptions import ConvergenceWarning
 
 from lglrr_cli.arrays import Floats, Matrix
 
+# Normalised weights below this are rounding error, and join nothing.
+NEGLIGIBLE = 1e-12
 # LAPACK is the quicker way up to the first size, and still affordable up to the second.
 _DIRECT_SIZE, _RESCUE_SIZE = 700, 4000
 _TOLERANCE = 1e-6
 _ROUGH_DIRECT_SIZE, _ROUGH_TOLERANCE = 150, 1e-3
-_MAX_ROUNDS = 40
+MAX_ROUNDS = 40
 _MAX_DEGREE = 100
+
+
+def normalized(affinity: Matrix) -> tuple[Matrix, Floats]:
+    """`D^-1/2 A D^-1/2` and the degrees."""
+    degrees = np.asarray(affinity.sum(axis=1), dtype=np.float64)
+    scale = 1 / np.sqrt(np.where(degrees > NEGLIGIBLE * degrees.max(), degrees, np.inf))
+    graph = affinity * scale[:, None]
+    graph *= scale
+    return (sparse.csr_array(graph) if sparse.issparse(graph) else graph), degrees
 
 
 def leading_eigenpairs(
@@ -76,7 +87,7 @@ def _filtered_iteration(
     width = count + max(8, count // 4, 2 * spare)
     block = np.random.default_rng(seed).standard_normal((matrix.shape[0], width))
     block = block.astype(matrix.dtype)
-    for _ in range(_MAX_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         basis = linalg.qr(block, mode="economic", check_finite=False)[0]
         image = matrix @ basis
         values, rotation = np.linalg.eigh(basis.T @ image)

@@ -13,11 +13,9 @@ from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.neighbours.graphs import components
 from lglrr_cli.spectral.cuts import Spectrum, best_cut, measured
-from lglrr_cli.spectral.eigenvectors import leading_eigenpairs
+from lglrr_cli.spectral.eigenvectors import NEGLIGIBLE, leading_eigenpairs, normalized
 from lglrr_cli.spectral.rounding import round_embedding
 
-# Normalised weights below this are rounding error, and join nothing.
-_NEGLIGIBLE = 1e-12
 # Eigenvalues this close leave the choice between their eigenvectors to rounding error.
 _TIE = 1e-10
 _STRAY_SEARCHES = 3
@@ -30,7 +28,7 @@ class UndeterminedError(InputError):
 
 
 class _Rounding(NamedTuple):
-    way: str
+    name: str
     seed: int
     spare: int
 
@@ -66,8 +64,8 @@ def normalized_cut(
 
 def gap_ratio(affinity: Matrix, k: int) -> float:
     """The Laplacian's eigenvalue k over its next: near 0 for k clear clusters, 1 for no gap."""
-    graph, _ = _normalized(affinity)
-    parts = components(graph > _NEGLIGIBLE)
+    graph, _ = normalized(affinity)
+    parts = components(graph > NEGLIGIBLE)
     if len(parts) >= k:
         return float(len(parts) > k)
     last, following = 1 - _embed(graph, parts, k + 1, seed=0)[0][k - 1 : k + 1]
@@ -77,8 +75,8 @@ def gap_ratio(affinity: Matrix, k: int) -> float:
 def _textbook_clusters(affinity: Matrix, k: int, rounding: _Rounding) -> list[Ints]:
     """Leaves out only what the eigenvectors cannot place: samples without any tie, and the
     smallest components where there are over k."""
-    graph, degrees = _normalized(affinity)
-    parts = components(graph > _NEGLIGIBLE)
+    graph, degrees = normalized(affinity)
+    parts = components(graph > NEGLIGIBLE)
     tied = [part for part in parts if len(part) > 1]
     if len(tied) >= k or sum(map(len, tied)) <= k:
         return _largest(parts, k)
@@ -90,8 +88,8 @@ def _clusters(
     affinity: Matrix, k: int, rounding: _Rounding, searches: int = _STRAY_SEARCHES
 ) -> list[Ints]:
     """The members of k clusters, which leave the strays out."""
-    graph, degrees = _normalized(affinity)
-    parts = components(graph > _NEGLIGIBLE)
+    graph, degrees = normalized(affinity)
+    parts = components(graph > NEGLIGIBLE)
     smallest = max(2, np.sqrt(len(degrees) / k))
     real = [part for part in parts if len(part) >= smallest]
     if len(real) >= k or sum(map(len, real)) <= k:
@@ -137,8 +135,8 @@ def _rounded(
 ) -> list[Ints]:
     if values[k - 1] - values[k] < _TIE:
         raise _undetermined(k, f"its eigenvalues number {k} and {k + 1} are equal")
-    way, seed, spare = rounding
-    labels = round_embedding(embedding[:, :k], degrees[members], way, seed)
+    name, seed, spare = rounding
+    labels = round_embedding(embedding[:, :k], degrees[members], name, seed)
     if embedding.shape[1] > k:
         is_in_order = np.array_equal(members, np.arange(len(degrees)))
         graph = sparse.csr_array(affinity if is_in_order else affinity[members][:, members])
@@ -163,15 +161,6 @@ def _loose_strays(graph: Matrix, members: Ints, embedding: Floats, smallest: flo
     strong = graph[members[heavy]][:, members[heavy]] > 0.2
     groups = (heavy[own] for own in components(strong))
     return [i for own in groups if len(own) < smallest and shares[own].sum() > 0.8 for i in own]
-
-
-def _normalized(affinity: Matrix) -> tuple[Matrix, Floats]:
-    """`D^-1/2 A D^-1/2` and the degrees."""
-    degrees = np.asarray(affinity.sum(axis=1), dtype=np.float64)
-    scale = 1 / np.sqrt(np.where(degrees > _NEGLIGIBLE * degrees.max(), degrees, np.inf))
-    graph = affinity * scale[:, None]
-    graph *= scale
-    return (sparse.csr_array(graph) if sparse.issparse(graph) else graph), degrees
 
 
 def _largest(parts: list[Ints], count: int) -> list[Ints]:

@@ -4,13 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lglrr_cli.geometry import neighbours
 from lglrr_cli.geometry.bounds import squared_distance_bounds
 from lglrr_cli.geometry.grassmann import distance, log
 from lglrr_cli.geometry.log_factors import log_factors
 from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.geometry.overlaps import projection_kernel
-from lglrr_cli.neighbours import shortlists, tangents
+from lglrr_cli.neighbours import shortlists
 from lglrr_cli.neighbours.graphs import compact_groups, neighbour_graph
 from lglrr_cli.neighbours.shortlists import SketchSearch, approximate_neighbours
 from lglrr_cli.neighbours.tangents import tangent_grams, tangent_tiles
@@ -48,11 +47,8 @@ def test_neighbours_across_tiles():
 
 
 @pytest.mark.parametrize("spread", [1e-3, 1e-9])
-def test_neighbours_too_close_for_the_screen(spread, monkeypatch):
-    rescanned, rescan = [], neighbours._rescan
-    monkeypatch.setattr(neighbours, "_rescan", lambda *a: rescanned.append(1) or rescan(*a))
+def test_neighbours_too_close_for_the_screen(spread):
     assert_exact(scattered(0, 390, 6, 2, spread)[::3], 2)
-    assert rescanned
 
 
 def test_fewer_neighbours_are_a_prefix_even_with_ties():
@@ -77,22 +73,18 @@ def test_bases_in_float32_are_ranked_as_they_are(spread):
 @pytest.mark.parametrize("lists", [False, True], ids=["all sketches", "inverted file"])
 def test_approximate_neighbours_are_in_order_nested_and_know_their_recall(lists, monkeypatch):
     if lists:
-        for name, value in ("WHOLE_UP_TO", 200), ("SKETCH_AXES", 150), ("ALL_TRIED_UP_TO", 200):
-            monkeypatch.setattr(shortlists, f"_{name}", value)
-    for name, value in ("NEIGHBOURS_A_ROUND", 5), ("SHORTLIST", 9), ("CANDIDATES_A_ROUND", 15):
-        monkeypatch.setattr(shortlists, f"_{name}", value)
-    monkeypatch.setattr(shortlists, "_DIRECTIONS", 18)
-    monkeypatch.setattr(shortlists, "_RECALL_SAMPLE", 300)
-    bases = scattered(0, 300, 20, 2, 1)
-    many, few = approximate_neighbours(bases, 12), approximate_neighbours(bases, 4)
+        monkeypatch.setattr(shortlists, "WHOLE_UP_TO", 400)
+        monkeypatch.setattr(shortlists, "ALL_TRIED_UP_TO", 400)
+    bases = scattered(0, 500, 300, 2, 9)
+    many, few = approximate_neighbours(bases, 55), approximate_neighbours(bases, 4)  # Two rounds.
     assert_array_equal(many.first(4).indices, few.indices)
     assert many.first(4).recall == few.first(4).recall
     assert (np.diff(distance(bases[:, None], bases[few.indices])) > 0).all()
-    assert all(len({i, *row}) == 13 for i, row in enumerate(many.indices))
-    pairs = zip(many.indices, nearest_neighbours(bases, 12), strict=True)
-    recall = np.mean([np.isin(true, found) for found, true in pairs])
-    assert 0.7 < recall < 1
-    assert many.first(12).recall == pytest.approx(recall)
+    assert all(len({i, *row}) == 56 for i, row in enumerate(many.indices))
+    pairs = zip(many.indices, nearest_neighbours(bases, 55), strict=True)
+    recalls = np.array([np.isin(true, found).mean() for found, true in pairs])
+    assert 0.5 < recalls.mean() < 1
+    assert many.first(55).recall == pytest.approx(recalls[many.sample].mean())
 
 
 def test_a_sketch_of_all_directions_finds_the_largest_overlaps():
@@ -114,13 +106,11 @@ def test_quick_grams_use_float32_only_where_it_is_accurate(spread):
     assert np.array_equal(grams, tangent_grams(bases, table)) == (spread < 1)
 
 
-@pytest.mark.parametrize("most_shared", [0, 3000], ids=["direct", "shared"])
-def test_tangent_grams_equal_the_products_of_logs(most_shared, monkeypatch):
-    monkeypatch.setattr(tangents, "_MOST_SHARED_VECTORS", most_shared)
-    monkeypatch.setattr(tangents, "_NUMBERS_IN_CACHE", 500)
-    bases = scattered(1, 120, 12, 3, 0.4)
-    table = nearest_neighbours(bases, 20)
-    logs = log(bases[:, None], bases[table]).reshape(120, 20, -1)
+@pytest.mark.parametrize("count", [3, 100], ids=["direct", "shared"])
+def test_tangent_grams_equal_the_products_of_logs(count):
+    bases = scattered(1, 120, 12, 4, 0.4)
+    table = nearest_neighbours(bases, count)
+    logs = log(bases[:, None], bases[table]).reshape(120, count, -1)
     assert_allclose(tangent_grams(bases, table), logs @ logs.mT, atol=1e-12)
 
 

@@ -12,6 +12,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features import Features
 from lglrr_cli.geometry.grassmann import distance
 from lglrr_cli.methods import ESTIMATORS, estimator_class
+from lglrr_cli.methods.base.room import require_room
 from lglrr_cli.methods.base.sets import LowRankError
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.samples import Samples, row_numbers
@@ -121,6 +122,6 @@ def test_the_names_of_sets_of_low_rank_survive_pickling():
     [(BDR(3), "ensc, ssc-omp or dssc"), (LGLRR("auto"), "lglrr with solver auto")],
 )
 def test_a_fit_that_is_too_large_is_refused_with_a_leaner_method(model, advice):
-    model.require_room(100, 10, "mine", limit=10**9)
+    require_room(model, 100, 10, "mine", limit=10**9)
     with pytest.raises(InputError, match=f"^mine would take .* needed by {advice}$"):
-        model.require_room(10**6, 1000, "mine", limit=10**9)
+        require_room(model, 10**6, 1000, "mine", limit=10**9)

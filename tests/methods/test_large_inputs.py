@@ -13,6 +13,7 @@ from lglrr_cli.neighbours.copies import copy_groups
 from lglrr_cli.prediction.assignment import checksums
 from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.samples import Samples, row_numbers
+from lglrr_cli.solvers.kmeans import k_means
 from lglrr_cli.spectral.ncut import normalized_cut
 from lglrr_cli.spectral.scores import accuracy
 
@@ -26,16 +27,7 @@ def subspaces(**settings):
 
 @pytest.fixture
 def approximate(monkeypatch):
-    def from_size(size):
-        for module in (
-            "neighbours.search",
-            "neighbours.copies",
-            "auto.links",
-            "prediction.reference",
-        ):
-            monkeypatch.setattr(f"lglrr_cli.{module}.EXACT_UP_TO", size)
-
-    return from_size
+    return lambda size: monkeypatch.setattr("lglrr_cli.neighbours.search.EXACT_UP_TO", size)
 
 
 def test_coefficients_are_the_largest_of_a_ridge_regression_on_the_nearest_lines():
@@ -90,11 +82,10 @@ def test_a_spare_eigenvector_keeps_a_small_part_from_taking_a_cluster():
     assert accuracy(truth, normalized_cut(affinity, 3, "unit", 0, spare=1)) == 1
 
 
-def test_clusters_are_rounded_from_a_sample(monkeypatch):
-    monkeypatch.setattr("lglrr_cli.spectral.rounding._SAMPLE", 50)
-    monkeypatch.setattr("lglrr_cli.spectral.rounding._SAMPLE_A_CLUSTER", 20)
-    X, truth = subspaces(per_class=100, noise=0.4)
-    assert accuracy(truth, LocalLSR(5).fit_predict(X)) > 0.98
+def test_clusters_are_rounded_from_a_sample():
+    truth = np.arange(30_000) % 7
+    points = np.eye(7)[truth] + np.random.default_rng(0).normal(0, 0.1, (len(truth), 7))
+    assert accuracy(truth, k_means(points, 7, seed=0, starts=3)) == 1
 
 
 def test_auto_says_that_its_search_was_approximate(approximate):
@@ -130,7 +121,7 @@ def test_support_among_many_bases_is_that_of_the_exact_search(monkeypatch):
         return [*reference.own, *reference.judge(bases[:5])]
 
     exact = support()
-    monkeypatch.setattr("lglrr_cli.neighbours.shortlists.EXACT_UP_TO", 40)
+    monkeypatch.setattr("lglrr_cli.neighbours.search.BASES_EXACT_UP_TO", 40)
     assert all(np.allclose(*pair) for pair in zip(support(), exact, strict=True))
 
 

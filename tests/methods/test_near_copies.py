@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from sklearn.neighbors import NearestNeighbors
 
 from lglrr_cli import KNN, EnSC, KMeans
 from lglrr_cli.neighbours.copies import copy_groups
+from lglrr_cli.neighbours.search import NeighbourSearch
 from lglrr_cli.spectral.scores import accuracy
 
 
@@ -50,12 +50,13 @@ def test_random_points_are_no_copies(d):
 
 
 def test_a_large_input_without_copies_is_only_probed(monkeypatch):
-    asked, search = [], NearestNeighbors.kneighbors
+    asked, search = [], NeighbourSearch.query
     monkeypatch.setattr(
-        NearestNeighbors, "kneighbors", lambda self, X: asked.append(len(X)) or search(self, X)
+        NeighbourSearch, "query", lambda self, X, n: asked.append(len(X)) or search(self, X, n)
     )
+    monkeypatch.delattr(NeighbourSearch, "among_themselves")
     copy_groups(np.random.default_rng(0).normal(size=(10_000, 10)))
-    assert sum(asked) <= 400
+    assert 0 < sum(asked) <= 400
 
 
 def test_kmeans_tells_magnitudes_apart():

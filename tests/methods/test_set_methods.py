@@ -15,10 +15,8 @@ from lglrr_cli.geometry import bases as geometry_bases
 from lglrr_cli.geometry.grassmann import distance
 from lglrr_cli.io.arrays import files as array_files
 from lglrr_cli.methods import lglrr
-from lglrr_cli.methods.base import neighbours, stages
-from lglrr_cli.methods.base import sets as sets_base
+from lglrr_cli.methods.base import stages
 from lglrr_cli.methods.base.stages import StageCache
-from lglrr_cli.neighbours import shortlists
 from lglrr_cli.samples import Samples
 from lglrr_cli.spectral.scores import accuracy
 from lglrr_cli.support import memory
@@ -129,10 +127,7 @@ def test_auto_turns_to_blocks_above_its_limit(monkeypatch):
 
 @pytest.fixture
 def few_are_many(monkeypatch):
-    for module in (sets_base, neighbours):
-        monkeypatch.setattr(module, "EXACT_UP_TO", 40)
-    monkeypatch.setattr(shortlists, "_CANDIDATES_A_ROUND", 14)
-    monkeypatch.setattr(shortlists, "_SKETCHED_DIRECTIONS", 12)
+    monkeypatch.setattr("lglrr_cli.neighbours.search.BASES_EXACT_UP_TO", 40)
 
 
 @pytest.mark.parametrize("method", [LGLRR, LGSSC, GrassmannKNN])
@@ -148,14 +143,13 @@ def test_many_sets_are_searched_approximately_unless_told_otherwise(method, few_
     assert method(3, search="approximate").fit(sets[:39]).search_ == "approximate"
 
 
-def test_an_approximate_cell_is_the_same_in_a_sweep(few_are_many, monkeypatch):
-    monkeypatch.setattr(shortlists, "_NEIGHBOURS_A_ROUND", 10)
-    sets = make_sets(noise=3)
-    cache = StageCache(Samples(sets, "sets", list(map(str, range(45)))))
-    swept = [LGLRR(3, C=C).fit_stages(cache) for C in (20, 8)][-1]
-    alone = LGLRR(3, C=8).fit(sets)
+def test_an_approximate_cell_is_the_same_in_a_sweep():
+    sets = np.random.default_rng(0).normal(size=(520, 2, 200))
+    cache = StageCache(Samples(sets, "sets", list(map(str, range(520)))))
+    swept = [GrassmannKNN(3, C=C, search="approximate").fit_stages(cache) for C in (60, 8)][-1]
+    alone = GrassmannKNN(3, C=8, search="approximate").fit(sets)
     assert swept.recall_ == alone.recall_ < 1
-    assert_array_equal(swept.coef_.toarray(), alone.coef_.toarray())
+    assert not (swept.affinity_matrix_ != alone.affinity_matrix_).nnz
 
 
 def test_mapped_sets_are_never_held_whole(tmp_path, monkeypatch):
@@ -205,7 +199,7 @@ def test_the_papers_mnist_sets(data_dir):
 
 
 def test_sets_too_close_for_the_sketches_get_exact_neighbours(monkeypatch):
-    monkeypatch.setattr("lglrr_cli.methods.base.neighbours.EXACT_UP_TO", 100)
+    monkeypatch.setattr("lglrr_cli.neighbours.search.BASES_EXACT_UP_TO", 100)
     rng, truth = np.random.default_rng(0), np.arange(600) % 3
     near = rng.normal(size=(12, 2)) + 1e-5 * rng.normal(size=(3, 12, 2))
     bases = np.linalg.qr(near[truth] + 2e-6 * rng.normal(size=(600, 12, 2)))[0]

@@ -36,9 +36,9 @@ def test_few_points_are_searched_exactly(metric):
 @pytest.mark.parametrize("most_lists_tried", [4096, 4])
 @pytest.mark.parametrize("metric", METRICS)
 def test_the_stated_recall_is_the_true_one(metric, most_lists_tried, monkeypatch):
-    monkeypatch.setattr(search, "_MOST_LISTS_TRIED", most_lists_tried)
+    monkeypatch.setattr(search, "MOST_LISTS_TRIED", most_lists_tried)
     points = cloud(2000) * 1e30 + (1e37 if metric == "distance" else 0)
-    found = NeighbourSearch(points, metric, exact=False, probes=3).among_themselves(10)
+    found = NeighbourSearch(points, metric, search="approximate", probes=3).among_themselves(10)
     own = costs(points, points, metric)
     np.fill_diagonal(own, np.inf)
     is_true = np.take_along_axis(own, found.indices, 1) <= np.partition(own, 9)[:, 9:10]
@@ -50,7 +50,9 @@ def test_the_stated_recall_is_the_true_one(metric, most_lists_tried, monkeypatch
 
 def test_results_repeat_on_threads_and_in_a_copy():
     points = cloud(5000)
-    alone = NeighbourSearch(points, "sign-free", 3, exact=False, probes=2).among_themselves(5)
+    alone = NeighbourSearch(
+        points, "sign-free", 3, search="approximate", probes=2
+    ).among_themselves(5)
     copy = pickle.loads(pickle.dumps(NeighbourSearch(points, "sign-free", 3, False, 2)))
     with ThreadPoolExecutor(3) as threads:
         assert np.array_equal(copy.among_themselves(5, threads.map).indices, alone.indices)
@@ -59,5 +61,9 @@ def test_results_repeat_on_threads_and_in_a_copy():
 @pytest.mark.parametrize("metric", METRICS)
 def test_rows_are_full_and_without_repeats_whatever_the_lists_hold(metric):
     points = np.vstack([cloud(300), np.ones((100, 8)), np.zeros((3, 8))])
-    found = NeighbourSearch(points, metric, exact=False, probes=1).among_themselves(402).indices
+    found = (
+        NeighbourSearch(points, metric, search="approximate", probes=1)
+        .among_themselves(402)
+        .indices
+    )
     assert all(set(row) == set(range(403)) - {i} for i, row in enumerate(found))

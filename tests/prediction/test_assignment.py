@@ -109,12 +109,12 @@ def test_distances_follow_moons_and_k_means_its_centroids():
 
 
 @pytest.mark.parametrize("geometry", ["angle", "distance", "centroid"])
-def test_own_evidence_is_that_without_the_point(geometry, monkeypatch):
-    monkeypatch.setattr("lglrr_cli.prediction.reference._NUMBERS_PER_TILE", 2000)
-    rows = make_sets()[:, 0]
-    others = Reference(np.delete(rows, 70, axis=0), np.delete(TRUTH, 70), geometry)
+def test_own_evidence_is_that_without_the_point(geometry):
+    rows, truth = make_sets().swapaxes(0, 1).reshape(-1, 40), np.tile(TRUTH, 4)
+    rows, truth = np.r_[rows, rows[:60] + rows[60:120]], np.r_[truth, TRUTH[:60]]  # Two tiles.
+    others = Reference(np.delete(rows, 370, axis=0), np.delete(truth, 370), geometry)
     assert_allclose(
-        Reference(rows, TRUTH, geometry).own.shares[70], others.judge(rows[70:71]).shares[0], 1e-6
+        Reference(rows, truth, geometry).own.shares[370], others.judge(rows[[370]]).shares[0], 1e-6
     )
 
 

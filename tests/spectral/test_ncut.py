@@ -99,10 +99,10 @@ def test_faint_groups_are_still_found():
 
 def test_an_iteration_that_stalls_is_made_up_for_or_reported(monkeypatch):
     chain = sparse.diags_array([np.full(799, 0.5)] * 2, offsets=[-1, 1], format="csr")
-    monkeypatch.setattr(eigenvectors, "_MAX_ROUNDS", 2)
+    monkeypatch.setattr(eigenvectors, "MAX_ROUNDS", 2)
     values, vectors = leading_eigenpairs(chain, 3, seed=0)
     assert np.allclose(chain @ vectors, vectors * values, atol=1e-9)
-    monkeypatch.setattr(eigenvectors, "_RESCUE_SIZE", 700)
+    chain = sparse.diags_array([np.full(4000, 0.5)] * 2, offsets=[-1, 1], format="csr")
     with pytest.warns(ConvergenceWarning, match="eigenvectors did not converge"):
         leading_eigenpairs(chain, 3, seed=0)
 

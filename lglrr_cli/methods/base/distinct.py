@@ -1,6 +1,6 @@
 """The first stages of every method: the distinct, usable samples in a canonical order.
 
-Twins and near copies represent each other and so cut each other off from their cluster; a zero
+Duplicates and near copies represent each other and so cut each other off from their cluster; a zero
 sample lies on every subspace. The order depends on the values alone, so that shuffling the input
 cannot change a random start, and input sorted by class cannot leak its labels through a tie.
 """
@@ -21,6 +21,8 @@ from lglrr_cli.methods.base.sketches import frames_of, sketches
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.neighbours.copies import copy_groups
 from lglrr_cli.pairwise import ROUNDING
+from lglrr_cli.prediction.assignment import as_points
+from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.samples import PAIRWISE, Samples
 from lglrr_cli.support.tiles import slices
 
@@ -28,7 +30,7 @@ Merging = bool | Literal["exact"]
 
 
 @dataclass(frozen=True)
-class Selection:
+class Distinct:
     """`kept` lists input samples. `position` gives each one's place in it, or -1 if `skipped`."""
 
     kept: Ints
@@ -50,15 +52,15 @@ class Selection:
         spread[found] = rank_of_first[inverse]
         return spread.astype(np.int64)
 
-    def spread_matrix(self, matrix: Matrix, *, twin_columns: bool) -> Matrix:
-        """`matrix` in input order. Twins share a row, and with `twin_columns` a column."""
+    def spread_matrix(self, matrix: Matrix, *, copy_columns: bool) -> Matrix:
+        """`matrix` in input order. Duplicates share a row, and with `copy_columns` a column."""
         n, found = len(self.position), np.flatnonzero(self.position >= 0)
 
         def selector(rows: Ints) -> Matrix:
             entries = np.ones(len(rows)), (rows, self.position[rows])
             return sparse.csr_array(entries, shape=(n, len(self.kept)))
 
-        spread = selector(found) @ matrix @ selector(found if twin_columns else self.kept).T
+        spread = selector(found) @ matrix @ selector(found if copy_columns else self.kept).T
         return sparse.csr_array(spread) if sparse.issparse(spread) else spread
 
 
@@ -74,9 +76,9 @@ def input_stages(
     settings = {"features": features, **nan}
     telling_apart = {"merge_duplicates": merge_duplicates, "sees_colour": sees_colour, **nan}
     return [
-        Stage("selection", select_distinct, ("input",), telling_apart),
-        Stage("features", _fit_features, ("input", "selection"), settings, fitted=_keep_features),
-        Stage("samples", _changed_samples, ("features",), nan),
+        Stage("distinct", select_distinct, ("input",), telling_apart),
+        Stage("features", _fit_features, ("input", "distinct"), settings, fitted=_keep_features),
+        Stage("samples", _changed_samples, ("features",), nan, references=_by_distance),
     ]
 
 
@@ -90,7 +92,7 @@ def _marked(samples: Samples, allow_nan: bool) -> Samples:
     return replace(samples, has_missing=True) if allow_nan else samples
 
 
-def select_distinct(samples: Samples, merge_duplicates: Merging, **seeing: bool) -> Selection:
+def select_distinct(samples: Samples, merge_duplicates: Merging, **seeing: bool) -> Distinct:
     if samples.kind in PAIRWISE:
         return _select_pairwise(samples, merge_duplicates)
     samples = to_tell_apart(samples, **seeing)
@@ -107,14 +109,14 @@ def select_distinct(samples: Samples, merge_duplicates: Merging, **seeing: bool)
             is_new[place + 1] = not _are_equal(samples, order[place], order[place + 1])
     position = np.full(len(samples), -1)
     position[order] = is_new.cumsum() - 1
-    exact = Selection(order[is_new], position, dict(sorted(samples.unusable.items())))
+    exact = Distinct(order[is_new], position, dict(sorted(samples.unusable.items())))
     return _without_near_copies(samples, exact) if merge_duplicates is True else exact
 
 
-def _select_pairwise(samples: Samples, merge_duplicates: Merging) -> Selection:
+def _select_pairwise(samples: Samples, merge_duplicates: Merging) -> Distinct:
     """Ordered by sums over rows, which no order of the columns changes.
 
-    Twins among affinities are kept: merging them would change the weights of the graph.
+    Duplicates among affinities are kept: merging them would change the weights of the graph.
     """
     matrix: Matrix = samples.data
     if not (peak := matrix.max()):
@@ -123,7 +125,7 @@ def _select_pairwise(samples: Samples, merge_duplicates: Merging) -> Selection:
     sums, squares = (one.sum(axis=1).astype(np.float32) for one in (scaled, scaled * scaled))
     order = np.lexsort([_weights(len(samples)), squares, sums])
     is_linked = (matrix > 0).sum(axis=1) > 0
-    first = np.arange(len(samples))  # Of each sample's twins.
+    first = np.arange(len(samples))  # Of each sample's duplicates.
     if samples.kind == "distances" and merge_duplicates:
         nearest = order[(scaled[:, order] <= ROUNDING).argmax(axis=1)]
         for i in order[nearest[order] != order]:
@@ -133,10 +135,10 @@ def _select_pairwise(samples: Samples, merge_duplicates: Merging) -> Selection:
     position = np.full(len(samples), -1)
     position[kept] = np.arange(len(kept))
     skipped = dict.fromkeys(np.flatnonzero(~is_linked).tolist(), "linked to no other")
-    return Selection(kept, position[first], skipped)
+    return Distinct(kept, position[first], skipped)
 
 
-def _without_near_copies(samples: Samples, exact: Selection) -> Selection:
+def _without_near_copies(samples: Samples, exact: Distinct) -> Distinct:
     """`exact`, with the first of each group of near copies standing for the group."""
     points = sketches(samples, exact.kept)
     if points is None:
@@ -147,7 +149,7 @@ def _without_near_copies(samples: Samples, exact: Selection) -> Selection:
         return exact
     position = np.where(exact.position < 0, -1, groups[exact.position])
     share = float(np.median(sizes[groups][sizes[groups] > 1])) / len(groups)
-    return Selection(exact.kept[first], position, exact.skipped, share)
+    return Distinct(exact.kept[first], position, exact.skipped, share)
 
 
 def _are_equal(samples: Samples, i: int, j: int) -> bool:
@@ -158,9 +160,9 @@ def _are_equal(samples: Samples, i: int, j: int) -> bool:
 
 
 def _fit_features(
-    samples: Samples, selection: Selection, features: Features, allow_nan: bool
+    samples: Samples, distinct: Distinct, features: Features, allow_nan: bool
 ) -> FittedFeatures:
-    return features.fit(_marked(samples, allow_nan).take(selection.kept))
+    return features.fit(_marked(samples, allow_nan).take(distinct.kept))
 
 
 def _keep_features(fitted: FittedFeatures) -> dict[str, Any]:
@@ -169,6 +171,15 @@ def _keep_features(fitted: FittedFeatures) -> dict[str, Any]:
 
 def _changed_samples(fitted: FittedFeatures, allow_nan: bool) -> Samples:
     return fitted.samples if allow_nan else fitted.samples.filled()
+
+
+def _by_distance(samples: Samples, labels: Ints) -> list[Reference]:
+    """For a plug-in, of which only the labels are known. Only whole vectors can be compared."""
+    labelled = np.flatnonzero(labels >= 0)
+    is_whole = not any(np.isnan(array).any() for array in samples.arrays())
+    if samples.kind not in ("vectors", "images") or not len(labelled) or not is_whole:
+        return []
+    return [Reference(as_points(samples.take(labelled)), labels[labelled], "distance")]
 
 
 def _signatures(samples: Samples) -> tuple[Floats, Floats]:
@@ -194,7 +205,7 @@ def _signatures(samples: Samples) -> tuple[Floats, Floats]:
             _refuse_value(samples.names[i], data[i])
         scaled /= np.where(peaks > 0, peaks, 1)[:, None, None]
         down, across = map(_weights, scaled.shape[1:])
-        # Sums and no matrix products, whose rounding may differ from row to row, and part twins.
+        # Sums and no matrix products, whose rounding may differ between duplicates.
         weighted = scaled * across
         signed[tile] = (weighted.sum(axis=2) * down).sum(axis=1)
         energies[tile] = _log_energies((weighted * scaled).sum(axis=(1, 2)), peaks)

@@ -1,26 +1,22 @@
 """What the methods share that see only each sample's nearest neighbours."""
 
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.errors import InputError
-from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.neighbours.graphs import neighbour_graph
-from lglrr_cli.neighbours.search import Neighbours
-from lglrr_cli.neighbours.shortlists import EXACT_UP_TO, Ranking, approximate_neighbours
+from lglrr_cli.neighbours.search import Neighbours, Search, is_exact
+from lglrr_cli.neighbours.shortlists import Ranking, geodesic_neighbours
 from lglrr_cli.parameters import allowed
 from lglrr_cli.spectral.ncut import gap_ratio
 from lglrr_cli.support.tiles import Map
 
-Search = Literal["auto", "exact", "approximate"]
 # What the default may fall to, and the gap ratios at which clusters are blurred and stand apart.
 _SMALLER_COUNTS = (20, 14, 10, 7, 5, 4, 3)
 _BLURRED, _APART = 0.5, 0.25
-# Below this the sketches have failed, as they do on sets that lie extremely close.
-_LEAST_RECALL = 0.5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -64,7 +60,7 @@ class NeighbourClusterer(SetClusterer):
     def memory(self, n_samples: int, sample_size: int) -> int:
         """Unless overridden, the bases and the shortlists, with their sketches if they have any."""
         count = self.expected_count(n_samples)
-        if _is_exact(self.search, n_samples):
+        if is_exact(n_samples, self.search, of_bases=True):
             search = 60 * min(4 * count + 100, n_samples)
         else:
             search = 12_000 + 64 * count
@@ -86,16 +82,8 @@ def check_count(key: str, stated: int | None, n_samples: int) -> None:
         )
 
 
-def _is_exact(search: Search, n_samples: int) -> bool:
-    return search == "exact" or (search == "auto" and n_samples <= EXACT_UP_TO)
-
-
 def _rank(bases: Floats, C: int | None, search: Search, map: Map, n_clusters: int = 1) -> Ranking:
-    most = count(C, len(bases), n_clusters)
-    ranking = None if _is_exact(search, len(bases)) else approximate_neighbours(bases, most, map)
-    # Judged by the nearest neighbour alone, so that every C of a sweep gets the same search.
-    if ranking is None or (search == "auto" and ranking.first(1).recall < _LEAST_RECALL):
-        ranking = Ranking(nearest_neighbours(bases, most, map))
+    ranking = geodesic_neighbours(bases, count(C, len(bases), n_clusters), search, map)
     kept = C or _separating_count(ranking.indices, n_clusters)
     return replace(ranking, indices=ranking.indices[:, :kept])
 

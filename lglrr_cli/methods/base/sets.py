@@ -12,8 +12,9 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bases import as_sets, leading_bases
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
-from lglrr_cli.neighbours.shortlists import EXACT_UP_TO
+from lglrr_cli.neighbours.search import is_exact
 from lglrr_cli.parameters import allowed
+from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.samples import Kind, Samples, row_numbers
 from lglrr_cli.support.tiles import Map
 from lglrr_cli.support.words import listing
@@ -55,7 +56,7 @@ class SetClusterer(Clusterer):
     def _as_samples(self, X: Any, reset: bool = True) -> Samples:
         return as_set_samples(X, self.input)
 
-    def _point_stages(self) -> list[Stage]:
+    def point_stages(self) -> list[Stage]:
         return basis_stages(self.p)
 
 
@@ -76,7 +77,15 @@ def basis_stages(p: int | None) -> list[Stage]:
     """From "samples" to "bases" of p columns, which is by default `default_p`."""
     return [
         Stage("pixels", used_pixels, ("samples",), fitted=kept_as("pixel_mask_")),
-        Stage("bases", bases_of, ("samples", "pixels"), {"p": p}, tiled=True, fitted=_keep_bases),
+        Stage(
+            "bases",
+            bases_of,
+            ("samples", "pixels"),
+            {"p": p},
+            tiled=True,
+            fitted=_keep_bases,
+            references=by_overlap,
+        ),
     ]
 
 
@@ -116,6 +125,10 @@ def used_pixels(samples: Samples) -> Array:
     return reduce(np.logical_or, masks)
 
 
+def by_overlap(bases: Floats, labels: Ints) -> list[Reference]:
+    return [Reference(bases, labels, "subspace")]
+
+
 def _keep_bases(bases: Floats) -> dict[str, Any]:
     return {"reference_": bases, "p_": bases.shape[2]}
 
@@ -151,7 +164,7 @@ def bases_of(samples: Samples, pixel_mask: Array, p: int | None, map: Map) -> Fl
 def _storage(sets: list[Array]) -> type:
     """Float32 for the bases of many sets, if their frames are no more precise than that."""
     is_coarse = all(np.can_cast(dtype, np.float32) for dtype in {one.dtype for one in sets})
-    return np.float32 if len(sets) > EXACT_UP_TO and is_coarse else np.float64
+    return np.float32 if is_coarse and not is_exact(len(sets), of_bases=True) else np.float64
 
 
 def _supported_rank(ranks: Ints) -> int:

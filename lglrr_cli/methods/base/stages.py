@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
+from lglrr_cli.arrays import Floats, Ints
+from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.samples import Samples
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.support.tiles import Map
@@ -29,6 +31,10 @@ class Stage:
     """The output is worth keeping, as a solver's is."""
     fitted: Callable[[Any], Mapping[str, Any]] | None = None
     """From the output to the estimator's fitted attributes."""
+    references: Callable[[Any, Ints], Sequence[Reference]] | None = None
+    """From the output and the labels to what `predict` compares with. The last stage's count."""
+    confidence: Callable[[Any], Floats] | None = None
+    """From the output to each sample's confidence, if the method has a measure of its own."""
 
     @property
     def size(self) -> int:
@@ -104,6 +110,10 @@ class StageCache:
                 )
             outputs[stage.name] = self._latest[stage.name].output
         return outputs, sum(self._latest[stage.name].seconds for stage in stages)
+
+    def output(self, stages: Sequence[Stage], map: Map) -> Any:
+        """The last stage's."""
+        return self.run(stages, map)[0][stages[-1].name]
 
     def _holds(self, stage: Stage, key: str) -> bool:
         latest = self._latest.get(stage.name)

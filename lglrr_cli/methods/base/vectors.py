@@ -1,6 +1,7 @@
 """The base of the methods that cluster vectors."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -9,11 +10,15 @@ from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.features import Features
+from lglrr_cli.linalg import largest_magnitude, squared_lengths, unit_rows
+from lglrr_cli.methods.base.clusterer import NO_FEATURES, Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
+from lglrr_cli.prediction.reference import Geometry, Reference
+from lglrr_cli.prediction.views import View
 from lglrr_cli.samples import Samples
 from lglrr_cli.solvers.atoms import as_atoms
-from lglrr_cli.solvers.row_space import largest_magnitude, row_space
+from lglrr_cli.solvers.row_space import row_space
 from lglrr_cli.support.words import listing
 
 # The range of the dense solvers' weights: within it, their ratios cannot overflow in float32.
@@ -27,6 +32,8 @@ ATOMS = Stage("atoms", as_atoms, ("vectors",))
 class VectorClusterer(Clusterer):
     """Takes `(n_samples, n_features)`. Its stages start with `vector_stage`."""
 
+    # How `predict` compares vectors.
+    geometry: ClassVar[Geometry] = "angle"
     # Whether a sample and its multiple represent each other to the exclusion of the rest.
     isolates_multiples: ClassVar[bool] = False
     # What it needs of sparse input: only the stored entries, the Gram matrix, or a dense copy.
@@ -49,7 +56,17 @@ class VectorClusterer(Clusterer):
 
     def vector_stage(self) -> Stage:
         settings = {"normalize": self.normalize, "keep_sparse": self.sparse_form != "dense"}
-        return Stage("vectors", as_vectors, ("samples",), settings, fitted=kept_as("reference_"))
+        # Affine subspaces miss the origin, so angles there say little.
+        geometry = "distance" if getattr(self, "affine", False) else self.geometry
+        compare = partial(_references, geometry, View(unit=self.normalize))
+        return Stage(
+            "vectors",
+            as_vectors,
+            ("samples",),
+            settings,
+            fitted=kept_as("reference_"),
+            references=compare,
+        )
 
     def weighted_vector_stages(self) -> list[Stage]:
         """To "vectors" in the weights' units: if none is stated, of unit length on average."""
@@ -71,9 +88,12 @@ class VectorClusterer(Clusterer):
         tags.input_tags.sparse = True
         return tags
 
-    def _refuse_arbitrary(self, outputs: dict[str, Any], n_clusters: int) -> None:
+    def chain(self, features: Features = NO_FEATURES) -> list[Stage]:
+        *stages, labels = super().chain(features)
         if self.isolates_multiples and self.normalize and self.merge_duplicates:
-            _refuse_multiples(outputs["vectors"], n_clusters)
+            settings = self.values_of("n_clusters")
+            stages.append(Stage("no multiples", _refuse_multiples, ("vectors",), settings))
+        return [*stages, labels]
 
 
 def as_vectors(samples: Samples, normalize: bool, keep_sparse: bool = False) -> Matrix:
@@ -91,36 +111,26 @@ def as_vectors(samples: Samples, normalize: bool, keep_sparse: bool = False) -> 
             "was read, or use kmeans with normalize off"
         )
     # Missing entries, which a plug-in may take, stay so, and the others get unit length.
-    values = vectors.data if sparse.issparse(vectors) else vectors
-    missing = np.isnan(values).nonzero()
-    values[missing] = 0
-    if sparse.issparse(vectors):
-        _scale_sparse_rows(vectors)
-    elif zeros := [samples.names[i] for i in np.setdiff1d(_scale_rows(vectors), missing[0])]:
+    missing = np.isnan(_values(vectors)).nonzero()
+    _values(vectors)[missing] = 0
+    vectors = unit_rows(vectors)
+    _values(vectors)[missing] = np.nan
+    if zeros := [samples.names[i] for i in np.flatnonzero(squared_lengths(vectors) == 0)]:
         raise InputError(
             f"the features turn samples {listing(zeros)} into zeros, which have no direction; "
             "remove those samples or change the features"
         )
-    values[missing] = np.nan
     return vectors
 
 
-def _scale_rows(rows: Floats) -> Ints:
-    """Bring `rows` to unit length in place, and give the positions of those that are zeros."""
-    peaks = np.maximum(rows.max(axis=1), -rows.min(axis=1))
-    rows /= _or_one(peaks)[:, None]  # Squares of very large or small numbers would overflow.
-    rows /= _or_one(np.sqrt(np.einsum("ij,ij->i", rows, rows)))[:, None]
-    return np.flatnonzero(peaks == 0)
+def _values(vectors: Matrix) -> Floats:
+    return vectors.data if sparse.issparse(vectors) else vectors
 
 
-def _scale_sparse_rows(rows: Matrix) -> None:
-    counts = np.diff(rows.indptr)
-    rows.data /= _or_one(abs(rows).max(axis=1).toarray().ravel()).repeat(counts)
-    rows.data /= _or_one(np.sqrt(rows.power(2).sum(axis=1))).repeat(counts)
-
-
-def _or_one(lengths: Floats) -> Floats:
-    return np.where(lengths > 0, lengths, 1)
+def _references(geometry: Geometry, view: View, vectors: Matrix, labels: Ints) -> list[Reference]:
+    """None where entries are missing, as only a plug-in knows how to compare such samples."""
+    is_whole = not np.isnan(_values(vectors)).any()
+    return [Reference(vectors, labels, geometry, view)] if is_whole else []
 
 
 def _at_unit_scale(vectors: Matrix) -> Matrix:
