@@ -83,10 +83,8 @@ def _print_marked(table: "TextTable") -> None:
         texts = [title + " " * room, *(entry.text + entry.marks.ljust(room) for entry in entries)]
         width, column = max(map(len, texts)), []
         for text, is_bold in zip(texts, [True, *(e.is_best for e in entries)], strict=True):
-            gap, shown = (
-                " " * (width - len(text)),
-                click.style(text, bold=True) if is_bold else text,
-            )
+            gap = " " * (width - len(text))
+            shown = click.style(text, bold=True) if is_bold else text
             column.append(gap + shown if numeric else shown + gap)
         columns.append(column)
     for line in zip(*columns, strict=True):

@@ -90,9 +90,10 @@ def _require_suitable(request: Request, estimator: Clusterer, samples: Samples) 
     with errors_from(method.label):
         if (kind := features.kind_after(samples.kind)) not in method.accepts:
             reduce = "give --features mean or flatten, or " if kind == "sets" else ""
+            suited = "precomputed" if kind in PAIRWISE else "auto"
             raise InputError(
                 f"it clusters {method.accepts[0]}, and the data are {kind}; "
-                f"say how to read them with --as, or {reduce}leave out --method"
+                f"say how to read them with --as, or {reduce}use a method such as {suited}"
             )
         size = features.dimension_after(samples.shape, samples.kind)
         estimator.check_sample_count(len(samples))

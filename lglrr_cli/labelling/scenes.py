@@ -46,6 +46,7 @@ def fitted_in_scenes(labelling: Labelling, k: int | None) -> Labelling:
     own = labelling.labels
     if not (scenes := _scenes(labelling.dataset, own)):
         return labelling
+    structure, lines = labelling.structure, labelling.explanation
     if grouping := scenes.grouped(own, k):
         labels = grouping.labels(len(own))
         # The method's verdict is on clusters that these replace.
@@ -58,7 +59,7 @@ def fitted_in_scenes(labelling: Labelling, k: int | None) -> Labelling:
             labels = np.where(is_lost, own, labels)
         if np.array_equal(labels, own):
             return labelling
-        structure, lines, how = labelling.structure, labelling.explanation, "smoothing"
+        how = "smoothing"
     used = own >= 0
     n_changed = round((1 - accuracy(own[used], labels[used])) * used.sum())
     change = f"{how} overruled the method on {n_changed:,} of {counted(used.sum(), 'window')}"

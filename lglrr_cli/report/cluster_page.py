@@ -141,26 +141,20 @@ def _pixel_map(labels: Ints, grid: Ints) -> str:
 
 def _pictures(data: dict[str, Any]) -> dict[int, _Picture]:
     """By sample: the real pictures, or where there are none the pixels that were clustered."""
-    if stored := data.get("pictures"):
+    if stored := data.get("pictures", {}):
         index, files = stored["index"], np.split(stored["bytes"], stored["ends"][:-1])
         uris = [_file_uri(file.tobytes()) for file in files]
     else:
-        index, uris = (
-            data.get("thumbnail_index", ()),
-            [*map(picture_uri, data.get("thumbnails", ()))],
-        )
+        index = data.get("thumbnail_index", ())
+        uris = [picture_uri(pixels) for pixels in data.get("thumbnails", ())]
     pictures = {}
-    for i, uri, link in zip(
-        index, uris, (stored or {}).get("links", [""] * len(uris)), strict=True
-    ):
+    for i, uri, link in zip(index, uris, stored.get("links", [""] * len(uris)), strict=True):
         name = data["names"][i]
         caption = _caption(name)
         if "seconds" in data:
             start = data["seconds"][i, 0]
-            caption, link = (
-                f"{_caption(name.rpartition('#')[0])} {clock(start)}",
-                link and f"{link}#t={start}",
-            )
+            caption = f"{_caption(name.rpartition('#')[0])} {clock(start)}"
+            link = f"{link}#t={start}" if link else ""
         pictures[int(i)] = _Picture(uri, name, caption, link)
     return pictures
 

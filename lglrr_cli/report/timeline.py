@@ -43,9 +43,10 @@ def clock(seconds: float) -> str:
 def segment_lines(cell: dict[str, Any], data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     table = pd.DataFrame(cell["segments"])
     n_videos = table["video"].nunique()
-    yield "scenes", counted(len(table), "segment") + f" in {n_videos:,} videos" * (n_videos > 1)
+    where = f" in {n_videos:,} videos" if n_videos > 1 else ""
+    yield "scenes", counted(len(table), "segment") + where
     for row in table.head(_MOST_LINES).itertuples():
-        video = f"{row.video}, " * (n_videos > 1)
+        video = f"{row.video}, " if n_videos > 1 else ""
         cluster = f"cluster {row.cluster}" if row.cluster >= 0 else "no cluster"
         yield "scenes", f"{video}{span(row.start, row.end, 'seconds' in data)}: {cluster}"
     if len(table) > _MOST_LINES:

@@ -109,13 +109,11 @@ class Panels:
     ) -> None:
         left, bottom, right, top = margins
         self.width = (COLUMN - indent) / columns - left - right
-        self._columns, self._height, self._corner = (
-            columns,
-            height or self.width,
-            (indent + left, top),
-        )
+        self._columns, self._height = columns, height or self.width
+        self._corner = indent + left, top
         self._step = left + self.width + right, bottom + self._height + top
-        self._extent = COLUMN, ceil(count / columns) * self._step[1] + below + _BAR * has_bar
+        bar = _BAR if has_bar else 0
+        self._extent = COLUMN, ceil(count / columns) * self._step[1] + below + bar
         self.figure = Figure(self._extent)
 
     def panel(self, index: int, **options: Any) -> Any:
@@ -163,7 +161,7 @@ def title(axes: Any, example: Example, length: float) -> None:
     details = [example.setting]
     if pd.notna(accuracy := example.row["accuracy"]):
         has_room = not example.setting and length > 0.8
-        details.insert(0, f"{percent_text(accuracy)}%" + " accuracy" * has_room)
+        details.insert(0, f"{percent_text(accuracy)}%" + (" accuracy" if has_room else ""))
     text = short(" · ".join(filter(None, details)), int(length / 0.05))
     place = {"xycoords": "axes fraction", "xytext": (0, 3), "textcoords": "offset points"}
     axes.annotate(text, (0.5, 1), **place, ha="center", size=6, color=SOFT)

@@ -54,7 +54,8 @@ def heat_maps(view: DatasetView, methods: Sequence[str], measure: Measure) -> Pl
         heading = short(method, 24) + TUNED * view.is_tuned(method, pair)
         axes.set(title=heading, xlabel=short(pair[0], 24), ylabel=short(pair[1], 24))
     is_tuned = any(view.is_tuned(method, pairs[method]) for method in tables)
-    grid.colour_bar(image, measure.label + f"; {TUNED} {view.tuning_words}" * is_tuned)
+    note = f"; {TUNED} {view.tuning_words}" if is_tuned else ""
+    grid.colour_bar(image, measure.label + note)
     notes = {method: view.choice_note([method], pairs[method]) for method in tables}
     caption = ["The mean at each pair of values; grey where no cell finished."]
     caption += [f"For {method}: {note}" for method, note in notes.items() if note]
