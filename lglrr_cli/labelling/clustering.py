@@ -12,6 +12,7 @@ from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.labelling.request import Request
 from lglrr_cli.labelling.scenes import fitted_in_scenes, with_grain
 from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.room import require_room
 from lglrr_cli.methods.base.sets import SetClusterer
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.parameters import settings_of
@@ -99,7 +100,7 @@ def _require_suitable(request: Request, estimator: Clusterer, samples: Samples) 
         estimator.check_sample_count(len(samples))
     if samples.is_sparse and features.keep_sparse:
         size = estimator.size_if_sparse(len(samples), size, samples.nbytes)
-    estimator.require_room(len(samples), size, method.label)
+    require_room(estimator, len(samples), size, method.label)
 
 
 def _require_predicting(request: Request, estimator: Clusterer, kind: Kind) -> None:
