@@ -94,5 +94,5 @@ def _unknown_key(owner: str, name: str, method: MethodEntry) -> InputError:
         return unknown("setting", name, parameters(Files))
     if owner not in ("", method.label.lower()):
         return InputError(f"the method is {method.label}; give --method {owner}")
-    error = unknown(f"setting of {method.label}", name, [*method.keys, *parameters(Files)])
-    return InputError(f"{error}\nIf it is another method's, name that with --method")
+    error = unknown("setting", name, [*method.keys, *parameters(Files)])
+    return InputError(f"{error}\nThe method is {method.label}; --method names another")

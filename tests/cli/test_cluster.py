@@ -161,7 +161,7 @@ def test_an_earlier_result_is_replaced(sets):
         ("set.npz -k 3", r"did you mean sets\.npz"),
         ("sets.npz -k 31", "n_clusters=31 is more than .*n_samples=30"),
         ("sets.npz -k 3 --method ssc", "--features mean or flatten"),
-        ("sets.npz -k 3 --set C=5", r"setting of auto 'C'.*\n.*--method"),
+        ("sets.npz -k 3 --set C=5", r"setting 'C'.*\nThe method is auto; --method"),
         ("sets.npz -k 3 --method lglrr --set lamda=1", "did you mean 'lambda'"),
         ("sets.npz -k 3 --set path=other.npz", "decided by PATH"),
         ("sets.npz -k 3 --set corrupt.noise=0.1", "needs a config"),
