@@ -17,7 +17,7 @@ Range = tuple[float, float]
 
 
 @dataclass(eq=False)
-class Source(ABC):
+class PictureSource(ABC):
     """A file or an array that holds pictures. Those that are not of bytes have a `value_range`."""
 
     value_range: Range | None = field(default=None, kw_only=True)
@@ -40,12 +40,12 @@ class Source(ABC):
 class Original(NamedTuple):
     """One picture: an image, or a frame of a set."""
 
-    source: Source
+    source: PictureSource
     frame: int = 0
 
 
 @dataclass(eq=False)
-class ArraySource(Source):
+class PictureArray(PictureSource):
     """Pictures along the first axis."""
 
     array: Array
@@ -75,7 +75,7 @@ def range_of(batches: Iterable[Array]) -> Range | None:
 def array_originals(batches: Sequence[Array]) -> list[list[Original]]:
     """The pictures of each batch, all with one range."""
     value_range = range_of(batches)
-    sources = [ArraySource(batch, value_range=value_range) for batch in batches]
+    sources = [PictureArray(batch, value_range=value_range) for batch in batches]
     return [[Original(source, i) for i in range(len(source.array))] for source in sources]
 
 
@@ -93,7 +93,7 @@ def read_originals(
 
     They come one at a time and source by source, so that a video is decoded once.
     """
-    wanted: dict[Source, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    wanted: dict[PictureSource, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for position, (source, frame) in enumerate(originals):
         wanted[source][frame].append(position)
     for source, positions in wanted.items():

@@ -195,10 +195,11 @@ class Dataset:
 
     `columns` has the title, or else the number, of each column that was used of a table. `files`
     has those of each sample of a folder, by their path below it. `grid` is the height and width
-    of the picture whose pixels the samples are, row by row. `learned` has the settings with which
-    a saved model reads new files as these were.
+    of the picture whose pixels the samples are, row by row.
 
     `aspect` is the width over the height of what was kept of each picture, before it was resized.
+    `axis` is the one that an array was read along, and `view_scales` what joined views were
+    divided by.
     """
 
     samples: Samples
@@ -212,7 +213,8 @@ class Dataset:
     aspect: float | None = None
     grid: tuple[int, int] | None = None
     timeline: Timeline | None = None
-    learned: Mapping[str, Any] = field(default_factory=dict)
+    axis: int | None = None
+    view_scales: tuple[float, ...] = ()
 
     @property
     def n_classes(self) -> int | None:

@@ -26,6 +26,10 @@ LAYERS = [
     "datasets/files",
     "datasets",
     "datasets/storage",
+    "io/samples",
+    "io/arrays",
+    "io/tables",
+    "io/pictures",
     "io",
     "methods",
     "methods/base",
@@ -62,8 +66,6 @@ def imports(path):
 def layer_of(place):
     folder = next(folder for folder in (place, *place.parents) if folder.is_dir())
     name = folder.relative_to(PACKAGE).as_posix()
-    if name.startswith("io/"):
-        return "io"
     return place.relative_to(PACKAGE).parts[0].removesuffix(".py") if name == "." else name
 
 

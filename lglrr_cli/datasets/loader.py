@@ -34,16 +34,6 @@ class Purpose:
     n_clusters: int | None = None
     allows_nan: bool = False  # Whether a method or its first feature takes missing entries.
 
-    def choose(self, readings: dict[str, str], what: str, counts: dict[str, int]) -> Kind:
-        """The one of `readings` that the methods take, and that leaves something to cluster by its
-        number of samples in `counts`."""
-        too_few = [kind for kind, count in counts.items() if count <= (self.n_clusters or 1)]
-        fitting = [kind for kind in self.kinds if kind in readings and kind not in too_few]
-        if len(fitting) == 1:
-            return fitting[0]
-        options = ", or ".join(f"--as {kind} for {meaning}" for kind, meaning in readings.items())
-        raise InputError(f"{what} can be read in several ways; give {options} (in a config, 'as')")
-
 
 ANY_PURPOSE = Purpose()
 

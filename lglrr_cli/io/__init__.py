@@ -1,1 +1,1 @@
-"""Bytes to arrays: tables, array files, images, video and folders."""
+"""Reading files. tables/, arrays/ and pictures/ decode formats, and samples/ interprets them."""

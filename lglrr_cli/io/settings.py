@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import PYTHON_ONLY, allowed
-from lglrr_cli.samples import Kind, Shape
+from lglrr_cli.samples import Kind
 
 
 def _as_columns(value: Any) -> Any:
@@ -16,6 +16,9 @@ def _as_columns(value: Any) -> Any:
     if isinstance(value, str):
         return [name for part in value.split(",") if (name := part.strip("[] "))]
     return [value] if isinstance(value, int) else value
+
+
+Columns = Annotated[tuple[str | int, ...], BeforeValidator(_as_columns)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +37,7 @@ class Settings:
     """Samples lie along the last axis; by default the file's classes or names decide."""
     axis: int | None = None
     """The axis along which samples lie, from 0; -1 is the last. For pixels, the bands' axis."""
-    ignore: Annotated[tuple[str | int, ...], BeforeValidator(_as_columns)] = ()
+    ignore: Columns = ()
     """Columns to leave out, by name or number from 1, such as age,3."""
     header: bool | None = None
     """Whether a table's first row names the columns."""
@@ -48,14 +51,6 @@ class Settings:
     """Give unreadable samples the label -1 and go on."""
     allows_nan: bool = field(default=False, metadata=PYTHON_ONLY)
     """NaN and empty cells are missing entries, and no fault."""
-    model_columns: tuple[str, ...] = field(default=(), metadata=PYTHON_ONLY)
-    """For a saved model, the titles of the columns to take from a table, in this order."""
-    model_shape: Shape = field(default=(), metadata=PYTHON_ONLY)
-    """For a saved model, the shape of a vector, picture or basis. It tells a lone sample."""
-    model_axis: int | None = field(default=None, metadata=PYTHON_ONLY)
-    """For a saved model, the axis that its own file was read along."""
-    model_scales: tuple[float, ...] = field(default=(), metadata=PYTHON_ONLY)
-    """For a saved model, what each of its views was divided by."""
 
     @property
     def stated_axis(self) -> int | None:

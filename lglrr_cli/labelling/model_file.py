@@ -6,37 +6,66 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import h5py
 import numpy as np
 from scipy import sparse
 
 from lglrr_cli import __version__
+from lglrr_cli.datasets.files.reading import Frames, PictureCrop, PictureSize
 from lglrr_cli.errors import InputError, errors_from
 from lglrr_cli.experiment.results import hdf5
 from lglrr_cli.features import FEATURES, Embed
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.chain import Step
-from lglrr_cli.parameters import settings_of
+from lglrr_cli.io.settings import Columns
+from lglrr_cli.parameters import build, settings_of
 from lglrr_cli.prediction.assignment import Predictor
 from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.prediction.views import View
+from lglrr_cli.samples import Kind
 
 MODEL_VERSION = 1
 _FORMAT = "lglrr model"
 _DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a model's files were read: settings of the data set `files`, none of them a path.
+
+    `model_axis` is the axis that the samples were found along, and `model_scales` what each view
+    was divided by. The fields' names are part of the file format.
+    """
+
+    as_: Literal[Kind, "pixels"] | None = None
+    size: PictureSize = None
+    crop: PictureCrop = None
+    aspect: float | None = None
+    frames: Frames = None
+    window: int | None = None
+    transpose: bool | None = None
+    axis: int | None = None
+    header: bool | None = None
+    decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None
+    key: str | None = None
+    truth: str | int | None = None
+    ignore: Columns = ()
+    model_axis: int | None = None
+    model_scales: tuple[float, ...] = ()
+
+
 @dataclass(frozen=True)
 class Model:
-    """`reading` has settings of the data set `files`, and `method` its entry in the config.
+    """`method` is the method's entry in the config.
 
     `profiles` has the arrays that describe the clusters, which predicting does not need.
     """
 
     predictor: Predictor
-    reading: dict[str, Any]
+    reading: Reading
     columns: tuple[str | int, ...]
     method: dict[str, Any]
     seed: int
@@ -56,7 +85,7 @@ class Model:
         settings = {
             "kind": predictor.kind,
             "shape": predictor.shape,
-            "reading": self.reading,
+            "reading": {k: v for k, v in settings_of(self.reading).items() if v not in (None, ())},
             "columns": self.columns,
             "method": self.method,
             "seed": self.seed,
@@ -96,7 +125,7 @@ class Model:
         own = {key: arrays[key] for key in keys if key in arrays}
         return cls(
             Predictor(settings["kind"], tuple(settings["shape"]), features, references, **own),
-            settings["reading"],
+            build(Reading, settings["reading"]),
             tuple(settings["columns"]),
             settings["method"],
             settings["seed"],

@@ -1,100 +1,265 @@
 """Reading new files as a model's own were read."""
 
-import warnings
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from math import prod
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from lglrr_cli.arrays import Array, Matrix
+from lglrr_cli.datasets.files.reader import Reader
 from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES
-from lglrr_cli.io.tables.files import TABLE_SUFFIXES
+from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, open_arrays
+from lglrr_cli.io.arrays.variables import is_numeric, loaded, may_be_samples
+from lglrr_cli.io.samples.arrays import StoredSamples, lookup
+from lglrr_cli.io.samples.axes import Option, array_options, list_options, require_axis
+from lglrr_cli.io.samples.cubes import BAND_AXES, cube_key, read_cube
+from lglrr_cli.io.samples.folders import Folder, scan_folder
+from lglrr_cli.io.samples.tables import column_roles, named_columns, table_dataset
+from lglrr_cli.io.samples.truth import clean_labels
+from lglrr_cli.io.samples.vectors import Vectors, variable_named
+from lglrr_cli.io.samples.views import view_axes
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.tables.files import TABLE_SUFFIXES, WORKBOOK_SUFFIXES
+from lglrr_cli.io.tables.table import Table, find_column
+from lglrr_cli.io.tables.workbooks import has_sheet
 from lglrr_cli.io.text import format_suffix
-from lglrr_cli.labelling.model_file import Model
-from lglrr_cli.parameters import build
-from lglrr_cli.samples import Dataset, frame_shape
+from lglrr_cli.labelling.model_file import Model, Reading
+from lglrr_cli.parameters import build, parameters, settings_of
+from lglrr_cli.samples import Dataset, Shape, as_dense, frame_shape
 from lglrr_cli.support.words import dimensions
 
-_OF_SAMPLES = ("as", "size", "crop", "aspect", "frames", "window")
-_OF_TABLES = ("truth", "ignore", "transpose", "axis", "key", "header", "decimal", "encoding")
-_OF_ARRAYS = ("truth", "ignore", "transpose", "axis", "key")
 
-
-def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """The settings of `files` that bring new files into the form of `dataset`. None is a path."""
-    kept = {key: settings.get(key) for key in (*_OF_SAMPLES, *_OF_TABLES, *_OF_ARRAYS)}
+def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> Reading:
+    """What brings new files into the form of `dataset`, which the `settings` of `files` gave."""
+    reading = build(Reading, {k: v for k, v in settings.items() if k in parameters(Reading)})
     samples = dataset.samples
     shape = frame_shape(samples.shape, samples.kind)
-    if not kept["window"]:  # With one, the files may hold another kind than the samples are.
-        kept["as"] = "pixels" if dataset.grid else samples.kind
+    if not reading.window:  # With one, the files may hold another kind than the samples are.
+        reading = replace(reading, as_="pixels" if dataset.grid else samples.kind)
     if samples.kind != "bases" and len(shape) == 2:
-        kept["size"], kept["aspect"] = shape, dataset.aspect
-    if any(source.name == Path(str(kept["truth"])).name for source in dataset.sources):
-        kept["truth"] = None  # That file has the classes of these samples only.
-    return {key: value for key, value in kept.items() if value not in (None, ())} | {
-        **dataset.learned
-    }
+        reading = replace(reading, size=shape, aspect=dataset.aspect)
+    if any(source.name == Path(str(reading.truth)).name for source in dataset.sources):
+        reading = replace(reading, truth=None)  # That file has the classes of these samples only.
+    return replace(reading, model_axis=dataset.axis, model_scales=dataset.view_scales)
 
 
 def read_for(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
-    """The samples and their settings, by the first reading that gives what the model takes."""
-    errors = []
-    for reading in _readings(model, given):
-        try:
-            with warnings.catch_warnings(record=True) as caught:
-                dataset = _read_as(model, reading | given)
-        except InputError as error:
-            errors.append(("truth" in reading, error))
-            continue
-        for warning in caught:
-            warnings.warn(warning.message, stacklevel=2)
-        return dataset, reading | given
-    # That new files lack the true classes is no fault, so another error says more.
-    raise min(errors, key=lambda failure: failure[0])[1]
-
-
-def _readings(model: Model, given: dict[str, Any]) -> list[dict[str, Any]]:
-    """The model's own reading, then without what new files may lack, such as true classes."""
-    path = given["path"]
-    suffix = "" if path.is_dir() else format_suffix(path)
-    own = _OF_TABLES if suffix in TABLE_SUFFIXES else _OF_ARRAYS if suffix in ARRAY_SUFFIXES else ()
-    full = {k: v for k, v in model.reading.items() if k in (*_OF_SAMPLES, *own) and k not in given}
-    if {"axis", "transpose"} & set(given):
-        full = {key: value for key, value in full.items() if key not in ("axis", "transpose")}
-    # Without a numbered column of classes, the numbers of the ignored ones would mean others.
-    is_numbered = str(full.get("truth")).lstrip("-").isdecimal()
-    lacking = [(), ("truth", "ignore")] if is_numbered else [(), ("truth",), ("truth", "ignore")]
-    if model.titles:
-        # Columns are then found by title, and may stand anywhere.
-        lacking = [("truth", "ignore")] if is_numbered else [("ignore",), ("truth", "ignore")]
-    readings = []
-    for keys in [*lacking, *((*keys, "key") for keys in lacking)]:
-        reading = {key: value for key, value in full.items() if key not in keys}
-        if reading not in readings:
-            readings.append(reading)
-    return readings
-
-
-def _read_as(model: Model, settings: dict[str, Any]) -> Dataset:
-    kind, shape = model.predictor.kind, model.predictor.shape
-    files = replace(build(Files, settings), model_columns=model.titles, model_shape=shape)
-    scales = tuple(model.reading.get("model_scales", ()))
-    files = replace(files, model_axis=model.reading.get("model_axis"), model_scales=scales)
-    [draw] = files.open(None, Purpose((kind,)))
-    dataset = draw(0)
-    samples = dataset.samples
+    """The samples that the settings `given` name, and all the settings that they were read with."""
+    kind, shape, reading = model.predictor.kind, model.predictor.shape, model.reading
+    settings = _inherited(reading, given) | given
+    # What the user gives replaces the model's own.
+    reading = replace(
+        reading,
+        key=None if "key" in given else reading.key,
+        truth=None if "truth" in given else reading.truth,
+        ignore=() if "ignore" in given else reading.ignore,
+    )
+    reader = _ModelReader(Purpose((kind,)), reading, shape, model.titles)
+    dataset = build(Files, settings).read(reader)
+    samples, path = dataset.samples, given["path"]
     if (samples.kind, frame_shape(samples.shape, samples.kind)) != (kind, shape):
         cure = "--ignore leaves columns out, and " if kind == "vectors" else ""
         raise InputError(
-            f"{files.path} holds {samples.describe()}, but the model takes {kind} of "
+            f"{path} holds {samples.describe()}, but the model takes {kind} of "
             f"{dimensions(shape)} numbers; {cure}--transpose takes samples from the last axis"
         )
-    if len(scales) != len(dataset.learned.get("model_scales", ())):
+    if len(reading.model_scales) != len(dataset.view_scales):
         raise InputError(
-            f"the model joins {len(scales)} views, but {files.path} does not hold as many; "
+            f"the model joins {len(reading.model_scales)} views, but {path} does not hold as many; "
             "save the new samples as the model's were"
         )
     if model.titles and dataset.columns != model.titles:
-        return dataset.noting("the columns have no titles, and are taken in the model's order")
-    return dataset
+        dataset = dataset.noting("the columns have no titles, and are taken in the model's order")
+    return dataset, settings | reader.applied
+
+
+def _inherited(reading: Reading, given: dict[str, Any]) -> dict[str, Any]:
+    """The model's settings that hold for every file of this type."""
+    suffix = "" if given["path"].is_dir() else format_suffix(given["path"])
+    keys = ["as", "size", "crop", "aspect", "frames", "window"]
+    if suffix in (*TABLE_SUFFIXES, *ARRAY_SUFFIXES) and not {"axis", "transpose"} & set(given):
+        keys += ["axis", "transpose"]
+    if suffix in TABLE_SUFFIXES:
+        keys += ["header", "decimal", "encoding"]
+    return {k: v for k, v in settings_of(reading).items() if k in keys and v is not None}
+
+
+@dataclass
+class _ModelReader(Reader):
+    """Settles what the files leave open by the `shape` and the `titles` that a model takes.
+
+    The model's `key`, `truth` and `ignore` hold only where the new file has what they name.
+    `applied` has those that did.
+    """
+
+    reading: Reading
+    shape: Shape
+    titles: tuple[str, ...]
+    applied: dict[str, Any] = field(default_factory=dict)
+
+    def table(self, settings: Settings) -> Dataset:
+        is_workbook = format_suffix(settings.path) in WORKBOOK_SUFFIXES
+        if is_workbook and self.reading.key and has_sheet(settings.path, self.reading.key):
+            settings = self._apply(settings, key=self.reading.key)
+        return super().table(settings)
+
+    def from_table(self, table: Table, settings: Settings) -> Dataset:
+        """A numbered column counts only by position, in a table as wide as the model's was."""
+        titles = self.titles if any(table.header) else ()
+        present = [name for name in self._extra_columns() if _has_column(table, name)]
+        named = [name for name in present if not _is_position(name, table.header)]
+        with_all = self._column_settings(table, present, settings)
+        by_position = not titles and len(present) > len(named)
+        if by_position:
+            roles = column_roles(table, replace(settings, **with_all))
+            by_position = len(roles.features) == prod(self.shape)
+        changes = with_all if by_position else self._column_settings(table, named, settings)
+        return table_dataset(table, self._apply(settings, **changes), titles)
+
+    def arrays(self, settings: Settings) -> Dataset:
+        key = self.reading.key
+        with open_arrays(settings.path, settings.key or key) as variables:
+            if key and lookup(variables, key.lstrip("/")):
+                settings = self._apply(settings, key=key)
+            if settings.as_ == "pixels":
+                return self._cube(variables, settings)
+            stored = self._lone_vector(variables, settings) or StoredSamples.find(
+                variables, settings
+            )
+        data, columns = stored.data, stored.vectors.columns
+        sizes = [len(data), *data[0].shape] if isinstance(data, list) else data.shape
+        truth = variable_named(self.reading.truth, columns)
+        if truth and len(columns[truth]) in sizes and _are_classes(columns[truth]):
+            settings = self._apply(settings, truth=self.reading.truth)
+            stored = _with_settings(stored, settings)
+
+        scales = self.reading.model_scales
+        if not isinstance(data, list):
+            stored, axis = self._with_axis(stored, data)
+            option = self.choose(array_options(stored.data, axis, settings), stored)
+            width = prod(np.delete(np.shape(stored.data), axis))
+        elif scales and (axes := view_axes(data, settings)):
+            scales = scales if len(scales) == len(data) else ()
+            is_last = settings.transpose is None and self.reading.model_axis
+            axis = axes[-1] if is_last else axes[0]
+            option, width = Option("vectors", axis=axis), sum(v.shape[1 - axis] for v in data)
+        else:
+            option, width = self.choose(list_options(data, settings), stored), prod(data[0].shape)
+        if option.kind == "vectors":
+            stored = _with_settings(stored, self._numbered(settings, width))
+        return stored.dataset(option, scales)
+
+    def from_folder(self, folder: Folder, settings: Settings) -> Dataset:
+        if (
+            settings.as_ == "sets"
+            and settings.path.is_dir()
+            and not (folder.sets or settings.window)
+        ):
+            folder = scan_folder(settings.path.resolve()).as_one_set()
+        return super().from_folder(folder, settings)
+
+    def _apply(self, settings: Settings, **changes: Any) -> Settings:
+        self.applied |= changes
+        return replace(settings, **changes)
+
+    def _extra_columns(self) -> list[str | int]:
+        """The columns that the model's own file had beside its features."""
+        return [name for name in (*self.reading.ignore, self.reading.truth) if name is not None]
+
+    def _column_settings(
+        self, table: Table, names: list[str | int], settings: Settings
+    ) -> dict[str, Any]:
+        """`truth` and `ignore` for these of the extra columns. Incomplete classes are ignored."""
+        changes: dict[str, Any] = {}
+        if (truth := self.reading.truth) is not None and truth in names:
+            column = find_column(truth, table.header)
+            if column is not None and _are_classes(table.column(column)):
+                changes["truth"], names = truth, [name for name in names if name != truth]
+        return changes | ({"ignore": (*settings.ignore, *names)} if names else {})
+
+    def _full_width(self, settings: Settings) -> int:
+        """That of an array with the model's features and every numbered extra column."""
+        extra = [*self._extra_columns(), *settings.ignore, settings.truth]
+        return prod(self.shape) + sum(map(_is_position, extra))
+
+    def _numbered(self, settings: Settings, width: int) -> Settings:
+        """With the numbered extra columns of an array, if it is as wide as the model's was."""
+        if width != self._full_width(settings):
+            return settings
+        truth = self.reading.truth
+        changes: dict[str, Any] = {"truth": truth} if _is_position(truth) else {}
+        if ignore := tuple(filter(_is_position, self.reading.ignore)):
+            changes["ignore"] = ignore
+        return self._apply(settings, **changes)
+
+    def _lone_vector(self, variables: dict[str, Any], settings: Settings) -> StoredSamples | None:
+        """In a file that holds no matrix, the one vector that has a sample's length."""
+        keys = [k for k in variables if not settings.key or k == settings.key.lstrip("/")]
+        numeric = [k for k in keys if is_numeric(variables[k])]
+        lone = [k for k in numeric if (prod(variables[k].shape),) == self.shape]
+        if len(lone) != 1 or any(may_be_samples(variables[k]) for k in keys):
+            return None
+        vector = loaded(variables[lone[0]], lone[0]).ravel()
+        return StoredSamples(lone[0], lone, vector, Vectors({}, {}, settings))
+
+    def _with_axis(self, stored: StoredSamples, data: Matrix) -> tuple[StoredSamples, int]:
+        """The axis of the samples, from 0. A lone sample is given one."""
+        settings = stored.vectors.settings
+        axis = settings.stated_axis
+        if axis is None:
+            axis = self._fitting_axis(data.shape, stored)
+        is_lone = data.ndim == len(self.shape) + (settings.as_ == "sets") and not settings.window
+        if is_lone or data.ndim == 1:
+            data = np.expand_dims(as_dense(data), require_axis(axis, data.ndim + 1, str(stored)))
+        return replace(stored, data=data), require_axis(axis, data.ndim, str(stored))
+
+    def _fitting_axis(self, shape: Shape, stored: StoredSamples) -> int:
+        """As the file's vectors say, or else the model's own axis unless only another fits."""
+        counts = stored.vectors.fitting(shape)
+        told = [axis for axis, size in enumerate(shape) if size in counts]
+        if len(told) == 1:
+            return told[0] if told[0] < len(shape) - 1 else -1
+        own = self.reading.model_axis
+        usual = [axis for axis in (own, 0, -1) if axis is not None and axis < len(shape)]
+        sizes = prod(self.shape), self._full_width(stored.vectors.settings)
+        return next((axis for axis in usual if prod(shape) // shape[axis] in sizes), usual[0])
+
+    def _cube(self, variables: dict[str, Any], settings: Settings) -> Dataset:
+        shape = variables[cube_key(variables, settings)].shape
+        bands = self.shape[0], self._full_width(settings)
+        axes = sorted(
+            BAND_AXES, key=lambda a: (shape[a] not in bands, a != self.reading.model_axis)
+        )
+        axis = axes[0] if settings.axis is None else require_axis(settings.axis, 3, "the cube")
+        truth = variable_named(self.reading.truth, variables)
+        if truth and np.shape(variables[truth]) == shape[:axis] + shape[axis + 1 :]:
+            classes = loaded(variables[truth], truth).ravel()
+            if _are_classes(classes) and any(classes):
+                settings = self._apply(settings, truth=truth)
+        return read_cube(variables, self._numbered(settings, shape[axis]), axes)
+
+
+def _with_settings(stored: StoredSamples, settings: Settings) -> StoredSamples:
+    return replace(stored, vectors=replace(stored.vectors, settings=settings))
+
+
+def _has_column(table: Table, name: str | int) -> bool:
+    with suppress(InputError):
+        return bool(named_columns(name, table.header))
+    return False
+
+
+def _is_position(name: str | int | None, header: Sequence[str] = ()) -> bool:
+    return str(name).lstrip("-").isdecimal() and str(name) not in header
+
+
+def _are_classes(values: Array | list[Any]) -> bool:
+    with suppress(InputError):
+        return len(clean_labels(values, str)) > 0
+    return False

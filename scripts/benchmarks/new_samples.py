@@ -14,7 +14,7 @@ from benchmarks.measuring import Table, in_fresh_process, in_two_processes
 from benchmarks.suite import at_defaults, classes_of_clusters, read_set, suite_files
 
 from lglrr_cli.arrays import Array, Ints
-from lglrr_cli.labelling.model_file import Model
+from lglrr_cli.labelling.model_file import Model, Reading
 from lglrr_cli.prediction.assignment import Assignment, Predictor
 from lglrr_cli.samples import Samples, row_numbers
 
@@ -74,7 +74,7 @@ def _on_clean_samples(predictor: Predictor, rows: Array, truth: Ints) -> Iterato
     is_new, fitted = _is_new(rows), predictor.fitted
     with TemporaryDirectory() as folder:
         profiles = dict.fromkeys(("names", "typical", "subspaces"), np.zeros(0))
-        Model(predictor, {}, (), {}, 0, profiles).save(path := Path(folder, "model.h5"))
+        Model(predictor, Reading(), (), {}, 0, profiles).save(path := Path(folder, "model.h5"))
         new = in_fresh_process(_assign_from_file, path, rows[is_new])
     # The fit's own matching of clusters to classes also scores the new samples.
     classes = classes_of_clusters(truth[~is_new], fitted.labels)

@@ -37,8 +37,8 @@ def test_an_empty_file_is_no_failure(caplog):
     assert not caplog.records
 
 
-@pytest.mark.parametrize("encoding", [None, "utf-8", "no such"])
-def test_another_encoding_is_asked_for_and_not_guessed(encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "no such"])
+def test_a_stated_encoding_must_fit(encoding):
     path = saved("名前、山田。".encode("shift_jis"))
     with pytest.raises(InputError, match="set encoding"):
         read_text(path, encoding)

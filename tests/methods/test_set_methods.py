@@ -13,7 +13,7 @@ from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry import bases as geometry_bases
 from lglrr_cli.geometry.grassmann import distance
-from lglrr_cli.io.arrays import files as array_files
+from lglrr_cli.io.arrays import variables
 from lglrr_cli.methods import lglrr
 from lglrr_cli.methods.base import stages
 from lglrr_cli.methods.base.stages import StageCache
@@ -153,7 +153,7 @@ def test_an_approximate_cell_is_the_same_in_a_sweep():
 
 
 def test_mapped_sets_are_never_held_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(array_files, "_MAPPED_FROM_BYTES", 1000)
+    monkeypatch.setattr(variables, "LARGE_BYTES", 1000)
     monkeypatch.setattr(memory, "process_memory", lambda: 100_000)
     monkeypatch.setattr(geometry_bases, "_NUMBERS_PER_TILE", 1)
     np.save(path := tmp_path / "sets.npy", sets := make_sets(frames=1500))

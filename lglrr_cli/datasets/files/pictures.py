@@ -14,9 +14,9 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.storage.decoding import Reduction, decode
 from lglrr_cli.errors import UnreadableError
 from lglrr_cli.features.pictures import height_width, luma
-from lglrr_cli.io.pictures.folders import files_of
 from lglrr_cli.io.pictures.reading import is_clip, picture_size, read_pictures
-from lglrr_cli.originals import Original, Range, Source, array_originals, range_of
+from lglrr_cli.io.samples.folders import files_of
+from lglrr_cli.originals import Original, PictureSource, Range, array_originals, range_of
 from lglrr_cli.samples import Dataset
 from lglrr_cli.support.memory import require_memory
 
@@ -26,7 +26,7 @@ _SAME_ASPECT = 1.05
 
 
 @dataclass(eq=False)
-class PictureFile(Source):
+class PictureFile(PictureSource):
     """An image or a video, cropped as the user asked."""
 
     path: Path

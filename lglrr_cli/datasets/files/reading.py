@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Annotated, Any, Literal, cast
 
 import numpy as np
@@ -15,17 +14,15 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.files.pictures import decoded_files, reduced_arrays
+from lglrr_cli.datasets.files.reader import Reader
 from lglrr_cli.datasets.files.windows import cut_windows
 from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Purpose, Sampled, with_missing
 from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES
-from lglrr_cli.io.arrays.variables import read_arrays
-from lglrr_cli.io.pictures.folders import Folder, scan_folder
 from lglrr_cli.io.pictures.reading import is_picture
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import TABLE_SUFFIXES
-from lglrr_cli.io.tables.reading import read_table
 from lglrr_cli.io.text import format_suffix
 from lglrr_cli.pairwise import pairwise_dataset, require_stated_kind
 from lglrr_cli.parameters import allowed
@@ -62,19 +59,22 @@ def _slice_text(value: Any) -> Any:
 
 _SIZE = _pixels("one whole number, or a height and a width such as 24x32", 1, 2)
 _CROP = _pixels("four whole numbers: top, bottom, left, right", 4)
+PictureSize = Annotated[PositiveInt | tuple[PositiveInt, PositiveInt] | None, _SIZE]
+PictureCrop = Annotated[tuple[int, int, int, int] | None, _CROP]
+Frames = Annotated[str | None, BeforeValidator(_slice_text)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Files(Settings, Sampled):
     """Your own folder of images or videos, array file or table."""
 
-    size: Annotated[PositiveInt | tuple[PositiveInt, PositiveInt] | None, _SIZE] = None
+    size: PictureSize = None
     """Pixels a side, or [height, width]; by default 32 for image and video files."""
-    crop: Annotated[tuple[int, int, int, int] | None, _CROP] = None
+    crop: PictureCrop = None
     """[top, bottom, left, right] in pixels, cut out before resizing."""
     aspect: Annotated[float | None, allowed(ge=0.01, le=100)] = None
     """Keep the middle of each picture with this width over height; by default only if they vary."""
-    frames: Annotated[str | None, BeforeValidator(_slice_text)] = None
+    frames: Frames = None
     """The frames of each set, as start:stop:step from 0."""
     choose: Literal["first", "random"] = "random"
     """Which samples `per_class` keeps."""
@@ -99,17 +99,20 @@ class Files(Settings, Sampled):
         return "present" if self.path.exists() else "missing"
 
     def open(self, data_dir: Path | None, purpose: Purpose = ANY_PURPOSE) -> list[Draw]:
+        return [partial(self.draw, self.read(Reader(purpose)))]
+
+    def read(self, reader: Reader) -> Dataset:
         """The samples, before `features`. Unless `skip_bad`, all unusable ones are refused."""
-        if purpose.allows_nan and not (self.allows_nan or self.skip_bad):
-            return replace(self, allows_nan=True).open(data_dir, purpose)
+        if reader.purpose.allows_nan and not (self.allows_nan or self.skip_bad):
+            return replace(self, allows_nan=True).read(reader)
         if self.truth is None:
             self.refuse("truth_column", because="no truth file is named")
         try:
-            dataset = self._read_matrix(purpose) if self.as_ in PAIRWISE else self._read(purpose)
+            dataset = self._read_matrix(reader) if self.as_ in PAIRWISE else self._read(reader)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
         if self.as_ is None:
-            require_stated_kind(dataset.samples, purpose.kinds, self.path)
+            require_stated_kind(dataset.samples, reader.purpose.kinds, self.path)
         if self.window:
             dataset = cut_windows(dataset, self.window, self.frame_slice, self.path.resolve().name)
         elif dataset.samples.kind != "sets":
@@ -127,18 +130,18 @@ class Files(Settings, Sampled):
                 "--skip-bad (in a config, skip_bad) to label them -1"
             )
         dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
-        return [partial(self.draw, with_missing(dataset) if self.allows_nan else dataset)]
+        return with_missing(dataset) if self.allows_nan else dataset
 
-    def _read_matrix(self, purpose: Purpose) -> Dataset:
+    def _read_matrix(self, reader: Reader) -> Dataset:
         """Affinities or distances. As they are made symmetric, rows serve as well as columns."""
         self.refuse("window", because=f"{self.as_} have no frames")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "column .* looks like")  # Here each is a sample.
             axis = self.stated_axis or 0
-            rows = replace(self, as_="vectors", transpose=None, axis=axis)._read(purpose)
+            rows = replace(self, as_="vectors", transpose=None, axis=axis)._read(reader)
         return pairwise_dataset(rows, cast(Kind, self.as_))
 
-    def _read(self, purpose: Purpose) -> Dataset:
+    def _read(self, reader: Reader) -> Dataset:
         path, suffix = self.path, format_suffix(self.path)
         if not path.exists():
             beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
@@ -148,46 +151,17 @@ class Files(Settings, Sampled):
         if path.is_dir() or (suffix not in (*ARRAY_SUFFIXES, *TABLE_SUFFIXES) and is_picture(path)):
             for_arrays = ("key", "transpose", "axis", "ignore", "header", "decimal")
             self.refuse(*for_arrays, because=f"{path} is pictures")
-            folder = scan_folder(path)
-            if self.model_shape and self.as_ == "sets" and not (folder.sets or self.window):
-                folder = scan_folder(path.resolve()).as_one_set() if path.is_dir() else folder
-            dataset = folder.dataset(self._folder_kind(folder, purpose), self)
-            return decoded_files(dataset, self._reduction)
+            return decoded_files(reader.folder(self), self._reduction)
         if not path.is_file():
             raise UnreadableError(path, "no regular file")
         if suffix in ARRAY_SUFFIXES:
-            return self._reduced(read_arrays(self, purpose.choose))
+            self.refuse("header", "decimal", because=f"{path} is no text table")
+            return self._reduced(reader.arrays(self))
         if suffix in TABLE_SUFFIXES:
-            return self._reduced(read_table(self))
+            return self._reduced(reader.table(self))
         other = f"name a folder, a video, or a file of {_FORMATS}"
         cure = next((cure for cure, suffixes in _CURES.items() if suffix in suffixes), other)
         raise InputError(f"cannot read a file such as {path.name}; {cure}")
-
-    def _folder_kind(self, folder: Folder, purpose: Purpose) -> Kind:
-        """Images or sets: as stated, or else as the numbers of files and of clusters suggest."""
-        if self.as_ == "bases":
-            raise InputError(f"{self.path} holds pictures, not bases; read them as sets")
-        if self.as_ == "pixels":
-            raise InputError(f"pixels come from a cube in an array file; save {self.path} as NPY")
-        n_images, n_clips, n_sets = len(folder.images), len(folder.clips), len(folder.sets)
-        if self.as_ in ("images", "vectors") or (self.window and not n_sets):
-            return "images"
-        if self.as_ == "sets" or self.window:
-            return "sets"
-        sizes = [len(member) for member in folder.sets.values() if isinstance(member, list)]
-        n_loose = n_images - sum(sizes)
-        if not sizes and n_clips >= n_loose and not folder.has_photographs():
-            return "sets"
-        if not sizes and n_loose >= 10 * n_clips:
-            return "images"
-        k = purpose.n_clusters or 1
-        if {"images", "sets"} <= set(purpose.kinds) and n_loose < sum(sizes):
-            if n_sets <= k and not n_clips:  # As sets, each would be a cluster of its own.
-                return "images"
-            if n_sets >= max(6, 2 * k) and 1 < median(sizes) <= 5 * n_sets:
-                return "sets"
-        readings = {"images": f"{n_images:,} images", "sets": f"{n_sets:,} sets"}
-        return purpose.choose(readings, str(self.path), {})
 
     def _reduced(self, dataset: Dataset) -> Dataset:
         """`dataset` with its arrays treated as decoded files are: frames, grey, crop, size."""

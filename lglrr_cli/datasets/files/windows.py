@@ -12,7 +12,7 @@ from lglrr_cli.datasets.files.pictures import PictureFile
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.pictures.reading import is_video
 from lglrr_cli.io.pictures.video import frame_times
-from lglrr_cli.originals import Original, Source
+from lglrr_cli.originals import Original, PictureSource
 from lglrr_cli.samples import Dataset, Samples, Timeline
 from lglrr_cli.support.cache import cached_array
 
@@ -35,7 +35,7 @@ def window_seconds(dataset: Dataset) -> Floats | None:
     if not dataset.timeline or not samples.originals:
         return None
     seconds = np.zeros((len(samples), 2))
-    clocks: dict[Source, Floats] = {}
+    clocks: dict[PictureSource, Floats] = {}
     for i, pictures in enumerate(samples.originals):
         if not pictures:  # An unreadable file.
             continue

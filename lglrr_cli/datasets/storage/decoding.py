@@ -12,8 +12,8 @@ from tqdm import tqdm
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.features.pictures import height_width, middle, resized
-from lglrr_cli.io.pictures.folders import files_of
 from lglrr_cli.io.pictures.reading import EVERY_FRAME, is_clip, is_video, read_pictures
+from lglrr_cli.io.samples.folders import files_of
 from lglrr_cli.support.cache import cached_array, trim_cache
 from lglrr_cli.support.memory import process_memory, require_memory
 from lglrr_cli.support.words import listing

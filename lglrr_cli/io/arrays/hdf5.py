@@ -1,6 +1,6 @@
 """HDF5 files as arrays by name, with sparse matrices and AnnData's layout put together."""
 
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import h5py
@@ -9,43 +9,10 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError, UnreadableError
-from lglrr_cli.io.names import OBS_NAMES
-from lglrr_cli.support.memory import require_memory
+from lglrr_cli.io.arrays.variables import Composite, in_memory
+from lglrr_cli.io.titles import OBS_NAMES
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
-
-
-@dataclass(frozen=True)
-class StoredSparse:
-    """A compressed sparse matrix that is still on disk."""
-
-    group: h5py.Group
-    shape: tuple[int, ...]
-    dtype: np.dtype
-
-    def read(self) -> Matrix:
-        group = self.group
-        require_memory(f"'{group.name}'", 16 * (group["data"].size + sum(self.shape)))
-        build = sparse.csr_array if self._is_by_rows() else sparse.csc_array
-        values = group["data"][()].astype(np.float64)
-        try:
-            matrix = build((values, group["indices"][()], group["indptr"][()]), shape=self.shape)
-            matrix.check_format()  # SciPy would follow a wrong index out of its memory.
-        except ValueError as error:
-            raise UnreadableError(group.file.filename, f"a faulty sparse matrix: {error}") from None
-        return matrix
-
-    def _is_by_rows(self) -> bool:
-        group, (n_rows, n_columns) = self.group, self.shape
-        if n_rows != n_columns:
-            return bool(group["indptr"].size == n_rows + 1)
-        stated = str([*group.attrs.values(), group["format"][()] if "format" in group else ""])
-        if "csr" in stated or "csc" in stated or "barcodes" in group:  # 10x stores by columns.
-            return "csr" in stated
-        raise InputError(
-            f"'{group.name}' in {group.file.filename} is square, so it may be stored by rows or by "
-            "columns; set its attribute 'format' to csr or csc"
-        )
 
 
 def hdf5_variables(file: h5py.File) -> dict[str, Any]:
@@ -75,7 +42,7 @@ def _variables(node: Any, key: str, seen: set[Any]) -> dict[str, Any]:
     if "codes" in node and "categories" in node:
         return {key: _categorical(node["codes"], node["categories"])}
     if "nullable" in str(node.attrs.get("encoding-type")):
-        return {key: np.where(node["mask"][()], "", node["values"][()].astype(object))}
+        return {key: _nullable(node["values"], node["mask"])}
     variables: dict[str, Any] = {}
     if matrix := _sparse(node):
         variables[key or "X"] = matrix
@@ -87,14 +54,51 @@ def _variables(node: Any, key: str, seen: set[Any]) -> dict[str, Any]:
     return variables
 
 
-def _sparse(group: h5py.Group) -> StoredSparse | None:
+def _sparse(group: h5py.Group) -> Composite | None:
     shape = group.attrs.get("shape", group.attrs.get("h5sparse_shape", group.get("shape")))
     if np.shape(shape) != (2,) or not all(part in group for part in _SPARSE_PARTS):
         return None
-    return StoredSparse(group, tuple(map(int, shape)), group["data"].dtype)
+    shape, parts = tuple(map(int, shape)), [group[part] for part in _SPARSE_PARTS]
+    return Composite(shape, group["data"].dtype, parts, partial(_read_sparse, group, shape))
 
 
-def _categorical(codes: h5py.Dataset, categories: Any) -> Array:
+def _read_sparse(group: h5py.Group, shape: tuple[int, ...]) -> Matrix:
+    build = sparse.csr_array if _is_by_rows(group, *shape) else sparse.csc_array
+    data, indices, indptr = (group[part][()] for part in _SPARSE_PARTS)
+    try:
+        matrix = build((data.astype(np.float64), indices, indptr), shape=shape)
+        matrix.check_format()  # SciPy would follow a wrong index out of its memory.
+    except ValueError as error:
+        raise UnreadableError(group.file.filename, f"a faulty sparse matrix: {error}") from None
+    return matrix
+
+
+def _is_by_rows(group: h5py.Group, n_rows: int, n_columns: int) -> bool:
+    if n_rows != n_columns:
+        return bool(group["indptr"].size == n_rows + 1)
+    word = group.get("format")
+    is_word = isinstance(word, h5py.Dataset) and word.nbytes < 100
+    stated = str([*group.attrs.values(), word[()] if is_word else ""])
+    if "csr" in stated or "csc" in stated or "barcodes" in group:  # 10x stores by columns.
+        return "csr" in stated
+    raise InputError(
+        f"'{group.name}' in {group.file.filename} is square, so it may be stored by rows or by "
+        "columns; set its attribute 'format' to csr or csc"
+    )
+
+
+def _nullable(values: h5py.Dataset, mask: h5py.Dataset) -> Composite:
+    def read() -> Array:
+        return np.where(mask[()], "", values[()].astype(object))
+
+    return Composite(values.shape, np.dtype(object), [values, mask], read)
+
+
+def _categorical(codes: h5py.Dataset, categories: Any) -> Composite:
     """The code -1, for a missing value, gives an empty text."""
-    (names,) = _variables(categories, "", set()).values() or [[]]
-    return np.append(np.asarray(names).astype(object), "")[codes[()]]
+    (names,) = _variables(categories, "", set()).values() or [np.array([])]
+
+    def read() -> Array:
+        return np.append(np.asarray(in_memory(names)).astype(object), "")[codes[()]]
+
+    return Composite(codes.shape, np.dtype(object), [codes, names], read)

@@ -16,7 +16,7 @@ _RAW = """.3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .gpr .iiq .kdc .mef .mos .mrw 
     .raf .rw2 .rwl .sr2 .srf .srw .x3f"""
 _MOTION_JPEG = (".mjpeg", ".mjpg")  # By its start, just a JPEG.
 VIDEO_SUFFIXES = (*_VIDEOS.split(), *_MOTION_JPEG)
-# Photographs that are not decoded, and yet must not pass for strays.
+# Photographs that are not decoded, and yet must not be skipped as other files.
 UNSUPPORTED = {".jxl": "JPEG XL", **dict.fromkeys(_RAW.split(), "a camera's RAW file")}
 PICTURE_SUFFIXES = (*_IMAGES.split(), *VIDEO_SUFFIXES, *UNSUPPORTED)
 _FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "WEBP", "AVIF", "HEIF", "JPEG2000", "BMP", "PPM")

@@ -3,8 +3,9 @@
 from itertools import zip_longest
 from pathlib import Path
 
-from lglrr_cli.io.tables.delimited import Grid, read_grid
+from lglrr_cli.io.tables.delimited import read_grid
 from lglrr_cli.io.tables.layout import find_comments
+from lglrr_cli.io.tables.table import Grid
 from lglrr_cli.io.tables.typed import TypedTable, read_arff, read_parquet
 from lglrr_cli.io.tables.workbooks import read_sheet
 from lglrr_cli.io.text import TEXT_SUFFIXES, format_suffix

@@ -1,7 +1,7 @@
 """Headers of several rows, as pandas writes a MultiIndex and people merge cells."""
 
-from lglrr_cli.io.names import is_class_title, is_name_title
 from lglrr_cli.io.tables.numerals import is_missing, is_number
+from lglrr_cli.io.titles import is_class_title, is_name_title
 
 _MOST_LEVELS = 4
 _MOST_ROWS_ABOVE = 10

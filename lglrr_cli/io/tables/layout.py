@@ -9,12 +9,11 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.names import is_class_title, is_name_title
-from lglrr_cli.io.tables.delimited import Grid
 from lglrr_cli.io.tables.headers import stacked_header
 from lglrr_cli.io.tables.numerals import holds_numbers, is_missing, is_number, to_numbers
-from lglrr_cli.io.tables.table import Table
+from lglrr_cli.io.tables.table import Grid, Table
 from lglrr_cli.io.tables.totals import find_totals
+from lglrr_cli.io.titles import is_class_title, is_name_title
 from lglrr_cli.support.words import counted, listing
 
 _COMMENT = re.compile(r"#+( .*)?|%+ .*", re.S)

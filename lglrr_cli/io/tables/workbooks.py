@@ -1,20 +1,32 @@
 """A sheet of an Excel workbook as rows of cells."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 from lglrr_cli.errors import InputError, UnreadableError, find_name
-from lglrr_cli.io.tables.delimited import Grid
 from lglrr_cli.io.tables.numerals import is_number
+from lglrr_cli.io.tables.table import Grid
 from lglrr_cli.support.memory import require_memory
 from lglrr_cli.support.words import listing
 
 
+def has_sheet(path: Path, name: str) -> bool:
+    with _workbook(path) as book, suppress(InputError):
+        return bool(find_name("sheet", name, book.sheetnames))
+    return False
+
+
 def read_sheet(path: Path, wanted: str | None) -> Grid:
     """The sheet `wanted`, or else the only visible one, or the only one with rows of numbers."""
-    grids = _sheets(path, wanted)
+    with _workbook(path) as book:
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        if wanted is not None:
+            sheets = [book[find_name("sheet", wanted, book.sheetnames)]]
+        grids = {sheet.title: grid for sheet in sheets if (grid := _grid(path, sheet)).rows}
     if not grids:
         raise InputError(f"{path} is empty; save or export it again")
     tables = [name for name, grid in grids.items() if _has_numbers(grid)] or list(grids)
@@ -25,23 +37,19 @@ def read_sheet(path: Path, wanted: str | None) -> Grid:
     return grids[tables[0]]
 
 
-def _sheets(path: Path, wanted: str | None) -> dict[str, Grid]:
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             # A cell takes about twice as much as text in memory as it does as XML.
             require_memory(path, 2 * sum(one.file_size for one in ZipFile(file).infolist()))
-            book = load_workbook(file, read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            if wanted is not None:
-                sheets = [book[find_name("sheet", wanted, book.sheetnames)]]
-            grids = {sheet.title: _grid(path, sheet) for sheet in sheets}
+            yield load_workbook(file, read_only=True, data_only=True)
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:  # The parsers of ZIP and XML fail in many ways on damaged bytes.
         raise UnreadableError(path, f"no workbook, or damaged or encrypted: {error}") from None
-    return {name: grid for name, grid in grids.items() if grid.rows}
 
 
 def _grid(path: Path, sheet: Any) -> Grid:

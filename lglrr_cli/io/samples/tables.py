@@ -3,33 +3,34 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.arrays.axes import require_axis
-from lglrr_cli.io.names import is_class_title, is_name_title
+from lglrr_cli.io.samples.axes import require_axis
+from lglrr_cli.io.samples.truth import clean_labels, read_truth
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.tables.delimited import find_column, require_column
 from lglrr_cli.io.tables.files import WORKBOOK_SUFFIXES, open_table
 from lglrr_cli.io.tables.layout import find_layout
 from lglrr_cli.io.tables.numerals import is_missing
-from lglrr_cli.io.tables.table import Table
+from lglrr_cli.io.tables.table import Table, find_column, require_column
 from lglrr_cli.io.text import format_suffix
-from lglrr_cli.io.truth import TruthMismatchError, clean_labels, read_truth
+from lglrr_cli.io.titles import is_class_title, is_name_title
 from lglrr_cli.samples import Dataset, Samples, as_dense, row_numbers
 from lglrr_cli.support.words import listing
 
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 
-def read_table(settings: Settings) -> Dataset:
-    """A sample for each row, or for each column if only that fits the true classes."""
+def possible_tables(settings: Settings) -> Iterator[Table]:
+    """The table as it is stored or stated, and then turned, if samples may also be its columns."""
     if format_suffix(settings.path) not in WORKBOOK_SUFFIXES:
         settings.refuse("key", because=f"{settings.path} is a table")
     is_cut_into_sets = settings.as_ == "sets" and settings.window
@@ -41,44 +42,48 @@ def read_table(settings: Settings) -> Dataset:
     grid = grid.transposed() if is_turned else grid
     if isinstance(grid, Table):
         settings.refuse("header", because=f"{settings.path} declares its columns")
-        return _read(grid, settings)
-    try:
-        return _read(find_layout(grid, settings.header), settings)
-    except TruthMismatchError as mismatch:
-        if axis is not None:
-            raise
-        try:
-            return _read(find_layout(grid.transposed(), settings.header), settings)
-        except InputError:
-            raise mismatch from None
+        yield grid
+        return
+    yield find_layout(grid, settings.header)
+    if axis is None:
+        yield find_layout(grid.transposed(), settings.header)
 
 
-def _read(table: Table, settings: Settings) -> Dataset:
-    ignored = [j for column in settings.ignore for j in _named_columns(column, table.header)]
-    free = [j for j, title in enumerate(table.header) if title or any(table.column(j))]
-    free = sorted({*free} - {*ignored})
-    truth = _truth_column(table, free, settings)
-    free = [j for j in free if j != truth]
+class Roles(NamedTuple):
+    """A table's columns, by what each is for."""
+
+    features: list[int]
+    truth: int | None
+    names: int | None
+    others: list[int]
+
+
+def column_roles(table: Table, settings: Settings, titles: tuple[str, ...] = ()) -> Roles:
+    """The features are the columns with these `titles`, or else all that hold measurements."""
+    ignored = {j for column in settings.ignore for j in named_columns(column, table.header)}
+    filled = {j for j, title in enumerate(table.header) if title or any(table.column(j))}
+    truth = _truth_column(table, sorted(filled - ignored), settings)
+    features = _titled(table, titles) if titles else []
+    free = sorted(filled - ignored - {truth, *features})
     identifiers = [j for j in free if _identifies(table, j)]
     text = [j for j in free if table.is_text(j)]
-    used = sorted({*free} - {*identifiers, *text})
-    if settings.model_columns and any(table.header):
-        used = _titled(table, settings.model_columns)
-        ignored += free
-        ignored, identifiers, text = (
-            sorted({*columns} - {*used}) for columns in (ignored, identifiers, text)
-        )
+    features = features or sorted({*free} - {*identifiers, *text})
+    names = _name_column(table, identifiers, text)
+    return Roles(features, truth, names, sorted({*ignored, *free} - {*features, names}))
+
+
+def table_dataset(table: Table, settings: Settings, titles: tuple[str, ...] = ()) -> Dataset:
+    used, truth, name, others = column_roles(table, settings, titles)
     if not used:
         raise InputError(f"{table.path} has no columns of numbers left to cluster by")
 
     samples, word = _samples(table, used, settings), table.column_word
     notes = [f"a sample a {table.row_word}; {word}s used: {_ranges(table, used)}"]
-    name = _name_column(table, identifiers, text)
     if name is not None:
         names = [cell or str(i) for i, cell in enumerate(table.column(name))]
         samples = replace(samples, names=names)
         notes.append(f"names from {word} {table.title(name)}")
-    if others := sorted({*ignored, *identifiers, *text} - {name}):
+    if others:
         notes.append(f"{word}s left out: {_ranges(table, others)}")
     dataset = Dataset(samples, notes=(*notes, *table.notes), sources=(table.path,))
     dataset = replace(dataset, columns=tuple(table.header[j] or j + 1 for j in used))
@@ -88,13 +93,13 @@ def _read(table: Table, settings: Settings) -> Dataset:
         dataset = dataset.noting(f"true classes from {word} {table.title(truth)}")
     elif settings.truth is not None:
         # A mere count of the rows names nothing that another file could know.
-        named = name is not None and (bool(table.header[name]) or name in text)
+        named = name is not None and (bool(table.header[name]) or table.is_text(name))
         dataset = read_truth(settings, table.header).label(dataset, named)
     warn_of_label_columns(dataset, [table.title(j) for j in used])
     return dataset
 
 
-def _named_columns(name: str | int, header: list[str]) -> list[int]:
+def named_columns(name: str | int, header: list[str]) -> list[int]:
     """The one column of this name or number, or all that a column of lists was spread over."""
     places = [j for j, title in enumerate(header) if title.startswith(f"{name}[")]
     return (
@@ -103,12 +108,12 @@ def _named_columns(name: str | int, header: list[str]) -> list[int]:
 
 
 def _titled(table: Table, titles: tuple[str, ...]) -> list[int]:
-    """The position of the one column with each of a saved model's `titles`."""
+    """The position of the one column with each of the `titles`."""
     counts = Counter(table.header)
     if missing := [title for title in titles if counts[title] != 1]:
         raise InputError(
-            f"{table.path} needs one column for each of the model's, but has none or several "
-            f"titled {listing(missing)}; its own are {listing(list(filter(None, counts)))}"
+            f"{table.path} has no column or several titled {listing(missing)}; it needs one each, "
+            f"and its own are {listing(list(filter(None, counts)))}"
         )
     positions = {title: j for j, title in enumerate(table.header)}
     return [positions[title] for title in titles]

@@ -14,8 +14,9 @@ from lglrr_cli.io.pictures.formats import UNSUPPORTED
 from lglrr_cli.io.pictures.images import is_photograph
 from lglrr_cli.io.pictures.reading import is_clip, is_picture
 from lglrr_cli.io.pictures.video import is_live_photo
+from lglrr_cli.io.samples.axes import Option
+from lglrr_cli.io.samples.truth import read_truth
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.truth import read_truth
 from lglrr_cli.samples import Dataset, Kind, Samples
 from lglrr_cli.support.words import listing
 
@@ -33,14 +34,38 @@ class Folder:
     clips: list[Path]
     sets: dict[Path, Path | list[Path]]
 
+    @property
+    def set_sizes(self) -> list[int]:
+        """The number of images in each set that is a folder."""
+        return [len(member) for member in self.sets.values() if isinstance(member, list)]
+
     def as_one_set(self) -> "Folder":
         """With all its images as the frames of a set that has its name."""
         return replace(self, root=self.root.parent, sets={self.root: self.images})
 
-    def has_photographs(self) -> bool:
+    def _has_photographs(self) -> bool:
         """Whether a camera took any of the images, other than as the preview of a clip."""
         clips = set(map(_shot, self.clips))
         return any(is_photograph(image) for image in self.images if _shot(image) not in clips)
+
+    def options(self, settings: Settings) -> list[Option]:
+        """Images or sets: as stated, or else as the numbers of files leave open."""
+        if settings.as_ == "bases":
+            raise InputError(f"{settings.path} holds pictures, not bases; read them as sets")
+        if settings.as_ == "pixels":
+            raise InputError(f"pixels come from a cube in an array; save {settings.path} as NPY")
+        images = Option("images", f"{len(self.images):,} images")
+        sets = Option("sets", f"{len(self.sets):,} sets")
+        if settings.as_ in ("images", "vectors") or (settings.window and not self.sets):
+            return [images]
+        if settings.as_ == "sets" or settings.window:
+            return [sets]
+        if not self.set_sizes:
+            if len(self.clips) >= len(self.images) and not self._has_photographs():
+                return [sets]
+            if len(self.images) >= 10 * len(self.clips):
+                return [images]
+        return [images, sets]
 
     def dataset(self, kind: Kind, settings: Settings) -> Dataset:
         """The samples of this kind, not yet decoded: each is a file, or the images of a set."""

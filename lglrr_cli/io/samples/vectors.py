@@ -3,15 +3,14 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.arrays.files import as_column, may_be_samples
-from lglrr_cli.io.names import OBS_NAMES, is_class_title, is_name_title, speaks_of_classes
+from lglrr_cli.io.arrays.variables import as_column, declared_bytes, is_vector, may_be_samples
+from lglrr_cli.io.samples.truth import read_truth
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.truth import read_truth
-
-Columns = dict[str, list[Any]]
+from lglrr_cli.io.titles import OBS_NAMES, is_class_title, is_name_title, speaks_of_classes
 
 _Y = re.compile(r"(.*/|(train|test|val)_)?y(_(train|test|val|true))?", re.I)
 _OF_SAMPLES = re.compile(r"barcode|file|path|sample|obs_", re.I)
@@ -20,36 +19,53 @@ _OF_FEATURES = re.compile(
     re.I,
 )
 _OF_A_PART = re.compile(r"train|test|val|\d|/", re.I)
+# The longest path. No name or class takes more.
+_BYTES_A_SAMPLE = 4096
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """A file's vectors. `own` are those that go with the samples. `truth` names one of `columns`,
-    a column of the samples or a file, if the user or a usual name such as gnd says so."""
+    """A file's vectors, as `columns`. `own` are those that go with the samples."""
 
-    columns: Columns
-    own: Columns
-    truth: str | None
+    columns: dict[str, list[Any]]
+    own: dict[str, list[Any]]
     settings: Settings
 
     @classmethod
     def beside(cls, keys: list[str], variables: dict[str, Any], settings: Settings) -> Self:
-        """Those beside the samples, which are the variables `keys`."""
+        """Those beside the samples, which are the variables `keys`.
+
+        Only those are read that are asked for, or that may be the samples' names or classes.
+        """
         others = {name: value for name, value in variables.items() if name not in keys}
-        found = {name: as_column(value) for name, value in others.items()}
+        truth, first = variable_named(settings.truth, others), variables[keys[0]]
+        sizes = {len(keys), *_shape(first), *(first[0].shape if isinstance(first, list) else ())}
+        found = {
+            name: as_column(value, name)
+            for name, value in others.items()
+            if name == truth or isinstance(value, list) or _may_describe(name, value, sizes)
+        }
         columns = {name: values for name, values in found.items() if values is not None}
+        if truth and truth not in columns:
+            raise InputError(f"'{truth}' in {settings.path} is no list; save one class a sample")
         own, rivals = columns, [value for value in others.values() if may_be_samples(value)]
         if rivals and OBS_NAMES not in variables:
-            shape = _shape(variables[keys[0]])
+            shape = _shape(first)
             taken = {size for rival in rivals if _shape(rival) != shape for size in _shape(rival)}
             own = {k: v for k, v in columns.items() if _goes_with(k, keys[0], len(v) in taken)}
-        truth = _usual_truth(own) if settings.truth is None else str(settings.truth)
-        if truth:
-            spellings = (truth.lstrip("/"), truth.lstrip("/").removeprefix("obs/"))
-            truth = next((name for name in spellings if name in found), truth)
-        if truth in found and truth not in columns:
-            raise InputError(f"'{truth}' in {settings.path} is no list; save one class a sample")
-        return cls(columns, own, truth, settings)
+        return cls(columns, own, settings)
+
+    @cached_property
+    def truth(self) -> str | None:
+        """One of `columns`, a column of the samples or a file: as stated, or by a usual name."""
+        if (stated := self.settings.truth) is not None:
+            return variable_named(stated, self.columns) or str(stated)
+        keys = [
+            key
+            for key, values in self.own.items()
+            if _is_usual_truth(key) and len(set(values)) < len(values) and "" not in values
+        ]
+        return keys[0] if len(keys) == 1 else None
 
     def fitting(self, sizes: Collection[int]) -> dict[int, str]:
         """Those of `sizes` that the surest kind of vector gives as the number of samples, each
@@ -91,6 +107,23 @@ class Vectors:
         ]
 
 
+def variable_named(wanted: str | int | None, keys: Collection[str]) -> str | None:
+    """The one of `keys` that a user means, who may write it as a path in HDF5 or AnnData."""
+    name = "" if wanted is None else str(wanted).lstrip("/")
+    return next((key for key in (name, name.removeprefix("obs/")) if key in keys), None)
+
+
+def _is_usual_truth(key: str) -> bool:
+    return is_class_title(key) or bool(_Y.fullmatch(key))
+
+
+def _may_describe(key: str, value: Any, sizes: set[int]) -> bool:
+    """Classes of a usual name count at any length, so that a wrong length can be reported."""
+    if not is_vector(value) or declared_bytes(value) > _BYTES_A_SAMPLE * max(sizes):
+        return False
+    return max(value.shape) in sizes or _is_usual_truth(key)
+
+
 def _shape(value: Any) -> tuple[int, ...]:
     return (len(value),) if isinstance(value, list) else value.shape
 
@@ -116,14 +149,3 @@ def _are_classes(values: list[Any]) -> bool:
 
 def _is_whole(value: Any) -> bool:
     return isinstance(value, int | float) and value % 1 == 0
-
-
-def _usual_truth(columns: Columns) -> str | None:
-    """The one variable with a name such as gnd or y whose values could be classes."""
-    keys = [
-        key
-        for key, values in columns.items()
-        if is_class_title(key) or _Y.fullmatch(key)
-        if len(set(values)) < len(values) and "" not in values
-    ]
-    return keys[0] if len(keys) == 1 else None

@@ -1,5 +1,6 @@
 """The pixels of a cube, such as a hyperspectral image, and their classes from a map."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,38 +9,42 @@ import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.arrays.axes import require_axis
-from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, describe, is_numeric, loaded, open_arrays
-from lglrr_cli.io.names import speaks_of_classes
+from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, open_arrays
+from lglrr_cli.io.arrays.variables import describe, is_numeric, loaded
+from lglrr_cli.io.samples.arrays import without_columns
+from lglrr_cli.io.samples.axes import require_axis
+from lglrr_cli.io.samples.truth import clean_labels, truth_path
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import table_columns
 from lglrr_cli.io.text import format_suffix
-from lglrr_cli.io.truth import clean_labels, truth_path
+from lglrr_cli.io.titles import speaks_of_classes
 from lglrr_cli.samples import UNLABELLED, Dataset, Samples
-from lglrr_cli.support.words import dimensions, listing
+from lglrr_cli.support.words import dimensions
+
+# From the likeliest.
+BAND_AXES = (2, 0, 1)
 
 
-def read_cube(variables: dict[str, Any], settings: Settings) -> Dataset:
-    """A vector of bands for each pixel, row by row. The bands are last, unless the class map's
-    shape or `axis` says otherwise."""
+def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int] = ()) -> Dataset:
+    """A vector of bands for each pixel, row by row.
+
+    The bands lie along the first of `axes` that fits the class map. By default the last leads.
+    """
     settings.refuse("transpose", "window", because="the samples are pixels")
-    key = _cube_key(variables, settings)
+    key = cube_key(variables, settings)
     cube = loaded(variables[key], key)
     what = f"'{key}' ({dimensions(cube.shape)})"
-    axes = [2, 0, 1] if settings.axis is None else [require_axis(settings.axis, 3, what)]
-    if settings.model_shape:
-        axes.sort(
-            key=lambda a: ((cube.shape[a],) != settings.model_shape, a != settings.model_axis)
-        )
-    grids = {axis: cube.shape[:axis] + cube.shape[axis + 1 :] for axis in axes}
+    if settings.axis is not None:
+        axes = [require_axis(settings.axis, 3, what)]
+    grids = {axis: cube.shape[:axis] + cube.shape[axis + 1 :] for axis in axes or BAND_AXES}
     classes, origin, sources = _class_map(variables, list(grids.values()), settings)
-    is_told = classes is not None or settings.axis is not None or settings.model_shape
-    if not is_told and cube.shape[0] != cube.shape[1] == cube.shape[2]:
+    ends_in_square = cube.shape[0] != cube.shape[1] and cube.shape[1] == cube.shape[2]
+    if classes is None and not axes and ends_in_square:
         raise InputError(
             f"{what} can be read in several ways; give --axis 0 for {cube.shape[0]} bands of a "
             f"square picture, or --axis 2 for {cube.shape[2]} bands (in a config, 'axis')"
         )
-    axis = next(a for a in axes if classes is None or grids[a] == classes.shape)
+    axis = next(a for a in grids if classes is None or grids[a] == classes.shape)
     height, width = grids[axis]
     pixels = np.moveaxis(cube, axis, -1).reshape(height * width, -1)
     names = [f"r{row}c{column}" for row, column in np.ndindex(height, width)]
@@ -48,8 +53,9 @@ def read_cube(variables: dict[str, Any], settings: Settings) -> Dataset:
         notes=(f"from {what}, a sample for each of {height} x {width} pixels",),
         sources=(settings.path, *sources),
         grid=(height, width),
-        learned={"model_axis": axis},
+        axis=axis,
     )
+    dataset = without_columns(dataset, None, settings)
     if classes is None:
         return dataset
     labels = clean_labels(classes.ravel().tolist(), lambda i: f"{origin}, pixel {names[i]},")
@@ -62,13 +68,13 @@ def read_cube(variables: dict[str, Any], settings: Settings) -> Dataset:
     return replace(dataset, labels=np.where(is_unlabelled, UNLABELLED, labels)).noting(note)
 
 
-def _cube_key(variables: dict[str, Any], settings: Settings) -> str:
+def cube_key(variables: dict[str, Any], settings: Settings) -> str:
     keys = [k for k, v in variables.items() if is_numeric(v) and len(v.shape) == 3]
     keys = [key for key in keys if not settings.key or key == settings.key.lstrip("/")]
     if len(keys) != 1:
         raise InputError(
             f"pixels come from one array of height x width x bands, which key can pick, but "
-            f"{settings.path} holds {listing([describe(*item) for item in variables.items()])}"
+            f"{settings.path} holds {describe(variables)}"
         )
     return keys[0]
 
@@ -78,8 +84,9 @@ def _class_map(
 ) -> tuple[Array | None, str, tuple[Path, ...]]:
     """The map that has one of the shapes `grids`, where it is from, and its file if another."""
     if settings.truth is None:
-        maps = _maps(variables, grids)
-        keys = [k for k, v in maps.items() if (v % 1 == 0).all() and speaks_of_classes(k)]
+        titled = {k: v for k, v in variables.items() if speaks_of_classes(k) and is_numeric(v)}
+        maps = _maps(titled, grids)
+        keys = [k for k, v in maps.items() if (v % 1 == 0).all()]
         return (maps[keys[0]], f"'{keys[0]}'", ()) if len(keys) == 1 else (None, "", ())
     key = str(settings.truth).lstrip("/")
     if key in variables:
@@ -104,6 +111,6 @@ def _only_map(variables: dict[str, Any], grids: list[tuple[int, ...]], origin: s
         cure = "set truth_column to one" if maps else "give a map of that shape"
         raise InputError(
             f"the pixels need one class map of {dimensions(grids[0])}, but {origin} holds "
-            f"{listing([describe(*item) for item in variables.items()])}; {cure}"
+            f"{describe(variables)}; {cure}"
         )
     return maps.popitem()[1]

@@ -1,25 +1,33 @@
 """True classes from a file of their own."""
 
+import re
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, as_column, open_arrays
-from lglrr_cli.io.names import count_matches, is_class_title, is_name_title, match_names, plain_text
+from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, open_arrays
+from lglrr_cli.io.arrays.variables import as_column
+from lglrr_cli.io.pictures.formats import PICTURE_SUFFIXES
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.tables.delimited import require_column
 from lglrr_cli.io.tables.files import table_columns
 from lglrr_cli.io.tables.numerals import is_number
+from lglrr_cli.io.tables.table import require_column
 from lglrr_cli.io.text import format_suffix
+from lglrr_cli.io.titles import is_class_title, is_name_title
 from lglrr_cli.samples import Dataset
 from lglrr_cli.support.words import listing
+
+# Only these, as the dots in a name such as bark.030 are part of it.
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, PICTURE_SUFFIXES))})$")
 
 
 class TruthMismatchError(InputError):
@@ -56,20 +64,20 @@ class Truth:
         return replace(dataset, labels=labels, sources=(*dataset.sources, self.path)).noting(note)
 
     def _name_column(self, names: list[str]) -> int:
-        merit = [
-            (count_matches(names, column), is_name_title(title))
+        scores = [
+            (_count_matches(names, column), is_name_title(title))
             for title, column in zip(self.header, self.columns, strict=True)
         ]
-        if len(self.columns) < 2 or not max(merit)[0]:
+        if len(self.columns) < 2 or not max(scores)[0]:
             raise TruthMismatchError(
                 f"{self.path} does not name the samples ({listing(names, 2)}), and their order "
                 "is not safe to go by; give each row a sample's name and its class"
             )
-        return merit.index(max(merit))
+        return scores.index(max(scores))
 
     def _by_name(self, names: list[str], column: int) -> list[int]:
         entries = self.columns[column]
-        matches = match_names(names, entries)
+        matches = _match_names(names, entries)
         if absent := [name for name, rows in zip(names, matches, strict=True) if not rows]:
             raise TruthMismatchError(
                 f"{self.path} has no class for {listing(absent, 5)}; add a row for each"
@@ -144,7 +152,7 @@ def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
 
 def clean_labels(values: Sequence[Any] | Array, place: Callable[[int], str]) -> Array:
     """Numbers if all are, so that 1 and 1.0 are one class, or else text."""
-    text = [plain_text(str(value)) for value in values]
+    text = [_plain_text(str(value)) for value in values]
     spellings: dict[str, str] = {}
     for i, label in enumerate(text):
         if label.lower() in ("", "nan"):
@@ -188,10 +196,53 @@ def _table_columns(path: Path, settings: Settings) -> tuple[list[str], list[list
 
 def _array_columns(path: Path) -> tuple[list[str], list[list[str]]]:
     with open_arrays(path) as variables:
-        found = {key: as_column(value) for key, value in variables.items()}
+        found = {name: as_column(value, name) for name, value in variables.items()}
     columns = {key: list(map(str, values)) for key, values in found.items() if values is not None}
     if not columns:
         raise InputError(f"{path} holds no list of classes; save one value for each sample")
     longest = max(map(len, columns.values()))
     columns = {key: column for key, column in columns.items() if len(column) == longest}
     return list(columns), list(columns.values())
+
+
+def _count_matches(names: Sequence[str], entries: Sequence[str]) -> int:
+    return len({_parts(name)[-1:] for name in names} & {_parts(entry)[-1:] for entry in entries})
+
+
+def _match_names(names: Sequence[str], entries: Sequence[str]) -> list[list[int]]:
+    """For each name, the positions of the entries that mean it.
+
+    The same spelling is best. Else letter case and extension are ignored, and then the leading
+    folders that one has and the other lacks.
+    """
+    exact, whole, endings = defaultdict(list), defaultdict(list), defaultdict(list)
+    for position, entry in enumerate(entries):
+        exact[entry].append(position)
+        whole[parts := _parts(entry)].append(position)
+        for start in range(1, len(parts)):
+            endings[parts[start:]].append(position)
+    matches = []
+    owners: dict[tuple[str, ...], str] = {}
+    for name in names:
+        parts = _parts(name)
+        found = exact.get(name) or whole.get(parts) or endings.get(parts)
+        short = next((parts[i:] for i in range(1, len(parts)) if parts[i:] in whole), None)
+        if short and not found:
+            found = whole[short]
+            if owners.setdefault(short, name) != name:
+                raise InputError(
+                    f"the truth's '{entries[found[0]]}' could be {owners[short]} or {name}; "
+                    "give names with their folders"
+                )
+        matches.append(found or [])
+    return matches
+
+
+def _plain_text(text: str) -> str:
+    """One spelling for texts that look alike: accents composed, and spaces ordinary."""
+    return " ".join(normalize("NFKC", text).split())
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    plain = _EXTENSION.sub("", _plain_text(name).casefold())
+    return tuple(part for part in re.split(r"[/\\]", plain) if part not in ("", "."))
