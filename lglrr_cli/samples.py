@@ -21,6 +21,8 @@ _SINGULAR = {"vectors": "vector", "images": "image", "bases": "basis"}
 Shape = tuple[int, ...]
 # The true class of a sample that has none, as a pixel of 0 in a class map.
 UNLABELLED = ""
+# Bases that went through float32 or four decimals are still bases.
+_ORTHONORMAL_TOLERANCE = 2e-3
 
 
 def row_numbers(count: int) -> list[str]:
@@ -61,6 +63,20 @@ def as_dense(data: Any) -> Any:
     advice = ", or dssc, ensc, knn or kmeans without features, which keep it sparse"
     require_memory(what, 8 * prod(data.shape), advice=advice)
     return data.toarray()
+
+
+def are_bases(slices: Array | list[Array]) -> bool:
+    """Whether most of the first slices are orthonormal; a few may be faulty."""
+
+    def is_basis(matrix: Array) -> bool:
+        tall = np.asarray(matrix if matrix.shape[0] > matrix.shape[1] else matrix.T, np.float64)
+        with np.errstate(all="ignore"):
+            lengths = np.einsum("ij,ij->j", tall, tall)
+            if not np.allclose(lengths, 1, atol=_ORTHONORMAL_TOLERANCE):
+                return False
+        return np.allclose(tall.T @ tall, np.eye(len(lengths)), atol=_ORTHONORMAL_TOLERANCE)
+
+    return bool(np.mean([is_basis(matrix) for matrix in slices[:9]]) > 0.5)
 
 
 @dataclass(frozen=True)

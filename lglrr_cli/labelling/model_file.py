@@ -28,7 +28,6 @@ from lglrr_cli.samples import Kind
 
 MODEL_VERSION = 1
 _FORMAT = "lglrr model"
-_DAMAGE = (OSError, KeyError, RuntimeError, TypeError, ValueError)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +35,7 @@ class Reading:
     """How a model's files were read: settings of the data set `files`, none of them a path.
 
     `model_axis` is the axis that the samples were found along, and `model_scales` what each view
-    was divided by. The fields' names are part of the file format.
+    was divided by. `columns` are those used of a table. The names are part of the file format.
     """
 
     as_: Literal[Kind, "pixels"] | None = None
@@ -55,6 +54,13 @@ class Reading:
     ignore: Columns = ()
     model_axis: int | None = None
     model_scales: tuple[float, ...] = ()
+    columns: tuple[str | int, ...] = ()
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        """The titles of a table's columns, if each has one of its own to be found by."""
+        titles = tuple(title for title in self.columns if isinstance(title, str))
+        return titles if len(set(titles)) == len(self.columns) else ()
 
 
 @dataclass(frozen=True)
@@ -66,27 +72,21 @@ class Model:
 
     predictor: Predictor
     reading: Reading
-    columns: tuple[str | int, ...]
     method: dict[str, Any]
     seed: int
     profiles: dict[str, Any]
-
-    @property
-    def titles(self) -> tuple[str, ...]:
-        """The titles of a table's columns, if each has one of its own to be found by."""
-        titles = tuple(title for title in self.columns if isinstance(title, str))
-        return titles if len(set(titles)) == len(self.columns) else ()
 
     def save(self, path: Path, folder: Path | None = None) -> None:
         """`folder` is where the file will lie, if it is to be moved there."""
         predictor = self.predictor
         features = [_feature_parts(one, folder or path.parent) for one in predictor.features]
         references = [_reference_parts(reference) for reference in predictor.references]
+        reading = {k: v for k, v in settings_of(self.reading).items() if k != "columns"}
         settings = {
             "kind": predictor.kind,
             "shape": predictor.shape,
-            "reading": {k: v for k, v in settings_of(self.reading).items() if v not in (None, ())},
-            "columns": self.columns,
+            "reading": {k: v for k, v in reading.items() if v not in (None, ())},
+            "columns": self.reading.columns,
             "method": self.method,
             "seed": self.seed,
             "features": [plain for plain, _ in features],
@@ -125,8 +125,7 @@ class Model:
         own = {key: arrays[key] for key in keys if key in arrays}
         return cls(
             Predictor(settings["kind"], tuple(settings["shape"]), features, references, **own),
-            build(Reading, settings["reading"]),
-            tuple(settings["columns"]),
+            build(Reading, settings["reading"] | {"columns": settings["columns"]}),
             settings["method"],
             settings["seed"],
             {key: arrays[key] for key in ("names", "typical", "subspaces")},
@@ -137,7 +136,7 @@ def is_model(path: Path) -> bool:
     try:
         with h5py.File(path, locking=False) as file:
             return str(file.attrs.get("format")) == _FORMAT
-    except _DAMAGE:
+    except hdf5.DAMAGE:
         return False
 
 
@@ -145,22 +144,24 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     cure = "give a file that `lglrr cluster --save-model` wrote"
     if not path.is_file():
         raise InputError(f"{path} {'is no file' if path.exists() else 'does not exist'}; {cure}")
-    if not is_model(path):
-        raise InputError(f"{path} is no model, or is damaged; {cure}")
     try:
-        with h5py.File(path, locking=False) as file:
-            if (version := int(file.attrs["format_version"])) <= MODEL_VERSION:
+        with hdf5.open_checked(path) as file:
+            if str(file.attrs.get("format")) != _FORMAT:
+                problem = f"is no model, or is damaged; {cure}"
+            elif (version := int(file.attrs["format_version"])) > MODEL_VERSION:
+                problem = f"has model format {version}, so it needs a newer lglrr"
+            else:
                 text, arrays = file.attrs["settings"], hdf5.read_arrays(file)
-                if file.attrs["sha256"] != _digest(text, arrays):
-                    raise ValueError("wrong checksum")
-                return json.loads(text), arrays
-    except _DAMAGE:
-        raise InputError(f"{path} is damaged; copy it anew, or save the model again") from None
-    raise InputError(f"{path} has model format {version}, so it needs a newer lglrr")
+                if file.attrs["sha256"] == _digest(text, arrays):
+                    return json.loads(text), arrays
+                problem = "is damaged; copy it anew, or save the model again"
+    except hdf5.DAMAGE:
+        problem = f"is no model, or is damaged; copy it anew, or {cure}"
+    raise InputError(f"{path} {problem}")
 
 
 def _digest(settings: str, arrays: Mapping[str, Any]) -> str:
-    """HDF5 has no checksum on its data, and a changed number would silently change labels."""
+    """The only checksum in the first releases' models."""
     digest = hashlib.sha256(settings.encode())
     for part in _contents(arrays):
         digest.update(part)
@@ -175,11 +176,16 @@ def _contents(arrays: Mapping[str, Any]) -> Iterator[bytes]:
         elif sparse.issparse(array):
             # SciPy may narrow the indices when it reads them.
             yield from (part.astype("<i8").tobytes() for part in (array.indices, array.indptr))
-            yield array.data.tobytes()
+            yield _little_endian(array.data).tobytes()
         elif array.dtype.kind in "UO":
             yield from (str(text).encode(errors="backslashreplace") for text in array)
         else:
-            yield array.tobytes()
+            yield _little_endian(array).tobytes()
+
+
+def _little_endian(array: Any) -> Any:
+    """So that a change in the stated byte order changes the checksum."""
+    return array.astype(array.dtype.newbyteorder("<"), copy=False)
 
 
 def _feature_parts(feature: Feature, folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -46,7 +46,9 @@ def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> Reading:
         reading = replace(reading, size=shape, aspect=dataset.aspect)
     if any(source.name == Path(str(reading.truth)).name for source in dataset.sources):
         reading = replace(reading, truth=None)  # That file has the classes of these samples only.
-    return replace(reading, model_axis=dataset.axis, model_scales=dataset.view_scales)
+    return replace(
+        reading, model_axis=dataset.axis, model_scales=dataset.view_scales, columns=dataset.columns
+    )
 
 
 def read_for(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
@@ -60,7 +62,7 @@ def read_for(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, An
         truth=None if "truth" in given else reading.truth,
         ignore=() if "ignore" in given else reading.ignore,
     )
-    reader = _ModelReader(Purpose((kind,)), reading, shape, model.titles)
+    reader = _ModelReader(Purpose((kind,)), reading, shape)
     dataset = build(Files, settings).read(reader)
     samples, path = dataset.samples, given["path"]
     if (samples.kind, frame_shape(samples.shape, samples.kind)) != (kind, shape):
@@ -74,7 +76,7 @@ def read_for(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, An
             f"the model joins {len(reading.model_scales)} views, but {path} does not hold as many; "
             "save the new samples as the model's were"
         )
-    if model.titles and dataset.columns != model.titles:
+    if reading.titles and dataset.columns != reading.titles:
         dataset = dataset.noting("the columns have no titles, and are taken in the model's order")
     return dataset, settings | reader.applied
 
@@ -92,7 +94,7 @@ def _inherited(reading: Reading, given: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass
 class _ModelReader(Reader):
-    """Settles what the files leave open by the `shape` and the `titles` that a model takes.
+    """Settles what the files leave open by a model's `reading` and the `shape` that it takes.
 
     The model's `key`, `truth` and `ignore` hold only where the new file has what they name.
     `applied` has those that did.
@@ -100,7 +102,6 @@ class _ModelReader(Reader):
 
     reading: Reading
     shape: Shape
-    titles: tuple[str, ...]
     applied: dict[str, Any] = field(default_factory=dict)
 
     def table(self, settings: Settings) -> Dataset:
@@ -111,7 +112,7 @@ class _ModelReader(Reader):
 
     def from_table(self, table: Table, settings: Settings) -> Dataset:
         """A numbered column counts only by position, in a table as wide as the model's was."""
-        titles = self.titles if any(table.header) else ()
+        titles = self.reading.titles if any(table.header) else ()
         present = [name for name in self._extra_columns() if _has_column(table, name)]
         named = [name for name in present if not _is_position(name, table.header)]
         with_all = self._column_settings(table, present, settings)

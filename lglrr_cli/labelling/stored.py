@@ -41,7 +41,6 @@ def as_model(labelling: Labelling, results: Results) -> Model:
     return Model(
         labelling.predictor,
         reading=reading_to_keep(labelling.reading, dataset),
-        columns=dataset.columns,
         method=results.config["methods"][0],
         seed=labelling.seed,
         profiles={"names": np.array(dataset.samples.names, dtype=object), **_profiles(labelling)},

@@ -74,7 +74,7 @@ def _on_clean_samples(predictor: Predictor, rows: Array, truth: Ints) -> Iterato
     is_new, fitted = _is_new(rows), predictor.fitted
     with TemporaryDirectory() as folder:
         profiles = dict.fromkeys(("names", "typical", "subspaces"), np.zeros(0))
-        Model(predictor, Reading(), (), {}, 0, profiles).save(path := Path(folder, "model.h5"))
+        Model(predictor, Reading(), {}, 0, profiles).save(path := Path(folder, "model.h5"))
         new = in_fresh_process(_assign_from_file, path, rows[is_new])
     # The fit's own matching of clusters to classes also scores the new samples.
     classes = classes_of_clusters(truth[~is_new], fitted.labels)

@@ -10,6 +10,8 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
+from lglrr_cli.experiment.results.hdf5 import write_checksum
+
 CLASSES = np.arange(36) % 3
 SAVE = ("-k", 3, "--save-model", "model.h5")
 
@@ -125,6 +127,7 @@ def test_a_file_that_is_no_sound_model_is_refused(table, refused):
         file["references/0/labels"][0] += 1
     with h5py.File(shutil.copy("model.h5", "newer.h5"), "r+") as file:
         file.attrs["format_version"] = 99
+    write_checksum(Path("newer.h5"))
     for name, message in {
         "cut.h5": "damaged",
         "changed.h5": "damaged",

@@ -304,5 +304,6 @@ def test_a_model_neither_keeps_nor_imports_a_feature(lglrr, mine):
         text = file.attrs["settings"].replace('"name": "unit"', f'"name": "{mine}:Mixing"')
         digest = model_file._digest(text, model_file.hdf5.read_arrays(file))
         file.attrs.update(settings=text, sha256=digest)
+    model_file.hdf5.write_checksum(Path("model.h5"))
     assert "unknown feature" in lglrr("assign", "model.h5", "data.npy").stderr
     assert mine not in sys.modules

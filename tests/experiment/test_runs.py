@@ -12,6 +12,7 @@ from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.execution.scheduling import ordered_queues
 from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.results import Results
+from lglrr_cli.experiment.results.hdf5 import write_checksum
 from lglrr_cli.spectral.scores import accuracy
 
 SETS = """\
@@ -161,5 +162,6 @@ def test_results_of_a_later_format_are_refused(lglrr, write_config):
     lglrr("run", write_config(MOODY.replace("MOODS", "a")), "--out", "out")
     with h5py.File("out/results.h5", "r+") as file:
         file.attrs["format_version"] = 99
+    write_checksum(Path("out/results.h5"))
     with pytest.raises(InputError, match="newer lglrr"):
         Results.load(Path("out"))

@@ -1,4 +1,5 @@
 from pathlib import Path
+from zipfile import ZipFile
 
 import h5py
 import hdf5storage
@@ -8,7 +9,9 @@ from scipy import io, sparse
 
 from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError
+from lglrr_cli.io.arrays import files
 from lglrr_cli.io.arrays.matlab import read_mat
+from lglrr_cli.support import memory
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.standard_normal((6, 4)), np.array([1, 1, 2, 2, 5, 5])
@@ -181,6 +184,55 @@ def test_an_array_too_large_for_memory_is_refused_unread(read):
         file.create_dataset("X", (10**7, 10**6), "f8", chunks=(10, 10))
     with pytest.raises(InputError, match="GB of memory"):
         read("huge.h5")
+
+
+@pytest.mark.parametrize("form", ["text", "categorical", "nullable"])
+def test_a_huge_vector_is_read_only_on_request_and_then_refused(read, form):
+    with h5py.File(save("h5", X=X), "a") as file:
+        if form == "text":
+            file.create_dataset("label", (2 * 10**4,), "S1000000000")
+        else:
+            group = file.create_group("label")
+            group.attrs["encoding-type"] = form
+            for part in ("codes", "categories") if form == "categorical" else ("values", "mask"):
+                group.create_dataset(part, (10**13,), "i8")
+    assert np.array_equal(read("data.h5", key="X").samples.data, X)
+    for truth in "label", "./data.h5":
+        with pytest.raises(InputError, match="of memory"):
+            read("data.h5", key="X", truth=truth)
+
+
+def test_the_declared_parts_of_a_sparse_matrix_must_fit_in_memory(read):
+    with h5py.File(save("h5", data=[1.0], indptr=[0, 1, 1], shape=[2, 3]), "a") as file:
+        file.create_dataset("indices", (10**13,), "i8")
+    sparse.save_npz("s.npz", sparse.coo_array(([1.0], ([0], [0])), shape=(10**13, 3)))
+    for path in "data.h5", "s.npz":
+        with pytest.raises(InputError, match="of memory"):
+            read(path)
+
+
+def test_an_npz_that_declares_more_than_it_holds_is_refused(read):
+    with ZipFile("a.npz", "w") as zipped, zipped.open("X.npy", "w") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)}
+        np.lib.format.write_array_header_1_0(file, header)
+    with pytest.raises(InputError, match="cut short"):
+        read("a.npz")
+
+
+@pytest.mark.parametrize("form", ["mat 5", "mat 7.3", "npz"])
+def test_a_large_compressed_variable_is_read_only_on_request(read, monkeypatch, form):
+    large, path = np.zeros((500, 400)), "data." + form.split()[0]
+    if form == "npz":
+        np.savez_compressed(path, X=X, y=Y, other=large)
+    elif form == "mat 5":
+        io.savemat(path, {"X": X, "y": Y, "other": cell([large, large])}, do_compression=True)
+    else:
+        save(form, X=X, y=Y, other=cell([large, large]))
+    monkeypatch.setattr(memory, "process_memory", lambda: large.nbytes)
+    monkeypatch.setattr(files, "LARGE_BYTES", large.nbytes)
+    assert np.array_equal(read(path, key="X").labels, Y)
+    with pytest.raises(InputError, match=f"{path} would take"):
+        read(path, key="other")
 
 
 def test_a_setting_without_effect_is_refused(read):

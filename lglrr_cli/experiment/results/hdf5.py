@@ -1,5 +1,6 @@
 """Arrays, sparse matrices and tables in HDF5, in forms that plain h5py reads."""
 
+import hashlib
 import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,11 @@ from lglrr_cli.arrays import Matrix
 from lglrr_cli.support.atomic import atomic_path
 
 _COMPRESS_FROM_BYTES = 4096
+# HDF5 leaves a file's first bytes, its user block, to us. They hold a checksum of all the rest.
+_USER_BLOCK = 512
+_CHECKSUM_MARK = b"lglrr sha256 "
+# What h5py, NumPy and pandas raise on a damaged file that has no checksum.
+DAMAGE = (OSError, LookupError, RuntimeError, TypeError, ValueError, AttributeError)
 
 
 class _QuietFile(io.FileIO):
@@ -46,11 +52,36 @@ class _QuietFile(io.FileIO):
 def new_file(path: Path) -> Iterator[Any]:
     with atomic_path(path) as temporary, _QuietFile(temporary, "w+") as target:
         try:
-            with h5py.File(target, "w") as file:
+            with h5py.File(target, "w", userblock_size=_USER_BLOCK) as file:
                 yield file
         finally:
             if target.error:
                 raise target.error
+        write_checksum(temporary)
+
+
+def write_checksum(path: Path) -> None:
+    checksum = _checksum(path)
+    with path.open("r+b") as file:
+        file.write(checksum)
+
+
+def open_checked(path: Path) -> Any:
+    """Checked before HDF5 parses it, which on damage may crash, hang or give other numbers.
+
+    The files of the first releases have no checksum.
+    """
+    with path.open("rb") as file:
+        start = file.read(_USER_BLOCK)
+    if start.startswith(_CHECKSUM_MARK) and not start.startswith(_checksum(path)):
+        raise OSError("wrong checksum")
+    return h5py.File(path, locking=False)
+
+
+def _checksum(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(_USER_BLOCK)
+        return _CHECKSUM_MARK + hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 def write_arrays(group: Any, arrays: Mapping[str, Matrix]) -> None:
@@ -71,7 +102,8 @@ def write_arrays(group: Any, arrays: Mapping[str, Matrix]) -> None:
 
 def read_arrays(group: Any) -> dict[str, Any]:
     arrays = {}
-    for name, item in group.items():
+    for name in group:
+        item = group[name]  # `items` would give None for a damaged one.
         if isinstance(item, h5py.Dataset):
             arrays[name] = (item.asstr() if item.dtype.kind == "O" else item)[()]
         elif "shape" in item.attrs:

@@ -45,13 +45,15 @@ class Results:
         """From a run's folder, or from the file itself."""
         path = Path(folder) if Path(folder).is_file() else Path(folder, "results.h5")
         try:
-            with h5py.File(path, locking=False) as file:
+            with hdf5.open_checked(path) as file:
                 if (found := file.attrs["format_version"]) > FORMAT_VERSION:
                     raise InputError(f"{path} has format {found}, so it needs a newer lglrr")
                 config, provenance = (json.loads(file.attrs[k]) for k in ("config", "provenance"))
                 name, planned = file.attrs["name"], int(file.attrs["planned_cells"])
                 return cls(path, name, config, provenance, planned, hdf5.read_table(file["table"]))
-        except (OSError, KeyError, RuntimeError, UnicodeError, json.JSONDecodeError):
+        except InputError:
+            raise
+        except hdf5.DAMAGE:
             raise InputError(
                 f"{path} is missing or damaged; give the folder that `lglrr run` wrote"
             ) from None
@@ -114,8 +116,11 @@ class Results:
         return self._group(f"data/{digest}")
 
     def _group(self, name: str) -> dict[str, Any]:
-        with h5py.File(self.path, locking=False) as file:
-            return hdf5.read_arrays(file[name])
+        try:
+            with h5py.File(self.path, locking=False) as file:
+                return hdf5.read_arrays(file[name])
+        except hdf5.DAMAGE:
+            raise InputError(f"{self.path} lacks {name}, or is damaged; run it again") from None
 
 
 def provenance() -> dict[str, str]:

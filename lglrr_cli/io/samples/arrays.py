@@ -13,7 +13,6 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.io.arrays.variables import describe, is_mapped, is_numeric, loaded, may_be_samples
 from lglrr_cli.io.samples.axes import (
     Option,
-    are_bases,
     array_options,
     from_array,
     from_list,
@@ -28,7 +27,7 @@ from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.table import find_column, require_column
 from lglrr_cli.io.titles import OBS_NAMES
 from lglrr_cli.pairwise import is_symmetric
-from lglrr_cli.samples import Dataset, Kind, as_csr, as_dense
+from lglrr_cli.samples import Dataset, Kind, are_bases, as_csr, as_dense
 from lglrr_cli.support.words import dimensions, listing
 
 # One array of a cell, counted from 1: X.2, or X{2} as in MATLAB.

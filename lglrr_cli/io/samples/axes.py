@@ -9,12 +9,19 @@ from scipy import sparse
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.samples import Dataset, Kind, Samples, as_csr, as_dense, frame_shape, row_numbers
+from lglrr_cli.samples import (
+    Dataset,
+    Kind,
+    Samples,
+    are_bases,
+    as_csr,
+    as_dense,
+    frame_shape,
+    row_numbers,
+)
 from lglrr_cli.support.words import dimensions
 
 _CHANNELS = (1, 3, 4)
-# Bases that went through float32 or four decimals are still bases.
-_ORTHONORMAL_TOLERANCE = 2e-3
 
 
 class Option(NamedTuple):
@@ -146,17 +153,3 @@ def _shaped(data: Array, kind: Kind, what: str) -> Array:
         axes = {"images": "height x width", "sets": "frames x ...", "bases": "d x p"}[kind]
         raise InputError(f"{what} cannot be read as {kind}, which need the axes n x {axes}")
     return data.mT if kind == "bases" and data.shape[1] < data.shape[2] else data
-
-
-def are_bases(slices: Array | list[Array]) -> bool:
-    """Whether most of the first slices are orthonormal; a few may be faulty."""
-
-    def is_basis(matrix: Array) -> bool:
-        tall = np.asarray(matrix if matrix.shape[0] > matrix.shape[1] else matrix.T, np.float64)
-        with np.errstate(all="ignore"):
-            lengths = np.einsum("ij,ij->j", tall, tall)
-            if not np.allclose(lengths, 1, atol=_ORTHONORMAL_TOLERANCE):
-                return False
-        return np.allclose(tall.T @ tall, np.eye(len(lengths)), atol=_ORTHONORMAL_TOLERANCE)
-
-    return bool(np.mean([is_basis(matrix) for matrix in slices[:9]]) > 0.5)

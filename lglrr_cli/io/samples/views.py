@@ -5,10 +5,10 @@ from scipy import sparse
 
 from lglrr_cli.arrays import Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.samples.axes import Option, are_bases
+from lglrr_cli.io.samples.axes import Option
 from lglrr_cli.io.samples.vectors import Vectors
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.samples import Dataset, Kind, Samples, as_csr, row_numbers
+from lglrr_cli.samples import Dataset, Kind, Samples, are_bases, as_csr, row_numbers
 from lglrr_cli.support.words import dimensions, listing
 
 # More arrays than this are samples, unless something says otherwise.
