@@ -26,7 +26,7 @@ repeats: 2
 MOODY = """\
 dataset: {name: lines, per_class: 5}
 methods:
-  - {name: "guests:Moody", log: LOG, nap: 0.2, sweep: {number: "1:12:1"}}
+  - {name: "guests:Moody", log: LOG, nap: 0.1, sweep: {number: "1:12:1"}}
   - {name: "guests:Moody", log: LOG, mood: hang, label: hanging}
 timeout: 2
 """
@@ -38,9 +38,9 @@ def free_address():
 
 
 @contextmanager
-def nodes(address, worker_count):
+def nodes(address, worker_count, *worker_options):
     scheduler = ["scheduler", "--port", address.rpartition(":")[2]]
-    worker = ["worker", address, "--nthreads", "1"]
+    worker = ["worker", address, "--nthreads", "1", *worker_options]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     processes, options = [], {"stderr": subprocess.DEVNULL, "start_new_session": True}
     for arguments in (scheduler, *[worker] * worker_count):
@@ -57,7 +57,10 @@ def nodes(address, worker_count):
 @pytest.fixture
 def cluster():
     address = free_address()
-    with nodes(address, 2), Client(address, timeout=90, set_as_default=False) as client:
+    with (
+        nodes(address, 2, "--no-nanny"),
+        Client(address, timeout=90, set_as_default=False) as client,
+    ):
         client.wait_for_workers(2, timeout=90)
         yield client
 
@@ -95,8 +98,7 @@ def test_on_a_cluster(cluster, lglrr, write_config, calls, wait_until, without_r
         assert lglrr("run", write_config(MOODY), "--out", "killed", *on_dask).exit_code == 1
         killing.result()
     table = Results.load(Path("killed")).table
-    assert table["status"].tolist() == ["ok"] * 12 + ["failed"]
-    assert table["error"].iloc[-1] == "timed out after 2 s"
+    assert table["error"].fillna("").tolist() == [""] * 12 + ["timed out after 2 s"]
     assert sum(call[0] == "fine" for call in calls()) <= 12 + 1
 
     # The scheduler is killed.

@@ -8,7 +8,6 @@ from pathlib import Path
 from uuid import uuid4
 
 import h5py
-import pandas as pd
 import pytest
 
 import lglrr_cli
@@ -57,17 +56,17 @@ def test_code_that_cannot_be_found_is_never_taken_as_unchanged(lglrr, write_conf
 def test_an_edit_to_a_feature_of_ours(write_config):
     shutil.copytree(Path(lglrr_cli.__file__).parent, "lglrr_cli")
     path = write_config("dataset: lines\nmethods: [{name: kmeans, features: [unit]}]")
-
-    def key():
-        quiet = "import lglrr_cli.report.run_report as r; r.write_report = lambda *_: None"
-        command = [sys.executable, "-c", f"{quiet}; from lglrr_cli.cli.main import main; main()"]
-        subprocess.run([*command, "run", path, "--out", "out"], check=True)
-        return pd.read_csv("out/results.csv")["cell"][0]
-
-    before = key()
-    with Path("lglrr_cli/features/frames.py").open("a") as file:
-        file.write("EDITED = True\n")
-    assert key() != before
+    code = f"""
+from lglrr_cli.experiment.config.document import load_config
+from lglrr_cli.experiment.plan import read_and_plan
+key = lambda: read_and_plan(load_config({str(path)!r})).cells[0].job.key
+before = key()
+assert key() == before
+with open("lglrr_cli/features/frames.py", "a") as file:
+    file.write("EDITED = True")
+assert key() != before
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def cut_tail(path):

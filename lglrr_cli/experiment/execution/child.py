@@ -52,15 +52,20 @@ def _serve_draw(requests: Connection, replies: Connection) -> None:
     cache = StageCache(samples)
     replies.send(None)
     while job := requests.recv():
+        _require_current_code(job)
+        replies.send(None)  # The timeout starts here, so that imports do not count.
         replies.send(_compute(job, cache, truth))
 
 
-def _compute(job: Job, cache: StageCache, truth: Array | None) -> Outcome:
+def _require_current_code(job: Job) -> None:
     if job.code not in _code_run:
         _code_run[job.code] = job.code_digest
         # Python keeps a module as it was first imported, so earlier jobs' code counts too.
         if any(read_code() != code for code, read_code in _code_run.items()):
             raise InputError("its code was edited during the run, or differs on the worker")
+
+
+def _compute(job: Job, cache: StageCache, truth: Array | None) -> Outcome:
     if job.scheduler is None:
         return compute(job, cache, truth)
     from lglrr_cli.experiment.execution.dask_tiles import dask_map

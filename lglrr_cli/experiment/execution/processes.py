@@ -79,6 +79,7 @@ class _Child:
             self._reply()
             self._data_id = data.id
         self._send(pickle.dumps(job))
+        self._reply()
         return self._reply(job.timeout)
 
     def _send(self, message: bytes) -> None:
