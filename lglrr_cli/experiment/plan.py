@@ -18,7 +18,6 @@ from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import Results, provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
 from lglrr_cli.methods.base.clusterer import Clusterer
-from lglrr_cli.methods.base.room import require_room
 from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import PAIRWISE, Kind
 from lglrr_cli.support.fingerprints import library_digest, source_digest, value_digest
@@ -51,11 +50,6 @@ class Cell:
     def memory(self) -> int:
         return self.estimator.memory(self.draw.n_samples, self.sample_size)
 
-    def require_room(self, limit: int | None = None) -> None:
-        require_room(
-            self.estimator, self.draw.n_samples, self.sample_size, self.method.label, limit
-        )
-
     @property
     def row(self) -> dict[str, Any]:
         """What the table says of the cell before it has run."""
@@ -82,10 +76,10 @@ class Plan:
         self,
         facts: Mapping[str, dict[str, Any]],
         path: Path,
-        judged: Mapping[Cell, dict[str, Any]] | None = None,
+        judged: Mapping[Cell, dict[str, Any]],
     ) -> Results:
         """The results of the cells whose keys have `facts`, ready to be saved as `path`."""
-        done, judged = [cell for cell in self.cells if cell.job.key in facts], judged or {}
+        done = [cell for cell in self.cells if cell.job.key in facts]
         table = cell_table([cell.row | facts[cell.job.key] | judged.get(cell, {}) for cell in done])
         config = self.config
         document, table = without_paths(config.as_document(), table, config.datasets[0].folder)
@@ -217,11 +211,10 @@ def _require_suitable_kind(draw: DataDraw, kind: Kind, accepts: tuple[Kind, ...]
         return
     cures = []
     if "as" in draw.settings:
-        cures.append("say how to read them with --as (in a config, dataset.as)")
+        cures.append("say how to read them with dataset.as")
     if kind == "sets":
-        cures.append("give --features mean or flatten (in a config, `features: [mean]`)")
+        cures.append("give `features: [mean]` or `[flatten]`")
     elif kind != "bases" and (cutting := {"window", "set_size"} & set(draw.settings)):
         cures.append(f"cut them into sets with dataset.{cutting.pop()}")
-    suited = "lglrr" if kind in ("sets", "bases") else "precomputed" if kind in PAIRWISE else "ensc"
-    cures.append(f"use a method such as {suited}")
+    cures.append(f"use a method such as {'precomputed' if kind in PAIRWISE else 'auto'}")
     raise InputError(f"it clusters {accepts[0]}, and the data are {kind}; {', or '.join(cures)}")

@@ -18,6 +18,7 @@ from lglrr_cli.experiment.results.outputs import REPORT_FILES, TABLE_FILES, Outp
 from lglrr_cli.experiment.results.previews import data_arrays
 from lglrr_cli.experiment.results.results_file import Results
 from lglrr_cli.experiment.results.tables import write_csv
+from lglrr_cli.methods.base.room import require_room
 
 # What is known of each cell that has run, by its key.
 Facts = Mapping[str, dict[str, Any]]
@@ -97,7 +98,9 @@ def _workers(options: RunOptions, cells: list[Cell]) -> Workers:
         except ModuleNotFoundError:
             raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
         workers = DaskWorkers(options.scheduler, needs)
-    max(cells, key=lambda cell: cell.memory).require_room(workers.memory_limit())
+    largest = max(cells, key=lambda cell: cell.memory)
+    shape = largest.draw.n_samples, largest.sample_size
+    require_room(largest.estimator, *shape, largest.method.label, workers.memory_limit())
     return workers
 
 

@@ -130,7 +130,7 @@ def test_a_sweep_without_values_takes_the_configs_grid_or_else_its_own(write_con
 @pytest.mark.parametrize("key", ["C", "lglrr.C"])
 def test_another_methods_setting_does_not_replace_the_default_method(write_config, key):
     config = load_config(str(write_config("dataset: lines")))
-    with pytest.raises(InputError, match=r"The method is auto; .* --method .*`methods`"):
+    with pytest.raises(InputError, match=r"The method is auto; .*`methods`"):
         config.with_assignments([f"{key}=5"])
 
 
@@ -145,12 +145,12 @@ def test_shorthands(write_config):
     config = load_config(str(write_config(CLEAN.replace("as: sets", "as: sets, seed: 7"))))
     assert config.repeats == [(0, 7), (1, 8)]
     assert config.with_setting("save", "coef").options.save == ("coef",)
-    assert config.with_setting("dataset", "Lines").dataset.name == "lines"
+    assert config.with_setting("dataset", "Lines").datasets[0].name == "lines"
 
 
 def test_paths_are_relative_to_the_config(write_config):
     path = write_config("dataset: {name: files, path: café/x.csv}\nmethods: [kmeans]")
-    assert load_config(str(path)).dataset.loader().path == path.parent / "café" / "x.csv"
+    assert load_config(str(path)).datasets[0].loader().path == path.parent / "café" / "x.csv"
 
 
 def test_keys_follow_the_meaning_and_not_the_spelling(write_config):

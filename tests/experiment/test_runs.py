@@ -43,7 +43,7 @@ def test_a_run_stores_what_the_estimator_gives(lglrr, write_config):
     assert table[["method", "seed"]].to_numpy().tolist() == [
         [method, seed] for seed in (3, 4) for method in ("lglrr", "'=1+1")
     ]
-    data = load_config(str(path)).dataset.loader().open(None)[0](4)
+    data = load_config(str(path)).datasets[0].loader().open(None)[0](4)
     model = LGLRR(3, p=2, C=5, random_state=4).fit(data.samples.data)
     row = table.iloc[2]
     assert row["accuracy"] == pytest.approx(accuracy(data.labels, model.labels_))

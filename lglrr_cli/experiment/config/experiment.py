@@ -65,12 +65,6 @@ class Config:
     paper: Any = None  # What `lglrr reproduce` expects; it reads and checks this itself.
     has_default_method: bool = False
 
-    @property
-    def dataset(self) -> DataEntry:
-        """The data set of a config that has just one."""
-        [only] = self.datasets
-        return only
-
     def with_assignments(self, assignments: Iterable[str]) -> Self:
         """With each `KEY=VALUE` of `--set`."""
         config = self
@@ -174,8 +168,9 @@ class Config:
     def _renamed(self, name: str) -> Self:
         if len(self.datasets) > 1:
             raise InputError("this config has several data sets; choose some with datasets=a,b")
-        renamed = DataEntry.named(name, None, self.dataset.folder)
-        return self if renamed.name == self.dataset.name else self._with_datasets([renamed])
+        [old] = self.datasets
+        renamed = DataEntry.named(name, None, old.folder)
+        return self if renamed.name == old.name else self._with_datasets([renamed])
 
     def _with_datasets(self, datasets: Iterable[DataEntry]) -> Self:
         """A default method follows the data."""
@@ -230,7 +225,5 @@ class Config:
         error = unknown(what, name, valid)
         if not self.has_default_method:
             return error
-        return InputError(
-            f"{error}\nThe method is {self.methods[0].name}; for another's settings, name it with "
-            "--method (in a config, under `methods`)"
-        )
+        method = self.methods[0].name
+        return InputError(f"{error}\nThe method is {method}; name another under `methods`")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.execution.fitting import Job, cause_of, compute
+from lglrr_cli.experiment.execution.fitting import Job, cause_of, fit_and_score
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.methods.base.stages import StageCache
 from lglrr_cli.support.tiles import limit_threads
@@ -67,11 +67,11 @@ def _require_current_code(job: Job) -> None:
 
 def _compute(job: Job, cache: StageCache, truth: Array | None) -> Outcome:
     if job.scheduler is None:
-        return compute(job, cache, truth)
+        return fit_and_score(job, cache, truth)[0]
     from lglrr_cli.experiment.execution.dask_tiles import dask_map
 
     with dask_map(job.scheduler) as map:
-        return compute(job, cache, truth, map)
+        return fit_and_score(job, cache, truth, map)[0]
 
 
 def _end_with_parent() -> None:

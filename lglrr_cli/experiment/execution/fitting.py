@@ -59,15 +59,10 @@ class Job:
         return source_digest(*self.plugin_modules)
 
 
-def compute(job: Job, cache: StageCache, truth: Array | None, map: Map | None = None) -> Outcome:
-    """Fit and score. Whatever the method raises is the cell's failure, not the run's."""
-    return fit_and_score(job, cache, truth, map)[0]
-
-
 def fit_and_score(
     job: Job, cache: StageCache, truth: Array | None, map: Map | None = None
 ) -> tuple[Outcome, Clusterer | None]:
-    """As `compute`, with the fitted estimator unless it failed."""
+    """Whatever the method raises is the cell's failure, and then there is no estimator."""
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
