@@ -29,7 +29,8 @@ class BDR(VectorClusterer, SelfExpressiveClusterer):
     blocks. Lu, Feng, Lin, Mei and Yan, TPAMI 2019.
     """
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "trimmed", "keep_mass": 0.5}
+    # The share is for those who ask for `keep_mass` or `trimmed`.
+    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "mutual", "keep_mass": 0.5}
     unit_weights: ClassVar[dict[str, float]] = {"lam": 20.0, "gamma": 0.1}
     cure_for_zeros = "lower gamma or raise lambda"
     isolates_multiples = True

@@ -1,7 +1,7 @@
 """Sparse subspace clustering by orthogonal matching pursuit (You, Robinson and Vidal, 2016)."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solver_stage
@@ -23,7 +23,6 @@ _DOMINANCE = 0.8
 class SSCOMP(VectorClusterer, SelfExpressiveClusterer):
     """Greedily minimise each `||x_i - c X||` over c with `c_i = 0` and `n_nonzero` entries."""
 
-    affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "unit_rows"}
     cure_for_zeros = "no sample is correlated with another; change the features"
     isolates_multiples = True
     sparse_form = "gram"

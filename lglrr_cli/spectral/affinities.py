@@ -8,6 +8,10 @@ from lglrr_cli.linalg import unit_rows
 from lglrr_cli.spectral.doubly_stochastic import doubly_stochastic
 from lglrr_cli.support.tiles import slices
 
+# For `mutual`: the share of each end's strongest link that a link must reach, and the share of the
+# remaining mass that is kept. Chosen with the labels of faces, objects and random subspaces.
+_WEAKEST_LINK, _MUTUAL_MASS = 0.2, 0.7
+
 
 def make_affinity(
     coef: Matrix, kind: str, keep_mass: float | None = None, eta: float | None = None
@@ -16,6 +20,9 @@ def make_affinity(
     if kind == "angular":
         return _angular(coef.toarray() if sparse.issparse(coef) else coef)
     magnitudes = abs(coef).astype(np.float64, copy=False)
+    if kind == "mutual":
+        kept = _keep_mass(_mutual_links(magnitudes), _MUTUAL_MASS, rescale=True)
+        return kept + kept.T
     if kind == "keep_mass" and keep_mass:
         kept = _keep_mass(magnitudes, keep_mass, rescale=True)
         return kept + kept.T
@@ -30,9 +37,25 @@ def make_affinity(
 
 def affinity_memory(kind: str | None, n: int, dense: bool) -> int:
     """About how many more bytes than `symmetric` the affinity needs, by type of coefficients."""
-    of_dense = {"keep_mass": 2, "trimmed": 2, "unit_rows": 1, "doubly_stochastic": 6}
+    of_dense = {"keep_mass": 2, "trimmed": 2, "mutual": 3, "unit_rows": 1, "doubly_stochastic": 6}
     matrices = of_dense if dense else {"angular": 6}
     return 8 * n * n * matrices.get(kind or "", 0)
+
+
+def _mutual_links(magnitudes: Matrix) -> Matrix:
+    """The links between different samples that are strong for the samples at both ends.
+
+    A sample with few others like it, such as a face in deep shadow, has large coefficients.
+    Dividing each row by its largest keeps such samples from forming a cluster of their own. But it
+    magnifies the many faint links from a large cluster to a small one, so those must go first.
+    """
+    links = sparse.csr_array(magnitudes)
+    links = links - sparse.diags_array(links.diagonal())
+    weakest = _WEAKEST_LINK * links.max(axis=1).toarray().ravel()
+    links.data[links.data < weakest.repeat(np.diff(links.indptr))] = 0
+    links.data[links.data < weakest[links.indices]] = 0
+    links.eliminate_zeros()
+    return links
 
 
 def _keep_mass(magnitudes: Matrix, share: float, rescale: bool) -> Matrix:

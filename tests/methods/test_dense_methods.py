@@ -1,10 +1,10 @@
-"""What is particular to BDR, its relatives, SSC and LRR as estimators."""
+"""What is particular to BDR, its relatives, SSC, SSC-OMP and LRR as estimators."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lglrr_cli import BDR, LRR, SSC, AffinityBDR, SparseAffinityBDR
+from lglrr_cli import BDR, LRR, SSC, SSCOMP, AffinityBDR, SparseAffinityBDR
 from lglrr_cli.datasets.benchmarks.hopkins import Hopkins155
 from lglrr_cli.datasets.benchmarks.synthetic import Lines, Subspaces
 from lglrr_cli.datasets.benchmarks.yale import YaleB
@@ -50,12 +50,30 @@ def test_the_default_l1_weight_allows_for_crowded_subspaces():
     assert score(SparseAffinityBDR(2), lines) == 1
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_bdr_keeps_a_large_cluster_whole_beside_small_ones(seed):
-    data = draw(Subspaces(classes=3, per_class=300, dimension=3, ambient=30, noise=0.1), seed)
-    sizes = enumerate([300, 30, 10])
-    kept = np.concatenate([np.flatnonzero(data.labels == c)[:n] for c, n in sizes])
-    assert accuracy(data.labels[kept], BDR(3).fit_predict(data.samples.data[kept])) >= 0.93
+@pytest.mark.parametrize(
+    ("method", "sizes", "n_draws", "least"),
+    [(BDR(3), (300, 30, 10), 4, 0.97), (SSCOMP(3), (80, 15, 6), 10, 0.85)],
+)
+def test_a_large_cluster_stays_whole_beside_small_ones(method, sizes, n_draws, least):
+    subspaces = Subspaces(classes=3, per_class=sizes[0], dimension=3, ambient=30, noise=0.1)
+    scores = []
+    for seed in range(n_draws):
+        data = draw(subspaces, seed)
+        kept = np.concatenate([np.flatnonzero(data.labels == c)[:n] for c, n in enumerate(sizes)])
+        scores.append(accuracy(data.labels[kept], method.fit_predict(data.samples.data[kept])))
+    assert np.mean(scores) >= least
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [[BDR(10, lam=50, gamma=1, variant=variant) for variant in "BZ"], [SSCOMP(10)]],
+    ids=["bdr", "ssc-omp"],
+)
+def test_the_default_affinity_tells_faces_apart(data_dir, methods):
+    faces = draw(YaleB(size=32, classes=10), data_dir=data_dir)
+    cache = StageCache(faces.samples)
+    for method in methods:
+        assert accuracy(faces.labels, method.fit_stages(cache).labels_) >= 0.9
 
 
 def test_a_stated_weight_is_in_the_units_of_the_data():

@@ -54,6 +54,13 @@ def test_how_rows_are_scaled(form, kind, kept):
     assert np.allclose(dense(make_affinity(form(coef), kind, 0.5))[2, :2], kept)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_mutual_drops_a_link_that_is_faint_for_either_end(form):
+    coef = np.array([[99, 10, 1, 0], [10, 0, 0, 0], [1, 0, 0, 1], [0, 0, 1, 0]])
+    pairs = np.kron(np.eye(2), [[0, 2], [2, 0]])
+    assert np.array_equal(dense(make_affinity(form(coef), "mutual")), pairs)
+
+
 def test_angular_follows_its_definition_by_the_svd(coef):
     low_rank = coef[:, :4] @ coef[:4]
     left, singular, _ = np.linalg.svd(low_rank.T)

@@ -14,7 +14,9 @@ from lglrr_cli.spectral.affinities import affinity_memory, make_affinity
 from lglrr_cli.spectral.ncut import UndeterminedError, normalized_cut
 
 Rounding = Literal["unit", "degree", "discretize"]
-Affinity = Literal["symmetric", "unit_rows", "keep_mass", "trimmed", "angular", "doubly_stochastic"]
+Affinity = Literal[
+    "symmetric", "unit_rows", "keep_mass", "trimmed", "mutual", "angular", "doubly_stochastic"
+]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
