@@ -19,7 +19,7 @@ class AffineRows:
     """Each row's quadratic, diagonalised on its plane.
 
     With `w = 1/C + z @ axes` it is `offset + slopes . z + 1/2 curvatures . z^2`. Along a null axis
-    (C above the tangent dimension, or twin neighbours) curvature and slope are exactly zero.
+    (C above the tangent dimension, or duplicates) curvature and slope are exactly zero.
     """
 
     axes: Floats

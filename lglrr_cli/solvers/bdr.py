@@ -90,7 +90,8 @@ def solve_sparse_affinity_bdr(
     for count in range(max_iter):
         if count % period == 0:
             drift = slow.correction(coef)
-        if linearised := count > 0 and count % _PERIOD == 0:
+        linearised = count > 0 and count % _PERIOD == 0
+        if linearised:
             threshold = penalty.weights(coef, gamma / lam) + alpha / lam
         relaxed = (fast - coef @ fast) @ fast.T
         relaxed += drift

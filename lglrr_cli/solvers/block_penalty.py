@@ -60,7 +60,7 @@ class BlockPenalty:
         return eigh(np.diag(degrees) - graph, subset_by_index=(0, last), overwrite_a=True)
 
     def _follow(self, graph: Floats, degrees: Floats) -> tuple[Floats, Floats] | None:
-        """LOBPCG from the last two answers, or None where LAPACK is the quicker way."""
+        """LOBPCG from the last two answers, or None where LAPACK is quicker."""
         k, width = self.k, self.k + _SPARE
         if not self._latest or len(graph) < 15 * width:
             return None

@@ -32,11 +32,11 @@ def ladm(grams: Floats, neighbours: Ints, lam: float, tol: float, max_iter: int)
         weights, nuclear_norm = singular_value_threshold(
             weights - gradient / (eta * beta), lam / (eta * beta)
         )
-        excess, stray = weights.sum(axis=1) - 1, forbidden * weights
+        excess, off_support = weights.sum(axis=1) - 1, forbidden * weights
         sum_multiplier += beta * excess
-        support_multiplier += beta * stray
+        support_multiplier += beta * off_support
 
-        residual = float(max(np.linalg.norm(excess), np.linalg.norm(stray)))
+        residual = float(max(np.linalg.norm(excess), np.linalg.norm(off_support)))
         step = float(beta * np.linalg.norm(weights - previous))
         local = weights[support]
         data_term = np.vdot(local, np.vecdot(grams, local[:, None])) / 2

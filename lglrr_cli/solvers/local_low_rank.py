@@ -26,7 +26,7 @@ from lglrr_cli.support.tiles import Map
 _FIRST_RHO_PER_LAMBDA = 15
 # Many problems are solved before the first regular balancing.
 _EARLY_BALANCING = 4
-# A block with this many columns to a row is first given so many steps of descent.
+# A block with this many columns to a row is first given this many steps of descent.
 _WIDE, _DESCENT_STEPS = 2, 25
 
 
@@ -81,7 +81,7 @@ def _descend(rows: AffineRows, columns: Ints, lam: float, tol: float, max_iter: 
     own = np.arange(n)[:, None]
     weights, data_terms = rows.nearest(np.zeros(columns.shape), lam * np.sqrt(count))
     objectives: list[float] = []
-    bounds, caution = [0.0], 1
+    bounds, damping = [0.0], 1
     for _ in range(max_iter):
         block = sparse.csr_array((weights.ravel(), (own.repeat(count), columns.ravel())))
         squares, left = np.linalg.eigh((block @ block.T).toarray())
@@ -95,8 +95,8 @@ def _descend(rows: AffineRows, columns: Ints, lam: float, tol: float, max_iter: 
         if objectives[-1] - bounds[-1] <= tol * objectives[-1]:
             return Bracketed(weights, objectives, bounds[1:], converged=True)
         if objectives[-1] > min(objectives):
-            caution *= 2
-        rho = caution * inverse_root.diagonal()[:, None]
+            damping *= 2
+        rho = damping * inverse_root.diagonal()[:, None]
         weights, data_terms = rows.nearest(weights - gradient / rho, rho)
     return Bracketed(weights, objectives, bounds[1:], converged=False)
 
@@ -120,7 +120,7 @@ def _admm(rows: AffineRows, columns: Ints, lam: float, tol: float, max_iter: int
         if converged := objective - bounds[-1] <= tol * objective:
             break
         if iteration == _EARLY_BALANCING or iteration in BALANCING_ITERATIONS:
-            # The Lagrangian parts the gap into the norm's share and the data term's.
+            # The Lagrangian splits the gap into the norm's share and the data term's.
             lagrangian = data_terms.sum() + rho * np.vdot(scaled_multiplier[support], weights)
             factor = balancing_factor(objective - lagrangian, lagrangian - bound)
             rho *= factor

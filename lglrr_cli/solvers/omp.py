@@ -68,8 +68,8 @@ def _pursue(
     """The coefficients of the samples `barred[:, 0]`, their first atoms, and the history."""
     residual = atoms.exact[barred[:, 0]]
     size, d = residual.shape
-    left = _lengths(residual)
-    lengths = np.where(left > 0, left, 1)
+    remaining = _lengths(residual)
+    lengths = np.where(remaining > 0, remaining, 1)
     # The atoms that a sample takes are barred too, from column `start` on.
     start = barred.shape[1]
     taken = np.hstack([barred, np.repeat(barred[:, :1], steps, axis=1)])
@@ -78,8 +78,8 @@ def _pursue(
     triangle = np.tile(np.eye(steps), (size, 1, 1))
     history = []
     for step in range(steps):
-        active = left > tol * lengths
-        directions = residual * (active / np.where(active, left, 1))[:, None]
+        active = remaining > tol * lengths
+        directions = residual * (active / np.where(active, remaining, 1))[:, None]
         so_far = taken[:, : start + step]
         if gram is None or _ROW_COST * step > d:
             scores = directions.astype(np.float32) @ atoms.rough.T
@@ -89,9 +89,8 @@ def _pursue(
         best = taken[:, start + step] = _best_atoms(atoms.exact, directions, scores, so_far)
         atom = atoms.exact[best]
         floor = _ORTHOGONAL * _lengths(atom)
-        active &= (np.abs(np.vecdot(atom, directions)) > floor) & (best[:, None] != barred).all(
-            axis=1
-        )
+        active &= np.abs(np.vecdot(atom, directions)) > floor
+        active &= (best[:, None] != barred).all(axis=1)
         overlap = basis[:, :step] @ atom[:, :, None]
         atom -= (overlap.mT @ basis[:, :step])[:, 0]
         height = np.where(active, _lengths(atom), 1)
@@ -99,8 +98,8 @@ def _pursue(
         basis[:, step] = atom * (active / height)[:, None]
         parts[:, step] = np.vecdot(basis[:, step], residual)
         residual -= parts[:, step, None] * basis[:, step]
-        left = _lengths(residual)
-        history.append(float(np.square(left / lengths).sum()))
+        remaining = _lengths(residual)
+        history.append(float(np.square(remaining / lengths).sum()))
         if not active.any():
             break
     values = np.linalg.solve(triangle, parts[:, :, None])[:, :, 0]
@@ -131,8 +130,8 @@ def _best_atoms(atoms: Floats, directions: Floats, scores: Floats, barred: Ints)
     close = np.flatnonzero((scores.max(axis=1) > enough) & directions.any(axis=1))
     if len(close):
         scores[close, best[close]] = np.inf
-        contends = scores[close] > enough[close, None]
-        rivals = np.flatnonzero(contends.any(axis=0))
-        exact = np.abs(directions[close] @ atoms[rivals].T)
-        best[close] = rivals[np.where(contends[:, rivals], exact, -1).argmax(axis=1)]
+        is_near_best = scores[close] > enough[close, None]
+        candidates = np.flatnonzero(is_near_best.any(axis=0))
+        exact = np.abs(directions[close] @ atoms[candidates].T)
+        best[close] = candidates[np.where(is_near_best[:, candidates], exact, -1).argmax(axis=1)]
     return best

@@ -10,7 +10,7 @@ from lglrr_cli.arrays import Matrix
 class Solution:
     """Coefficients, in which row i represents sample i, and how the solver reached them.
 
-    `history` holds a value an iteration for each measure, the stopping measure first; a closed
+    `history` holds one value per iteration for each measure, the stopping measure first; a closed
     form has none. `gap` is a proved bound on the objective's relative error, where there is one.
     """
 

@@ -18,8 +18,8 @@ _RELAXATION = 1.8
 _LOSS_SLACK = 50
 # The product of these and the relaxation must stay well below 2, or the held step would overshoot.
 _SLOW, _PERIOD = 0.1, 5
-# As a share of the median sample's largest cosine.
-_STRAY_COSINE = 0.1
+# A sample whose largest cosine is under this share of the median sample's is an outlier.
+_OUTLIER_COSINE = 0.1
 
 
 def solve_ssc(
@@ -81,7 +81,7 @@ def coherence(vectors: Floats) -> float:
         np.fill_diagonal(products[:, tile], 0)
         best[tile] = products.max(axis=1)
         cosines[tile] = np.divide(products, lengths, out=products).max(axis=1) / lengths[tile]
-    usual = cosines > max(_STRAY_COSINE * np.median(cosines), 1e-12)
+    usual = cosines > max(_OUTLIER_COSINE * np.median(cosines), 1e-12)
     return float(best[usual].min()) if usual.any() else 1.0
 
 

@@ -130,8 +130,8 @@ def test_omp_agrees_with_scikit_learn(shape):
 
 
 def test_ensc_leaves_float32_once_it_gains_nothing():
-    twins = np.tile(unit_vectors((24, 70)), (2, 1))
-    solution = solve_elastic_net(as_atoms(twins), 1e6, 0.999, 1e-6, 100)
+    duplicates = np.tile(unit_vectors((24, 70)), (2, 1))
+    solution = solve_elastic_net(as_atoms(duplicates), 1e6, 0.999, 1e-6, 100)
     assert solution.converged
     assert len(solution.history["gap"]) <= 3
 
@@ -146,10 +146,12 @@ def test_omp_ranks_residuals_that_are_lost_in_a_float32_gram_matrix():
     X = unit_vectors((80, 70))
     X[40:] = X[:40] + 1e-8 * np.random.default_rng(1).normal(size=(40, 70))
     coef = solve_omp(as_atoms(X), 2, 1e-12).coef.toarray()
-    for i, twin in enumerate(np.roll(np.arange(80), 40)):
-        scores = abs(X @ (X[i] - X[i] @ X[twin] / (X[twin] @ X[twin]) * X[twin]))
-        scores[[i, twin]] = 0
-        assert set(coef[i].nonzero()[0]) == {twin, scores.argmax()}
+    for i, duplicate in enumerate(np.roll(np.arange(80), 40)):
+        scores = abs(
+            X @ (X[i] - X[i] @ X[duplicate] / (X[duplicate] @ X[duplicate]) * X[duplicate])
+        )
+        scores[[i, duplicate]] = 0
+        assert set(coef[i].nonzero()[0]) == {duplicate, scores.argmax()}
 
 
 def test_omp_stops_at_an_exact_fit_and_within_the_subspace():

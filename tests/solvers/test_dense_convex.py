@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.solvers import ssc
 from lglrr_cli.solvers.lrr import solve_lrr
 from lglrr_cli.solvers.row_space import row_space
 from lglrr_cli.solvers.ssc import coherence, solve_ssc
@@ -62,23 +61,20 @@ def test_ssc_does_not_stop_short_far_from_the_origin():
 
 
 @pytest.mark.parametrize("affine", [False, True])
-def test_holding_the_slow_directions_leaves_the_minimum_of_ssc(affine, monkeypatch):
+def test_holding_the_slow_directions_leaves_the_minimum_of_ssc(affine):
     X = samples((40, 400))
     held = sparse_coefficients(X, alpha=20, affine=affine, tol=1e-7)
-    monkeypatch.setattr(ssc, "_PERIOD", 1)
-    fresh = sparse_coefficients(X, alpha=20, affine=affine, tol=1e-7)
+    # The authors' rounds hold nothing.
+    plain = solve_ssc(X, row_space(X), "noise", 20, affine, True, 1e-10, 50_000)
     assert held.converged
-    assert held.history != fresh.history
-    assert_allclose(held.coef, fresh.coef, atol=1e-4)
+    assert_allclose(held.coef, plain.coef, atol=1e-4)
 
 
-def test_ssc_gives_the_same_rows_in_tiles(monkeypatch):
-    X = samples((25, 6))
-    whole = sparse_coefficients(X, affine=True, tol=1e-6)
-    monkeypatch.setattr(ssc, "_TILE", 7)
-    tiled = sparse_coefficients(X, affine=True, tol=1e-6)
-    assert_allclose(tiled.coef, whole.coef, atol=1e-9)
-    assert tiled.n_iter == whole.n_iter
+def test_a_row_of_ssc_is_the_same_in_any_tile():
+    X, rounds = samples((750, 6)), {"affine": True, "tol": 1e-6, "max_iter": 20}
+    forward, backward = (sparse_coefficients(rows, **rounds).coef for rows in (X, X[::-1]))
+    assert forward.any(axis=1).all()
+    assert_allclose(forward, backward[::-1, ::-1], atol=1e-9)
 
 
 def test_a_sample_orthogonal_to_all_others_does_not_zero_the_coherence():

@@ -20,17 +20,17 @@ CASES = {
     "regular": (10, 2, 5, 0),
     "two components": (30, 2, 3, 0),
     "more neighbours than dimensions": (4, 1, 7, 0),
-    "twins": (10, 2, 6, 4),
+    "duplicates": (10, 2, 6, 4),
 }
 
 
 @cache
 def problem(case):
-    d, p, count, twins = CASES[case]
+    d, p, count, duplicates = CASES[case]
     rng = np.random.default_rng(0)
-    centres = rng.normal(size=(2, d, p))[np.arange(14 - twins) % 2]
+    centres = rng.normal(size=(2, d, p))[np.arange(14 - duplicates) % 2]
     bases = np.linalg.qr(centres + 0.5 * rng.normal(size=centres.shape)).Q
-    bases = np.concatenate([bases, bases[:twins]])
+    bases = np.concatenate([bases, bases[:duplicates]])
     neighbours = nearest_neighbours(bases, count)
     logs = log(bases[:, None], bases[neighbours]).reshape(14, count, -1)
     return logs, logs @ logs.mT, neighbours
@@ -60,7 +60,7 @@ def objective(case, solution, lam, norm):
 def test_admm_reaches_the_optimum_and_its_gap_bounds_the_error(case, lam, solver, norm):
     _, grams, neighbours = problem(case)
     rows, best = diagonalise(grams), optimum(case, lam, norm)
-    assert rows.is_singular == (case in ("twins", "more neighbours than dimensions"))
+    assert rows.is_singular == (case in ("duplicates", "more neighbours than dimensions"))
     for max_iter in (1, 3, 12, 1000):
         solution = solver(rows, neighbours, lam, 1e-4, max_iter)
         value = objective(case, solution, lam, norm)
@@ -71,7 +71,7 @@ def test_admm_reaches_the_optimum_and_its_gap_bounds_the_error(case, lam, solver
     assert value == pytest.approx(best, rel=1e-4)
 
 
-@pytest.mark.parametrize("case", ["regular", "more neighbours than dimensions", "twins"])
+@pytest.mark.parametrize("case", ["regular", "more neighbours than dimensions", "duplicates"])
 def test_ladm_reaches_the_optimum(case):
     _, grams, neighbours = problem(case)
     solution = ladm(grams, neighbours, 1.0, 1e-4, 100_000)
