@@ -40,9 +40,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
             return data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError):
             raise InputError(f"{path} is not text in {encoding}; set encoding to its own") from None
+    if not data:  # The library would log this as a failure.
+        return ""
     from bs4.dammit import UnicodeDammit
 
     # It tries these in order before it guesses. Purely statistical detectors misread short UTF-8.
-    return (
-        str(UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup) if data else ""
-    )
+    return str(UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup)

@@ -214,20 +214,22 @@ class _ModelReader(Reader):
         settings = stored.vectors.settings
         axis = settings.stated_axis
         if axis is None:
-            axis = self._fitting_axis(data.shape, stored)
+            axis = self._fitting_axis(stored, data)
         is_lone = data.ndim == len(self.shape) + (settings.as_ == "sets") and not settings.window
         if is_lone or data.ndim == 1:
             data = np.expand_dims(as_dense(data), require_axis(axis, data.ndim + 1, str(stored)))
         return replace(stored, data=data), require_axis(axis, data.ndim, str(stored))
 
-    def _fitting_axis(self, shape: Shape, stored: StoredSamples) -> int:
+    def _fitting_axis(self, stored: StoredSamples, data: Matrix) -> int:
         """As the file's vectors say, or else the model's own axis unless only another fits."""
+        own, shape = self.reading.model_axis, data.shape
+        if own is None:  # The model's own file was no array.
+            return stored.likely_axis(data)
         counts = stored.vectors.fitting(shape)
         told = [axis for axis, size in enumerate(shape) if size in counts]
         if len(told) == 1:
             return told[0] if told[0] < len(shape) - 1 else -1
-        own = self.reading.model_axis
-        usual = [axis for axis in (own, 0, -1) if axis is not None and axis < len(shape)]
+        usual = [axis for axis in (own, 0, -1) if axis < len(shape)]
         sizes = prod(self.shape), self._full_width(stored.vectors.settings)
         return next((axis for axis in usual if prod(shape) // shape[axis] in sizes), usual[0])
 

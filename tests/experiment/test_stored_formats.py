@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.experiment.results import FORMAT_VERSION, Results
@@ -89,3 +90,8 @@ def test_a_numbered_column_of_classes_does_not_turn_new_samples(lglrr):
     lglrr("cluster", "old.npy", "-k2", "--truth=1", "--method=kmeans", "--save-model=model.h5")
     lglrr("assign", "model.h5", "new.npy", "--out=new.csv")
     pd.testing.assert_frame_equal(pd.read_csv("new.csv"), pd.read_csv("labels.csv")[:3])
+
+
+def test_a_model_of_a_table_does_not_guess_the_direction_of_a_square_array(lglrr):
+    savemat("new.mat", {"X": np.arange(9.0).reshape(3, 3)})
+    assert "rows or columns" in lglrr("assign", STORED / "model-1.h5", "new.mat").stderr

@@ -43,3 +43,8 @@ def test_a_stated_encoding_must_fit(encoding):
     with pytest.raises(InputError, match="set encoding"):
         read_text(path, encoding)
     assert read_text(path, "shift_jis") == "名前、山田。"
+
+
+def test_a_table_of_only_a_byte_order_mark_is_empty(read):
+    with pytest.raises(InputError, match="is empty"):
+        read(saved(b"\xef\xbb\xbf"))

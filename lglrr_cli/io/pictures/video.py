@@ -1,7 +1,7 @@
 """The frames of a video, one at a time."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -25,42 +25,37 @@ def video_frames(
     # The scaler is costly to set up, and each frame would otherwise make its own.
     scaler = av.video.reformatter.VideoReformatter()
     shallow, deep = ("gray", "gray16le") if luma else ("rgb24", "rgb48le")
-    try:
-        with open_video(path) as container:
-            for frame in islice(_decode(container, path), frames.start, frames.stop, frames.step):
-                layout = deep if frame.format.components[0].bits > 8 else shallow
-                pixels = scaler.reformat(
-                    frame, format=layout, **_shrunk(frame, at_least)
-                ).to_ndarray()
-                yield _as_displayed(pixels, frame)
-    except (av.FFmpegError, OSError) as error:
-        raise UnreadableError(path, error) from None
+    with _opened(path) as container:
+        for frame in islice(_decode(container, path), frames.start, frames.stop, frames.step):
+            layout = deep if frame.format.components[0].bits > 8 else shallow
+            pixels = scaler.reformat(frame, format=layout, **_shrunk(frame, at_least)).to_ndarray()
+            yield _as_displayed(pixels, frame)
 
 
 def frame_times(path: Path) -> Array:
     """The seconds from the first frame at which each frame appears, and then the video's end."""
-    import av
-
     times: list[float] = []
     end = 0.0
-    try:
-        with open_video(path) as container:
-            rate = float(container.streams.best("video").guessed_rate or 25)
-            # Packets would be faster to count, but one may hold half a frame, or a hidden one.
-            for frame in _decode(container, path):
-                times.append(end if frame.time is None else frame.time)
-                end = times[-1] + (float(frame.duration * (frame.time_base or 0)) or 1 / rate)
-    except (av.FFmpegError, OSError) as error:
-        raise UnreadableError(path, error) from None
+    with _opened(path) as container:
+        rate = float(container.streams.best("video").guessed_rate or 25)
+        # Packets would be faster to count, but one may hold half a frame, or a hidden one.
+        for frame in _decode(container, path):
+            times.append(end if frame.time is None else frame.time)
+            end = times[-1] + (float(frame.duration * (frame.time_base or 0)) or 1 / rate)
     # AVI stamps frames in the order of decoding.
     return np.sort([*times, end]) - min(times)
 
 
-def open_video(path: Path, **options: str) -> Any:
+@contextmanager
+def _opened(path: Path, **options: str) -> Iterator[Any]:
     import av
 
-    # An absolute path, as FFmpeg takes whatever stands before a colon for a protocol.
-    return av.open(str(path.absolute()), "r", container_options=options, metadata_errors="replace")
+    name = str(path.absolute())  # FFmpeg takes whatever stands before a colon for a protocol.
+    try:
+        with av.open(name, "r", container_options=options, metadata_errors="replace") as container:
+            yield container
+    except (av.FFmpegError, OSError) as error:
+        raise UnreadableError(path, error) from None
 
 
 def holds_video(path: Path, head: bytes) -> bool:
@@ -71,10 +66,7 @@ def holds_video(path: Path, head: bytes) -> bool:
     is_mpeg = head.startswith((b"\0\0\1\xba", b"G")) or head[4:5] == b"G"
     containers = _CONTAINERS + ",mpeg,mpegts" * is_mpeg
     if head:
-        with (
-            suppress(av.FFmpegError, OSError),
-            open_video(path, format_whitelist=containers) as file,
-        ):
+        with suppress(UnreadableError), _opened(path, format_whitelist=containers) as file:
             cover = av.stream.Disposition.attached_pic
             return any(cover not in stream.disposition for stream in file.streams.video)
     return False
@@ -82,9 +74,7 @@ def holds_video(path: Path, head: bytes) -> bool:
 
 def is_live_photo(path: Path, beside_photo: bool) -> bool:
     """Whether a video is the moment around a photograph: by Apple's tag, or else by its length."""
-    import av
-
-    with suppress(av.FFmpegError, OSError), open_video(path) as container:
+    with suppress(UnreadableError), _opened(path) as container:
         is_tagged = "com.apple.quicktime.content.identifier" in container.metadata
         return is_tagged or (beside_photo and (container.duration or np.inf) <= 4e6)
     return False

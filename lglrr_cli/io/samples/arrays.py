@@ -80,7 +80,7 @@ class StoredSamples:
         if isinstance(data, list):
             return view_options(data, self.vectors) or list_options(data, settings)
         axis = settings.stated_axis
-        axis = self._likely_axis(data) if axis is None else axis
+        axis = self.likely_axis(data) if axis is None else axis
         return array_options(data, require_axis(axis, data.ndim, str(self)), settings)
 
     def dataset(self, option: Option, view_scales: tuple[float, ...] = ()) -> Dataset:
@@ -103,7 +103,7 @@ class StoredSamples:
             dataset = dataset.noting(f"names from '{names}'")
         return _with_truth(dataset, vectors, named=names is not None)
 
-    def _likely_axis(self, data: Matrix) -> int:
+    def likely_axis(self, data: Matrix) -> int:
         """The axis that the vectors fit, or along which bases lie, or else the first."""
         vectors, settings, shape = self.vectors, self.vectors.settings, data.shape
         fitting = vectors.fitting(shape)

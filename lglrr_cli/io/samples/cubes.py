@@ -14,6 +14,7 @@ from lglrr_cli.io.arrays.variables import describe, is_numeric, loaded
 from lglrr_cli.io.samples.arrays import without_columns
 from lglrr_cli.io.samples.axes import require_axis
 from lglrr_cli.io.samples.truth import clean_labels, truth_path
+from lglrr_cli.io.samples.vectors import variable_named
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import table_columns
 from lglrr_cli.io.text import format_suffix
@@ -85,32 +86,27 @@ def _class_map(
     """The map that has one of the shapes `grids`, where it is from, and its file if another."""
     if settings.truth is None:
         titled = {k: v for k, v in variables.items() if speaks_of_classes(k) and is_numeric(v)}
-        maps = _maps(titled, grids)
+        maps = {k: loaded(v, k) for k, v in titled.items() if v.shape in grids}
         keys = [k for k, v in maps.items() if (v % 1 == 0).all()]
         return (maps[keys[0]], f"'{keys[0]}'", ()) if len(keys) == 1 else (None, "", ())
-    key = str(settings.truth).lstrip("/")
-    if key in variables:
+    if key := variable_named(settings.truth, variables):
         return _only_map({key: variables[key]}, grids, f"'{key}'"), f"'{key}'", ()
     path = truth_path(settings, list(variables))
     if format_suffix(path) not in ARRAY_SUFFIXES:
         table = np.array(table_columns(path, settings.encoding)[1]).T
         return _only_map({"a table": table}, grids, path.name), path.name, (path,)
     with open_arrays(path) as found:
-        if (wanted := str(settings.truth_column)) in found:
-            found = {wanted: found[wanted]}
+        if key := variable_named(settings.truth_column, found):
+            found = {key: found[key]}
         return _only_map(found, grids, path.name), path.name, (path,)
 
 
-def _maps(variables: dict[str, Any], grids: list[tuple[int, ...]]) -> dict[str, Array]:
-    return {k: loaded(v, k) for k, v in variables.items() if getattr(v, "shape", ()) in grids}
-
-
 def _only_map(variables: dict[str, Any], grids: list[tuple[int, ...]], origin: str) -> Array:
-    maps = _maps(variables, grids)
-    if len(maps) != 1:
-        cure = "set truth_column to one" if maps else "give a map of that shape"
+    keys = [key for key, value in variables.items() if getattr(value, "shape", ()) in grids]
+    if len(keys) != 1:
+        cure = "set truth_column to one" if keys else "give a map of that shape"
         raise InputError(
             f"the pixels need one class map of {dimensions(grids[0])}, but {origin} holds "
             f"{describe(variables)}; {cure}"
         )
-    return maps.popitem()[1]
+    return loaded(variables[keys[0]], keys[0])

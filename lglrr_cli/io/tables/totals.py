@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -12,21 +13,12 @@ from lglrr_cli.io.tables.numerals import is_number, last_digit, to_numbers
 
 Statistic = Callable[[Floats], Floats]
 
+_sum, _mean = partial(np.nansum, axis=0), partial(np.nanmean, axis=0)
+_deviation = partial(np.nanstd, axis=0, ddof=1)
+
 
 def _count(values: Floats) -> Floats:
     return np.isfinite(values).sum(axis=0)
-
-
-def _sum(values: Floats) -> Floats:
-    return np.nansum(values, axis=0)
-
-
-def _mean(values: Floats) -> Floats:
-    return np.nanmean(values, axis=0)
-
-
-def _deviation(values: Floats) -> Floats:
-    return np.nanstd(values, axis=0, ddof=1)
 
 
 # A row of totals often has the mean for a column that cannot be added.
