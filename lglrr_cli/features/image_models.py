@@ -89,7 +89,7 @@ class ImageModel:
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        safely = {"local_files_only": True, "trust_remote_code": False}
+        safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         try:
             processor = AutoImageProcessor.from_pretrained(self.folder, **safely)
             network, report = AutoModel.from_pretrained(

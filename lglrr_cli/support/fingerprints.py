@@ -22,6 +22,7 @@ _ONLY_SHOW_RESULTS = ("cli", "report", "reproduce")
 _NUMERIC_LIBRARIES = (
     "av",
     "faiss-cpu",
+    "imagecodecs",
     "numpy",
     "pillow",
     "pillow-heif",

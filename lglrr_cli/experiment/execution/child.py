@@ -35,7 +35,9 @@ def serve(requests: Connection, replies: Connection, crashes: Connection, thread
     if sys.platform != "win32":  # There a pipe is no file.
         faulthandler.enable(crashes.fileno(), all_threads=False)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    multiprocessing.current_process().daemon = False  # A plug-in may start processes.
+    # A plug-in may start processes, and expects the platform's usual way of doing so.
+    multiprocessing.current_process().daemon = False
+    multiprocessing.set_start_method(None, force=True)
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
     try:
         limit_threads(threads)
