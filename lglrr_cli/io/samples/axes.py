@@ -1,7 +1,8 @@
 """What an array's axes mean: vectors, images, sets or bases."""
 
+from dataclasses import dataclass
 from math import prod
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +25,8 @@ from lglrr_cli.support.words import dimensions
 _CHANNELS = (1, 3, 4)
 
 
-class Option(NamedTuple):
+@dataclass(frozen=True)
+class Option:
     """One way to read a file, and what it gives in words.
 
     `axis` holds the samples; in a list of arrays it is None if each array is one. `count` is their

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.tables.numerals import is_number, last_digit, to_numbers
 
-Statistic = Callable[[Floats], Floats]
+Statistic = Callable[[Floats], Any]
 
 _sum, _mean = partial(np.nansum, axis=0), partial(np.nanmean, axis=0)
 _deviation = partial(np.nanstd, axis=0, ddof=1)
