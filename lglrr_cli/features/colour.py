@@ -34,5 +34,5 @@ class Colour(OriginalsFeature):
         for row, picture in zip(rows, thumbnails(originals), strict=True):
             red, green, blue = shares[picture.reshape(-1, 3).T]
             pairs = (red[:, :, None] * green[:, None]).reshape(len(red), -1)
-            row[:] = np.sqrt(pairs.T @ blue / len(blue)).ravel()
+            row[:] = np.sqrt(pairs.T @ blue / len(blue)).ravel()  # For Hellinger distances.
         return rows

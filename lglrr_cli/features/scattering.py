@@ -43,6 +43,7 @@ class Scattering(FrameFeature):
     """Local averages of wavelet magnitudes, which change little when a picture shifts or bends.
 
     By default each grey image or frame becomes 217 channels of 4 x 4, as one float32 vector.
+    Without `normalize`, the channels and their order are those of Kymatio's `Scattering2D`.
     """
 
     gives: ClassVar[dict[Kind, Kind]] = {"images": "vectors", "sets": "sets"}

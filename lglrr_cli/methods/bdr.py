@@ -29,6 +29,8 @@ class BDR(VectorClusterer, SelfExpressiveClusterer):
     blocks. Lu, Feng, Lin, Mei and Yan, TPAMI 2019.
     """
 
+    # The authors divide each row by its largest entry, which magnifies weak rows' noise, so a large
+    # cluster splits and a small one is lost.
     # The share is for those who ask for `keep_mass` or `trimmed`.
     affinity_defaults: ClassVar[dict[str, Any]] = {"affinity": "mutual", "keep_mass": 0.5}
     unit_weights: ClassVar[dict[str, float]] = {"lam": 20.0, "gamma": 0.1}

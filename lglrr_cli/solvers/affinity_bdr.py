@@ -18,7 +18,8 @@ def solve_affinity_bdr(
     """Minimise `1/2 ||X - B X||^2 + gamma ||(|B| + |B|^T) / 2||_k` over B with a zero diagonal.
 
     The paper's augmented Lagrangian for the split `Z = B`, until they differ by less than `tol`.
-    `dual` is the multiplier divided by the penalty mu.
+    `dual` is the multiplier divided by the penalty mu. With many features the objective is near
+    zero for wrong partitions too, so the early rounds, and even rounding, decide the labels.
     """
     n, dtype = len(space.basis), precision_for(tol)
     penalty = BlockPenalty(n_clusters)

@@ -28,6 +28,8 @@ def solve_bdr(
     B is symmetric and non-negative, with a zero diagonal. The rounds are the authors': Z, B, then
     the penalty's linearisation V, until no entry of Z or B moves by `tol`. Z is never formed, as
     `Z - B = (I - B) H` and V have thin factors, which one product turns into the step of B.
+
+    The rule stops well before a fixed point, so `tol` shapes the result as a penalty does.
     """
     root = space.root(lam, precision_for(tol))
     fast, slow, period = split_by_speed(root, _SLOW, _PERIOD)
@@ -61,7 +63,7 @@ def solve_bdr(
 
 
 def relaxed_coefficients(space: RowSpace, coef: Floats, lam: float) -> Floats:
-    """BDR's Z for the B in `coef`."""
+    """BDR's Z for the last B, in `coef`, which is half a round later than in the paper."""
     return coef + HatMatrix(space.root(lam)).correction(coef)
 
 

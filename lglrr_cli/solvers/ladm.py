@@ -7,6 +7,7 @@ from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.solvers.proximal import singular_value_threshold
 from lglrr_cli.solvers.solution import Solution
 
+# The first penalty, its growth and the tolerance follow a co-author's solver; the cap is ours.
 _FIRST_BETA, _BETA_GROWTH, _LARGEST_BETA = 0.1, 1.9, 1e6
 
 

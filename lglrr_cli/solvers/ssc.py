@@ -36,7 +36,8 @@ def solve_ssc(
     """Minimise `||C||_1` plus a loss on `E = X - C X`, over C with a zero diagonal.
 
     The loss is `alpha / (2 coherence) ||E||^2` in the noise model, and `alpha ||E||_1` over the
-    largest l1 norm of a sample in the outlier model. With `affine`, rows of C sum to 1.
+    largest l1 norm of a sample in the outlier model. With `affine`, rows of C sum to 1. Each
+    round meets that and `X = C X + E` exactly, where the authors use multipliers.
 
     Each row is a problem of its own, and leaves once it moves by less than `tol` at a steady loss.
     `early_stop` follows the authors instead: penalty alpha, no over-relaxation, and an end as soon

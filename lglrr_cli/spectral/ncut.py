@@ -19,7 +19,8 @@ from lglrr_cli.spectral.rounding import round_embedding
 # Eigenvalues this close leave the choice between their eigenvectors to rounding error.
 _TIE = 1e-10
 _STRAY_SEARCHES = 3
-# Ratios of one eigenvalue of the Laplacian to the next.
+# Ratios of one eigenvalue of the Laplacian to the next. Both were checked with the labels of
+# synthetic clusters of unequal sizes.
 _WIDE_GAP, _NO_GAP = 0.25, 0.6
 
 
@@ -90,6 +91,7 @@ def _clusters(
     """The members of k clusters, which leave the strays out."""
     graph, degrees = normalized(affinity)
     parts = components(graph > NEGLIGIBLE)
+    # A group is tiny if it is one sample, or fewer than the root of an average cluster's size.
     smallest = max(2, np.sqrt(len(degrees) / k))
     real = [part for part in parts if len(part) >= smallest]
     if len(real) >= k or sum(map(len, real)) <= k:

@@ -16,7 +16,8 @@ from lglrr_cli.samples import Dataset, Samples
 
 FOLDER = "extended-yale-b"
 N_FACES = 2414
-# The makers' own address is reported dead.
+# The makers' own address is reported dead. This copy and its checksum are as third parties report
+# them, and are untried.
 URL = "https://web.archive.org/web/20220127084451id_/http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip"
 CHECKSUM = "sha256:8bbabf3836d077d60626c9ee3c54c2d2851a8d2c15c8b7e13b9bc162e86ea573"
 # The pattern leaves out the ambient images and those marked as bad.
