@@ -140,11 +140,108 @@ def test_a_large_jpeg_gives_exactly_the_grey_of_pillow(turn):
     assert np.array_equal(frames("a.jpg", luma=True)[0], shown)
 
 
+@pytest.mark.parametrize("compression", ["jpeg2000", "webp", "lerc", "jpegxl", "zstd"])
+def test_tiffs_in_newer_codecs(compression):
+    pixels = np.tile(BYTES[..., :3], (3, 3, 1))
+    exact = {"lossless": True} if compression in ("webp", "jpegxl") else None
+    tifffile.imwrite("a.tif", pixels, compression=compression, compressionargs=exact)
+    assert_reads_as("a.tif", pixels)
+    assert np.array_equal(frames("a.tif", luma=True)[0], Image.fromarray(pixels).convert("L"))
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "PA", "RGB", "RGBA"])
+@pytest.mark.parametrize("luma", [False, True])
+def test_a_tiff_gives_exactly_the_pixels_of_a_png(mode, luma):
+    image = Image.fromarray(BYTES if "A" in mode else BYTES[..., :3])
+    image = (image.convert("RGB").convert("P") if "P" in mode else image).convert(mode)
+    image.save("a.tif")
+    (image.convert("RGBA") if mode == "PA" else image).save("a.png")
+    assert frames("a.tif", luma=luma).dtype == np.uint8
+    assert np.array_equal(frames("a.tif", luma=luma), frames("a.png", luma=luma))
+
+
+@pytest.mark.parametrize("pixels", [BYTES, DEEP])
+@pytest.mark.parametrize("layout", ["contig", "separate"])
+def test_bands_that_are_no_colours_are_no_picture(pixels, layout):
+    stored = pixels if layout == "contig" else np.moveaxis(pixels, -1, 0)
+    tifffile.imwrite("a.tif", stored, photometric="minisblack", planarconfig=layout)
+    with pytest.raises(InputError, match=r"4 bands .* --as pixels"):
+        frames("a.tif")
+
+
+def test_a_band_beside_the_colours_is_not_left_out_quietly(read):
+    Path("tiles").mkdir()
+    tifffile.imwrite("tiles/a.tif", BYTES, photometric="rgb", extrasamples=["unassalpha"])
+    assert "left out" not in str(read("tiles").notes)
+    tifffile.imwrite("tiles/b.tif", BYTES, photometric="rgb", extrasamples=["unspecified"])
+    assert_reads_as("tiles/b.tif", BYTES[..., :3])
+    assert "left out, as in b.tif" in str(read("tiles").notes)
+
+
+@pytest.mark.parametrize(
+    ("axes", "options"),
+    [
+        ("YXS", {"planarconfig": "contig"}),
+        ("SYX", {"planarconfig": "separate", "compression": "lzw"}),
+        ("SYX", {"metadata": None}),
+        ("SYX", {"imagej": True}),
+        ("YXS", {}),
+    ],
+)
+def test_a_cube_gives_every_band_of_each_pixel(read, axes, options):
+    cube = np.dstack([BYTES, BYTES // 2])
+    stored = cube if axes == "YXS" else np.moveaxis(cube, -1, 0)
+    tifffile.imwrite("cube.tif", stored, photometric="minisblack", **options)
+    tifffile.imwrite("map.tif", 1 + BYTES[..., 0] // 128)
+    assert np.array_equal(read("cube.tif", as_="pixels").samples.data, cube.reshape(-1, 8))
+    labels = read("cube.tif", as_="pixels", truth="map.tif").labels
+    assert np.array_equal(labels == "2", BYTES[..., 0].ravel() > 127)
+
+
+def test_a_cube_that_was_written_band_by_band_is_whole_or_refused(read):
+    for band in range(4):
+        tifffile.imwrite("cube.tif", DEEP[..., band], append=True)
+    assert np.array_equal(read("cube.tif", as_="pixels").samples.data, DEEP.reshape(-1, 4))
+    Path("cube.tif").write_bytes(Path("cube.tif").read_bytes()[:-50])
+    with pytest.raises(InputError, match="cannot read"):
+        read("cube.tif", as_="pixels")
+
+
+MOVIE = np.random.default_rng(0).integers(0, 256, (10, 12, 16, 4), np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("kind", "axes"), [("imagej", "TCYX"), ("imagej", "ZCYX"), ("ome", "TCYX"), ("ome", "CTYX")]
+)
+@pytest.mark.parametrize("n_channels", [2, 3])
+def test_the_channels_of_a_stack_are_colours_and_no_frames(kind, axes, n_channels):
+    stored = np.moveaxis(MOVIE[..., :n_channels], -1, axes.index("C"))
+    options = {kind: True, "photometric": "minisblack", "metadata": {"axes": axes}}
+    tifffile.imwrite("a.tif", stored, **options)
+    shown = MOVIE[..., :3] * (np.arange(3) < n_channels)
+    assert np.array_equal(frames("a.tif"), shown)
+    assert np.array_equal(frames("a.tif", frames=slice(1, None, 4)), shown[1::4])
+
+
+def test_channels_alone_are_one_picture_only_if_imagej_shows_them_so():
+    planes = np.moveaxis(RGB, -1, 0)
+    tifffile.imwrite("a.tif", planes, imagej=True, metadata={"mode": "composite"})
+    assert_reads_as("a.tif", RGB / 257)
+    tifffile.imwrite("a.tif", MOVIE[..., 0], imagej=True)
+    assert np.array_equal(frames("a.tif"), MOVIE[..., 0])
+
+
+@pytest.mark.parametrize(("axes", "cause"), [("TZYX", "10 x 4 pages"), ("TCYX", "4 bands")])
+def test_a_stack_that_is_no_sequence_of_pictures_is_refused(axes, cause):
+    tifffile.imwrite("a.tif", np.moveaxis(MOVIE, -1, 1), imagej=True, metadata={"axes": axes})
+    with pytest.raises(InputError, match=cause):
+        frames("a.tif")
+
+
 def test_tiffs_that_are_no_picture_are_refused():
-    tifffile.imwrite("bands.tif", DEEP, photometric="minisblack", planarconfig="contig")
     tifffile.imwrite("RAW.tif", GREY, photometric="cfa")
     tifffile.imwrite("stack.tif", np.stack([GREY] * 5), imagej=True, truncate=True)
-    for cause in "bands", "RAW", "stack":
+    for cause in "RAW", "stack":
         with pytest.raises(InputError, match=rf"\(.*{cause}"):
             frames(f"{cause}.tif")
 

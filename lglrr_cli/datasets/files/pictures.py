@@ -14,6 +14,7 @@ from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.storage.decoding import Reduction, decode
 from lglrr_cli.errors import UnreadableError
 from lglrr_cli.features.pictures import height_width, luma
+from lglrr_cli.io.pictures.images import has_spare_bands
 from lglrr_cli.io.pictures.reading import is_clip, picture_size, read_pictures
 from lglrr_cli.io.samples.folders import files_of
 from lglrr_cli.originals import Original, PictureSource, Range, array_originals, range_of
@@ -54,6 +55,12 @@ def decoded_files(dataset: Dataset, reduction: Reduction) -> Dataset:
     shapes = _shapes([file for member in members for file in files_of(member)])
     dataset, reduction = _in_proportion(dataset, replace(reduction, size=size), shapes)
     clips, causes = decode(members, reduction.read)
+    used = (file for i in clips for file in files_of(members[i]))
+    if spare := next(filter(has_spare_bands, used), None):
+        dataset = dataset.noting(
+            f"bands beside the colours are left out, as in {spare.name}; --as pixels reads "
+            "all those of one file"
+        )
     filler = np.zeros((1, *size), np.uint8)  # Only keeps an unusable sample's place.
     data = [clips.get(i, filler) for i in range(len(members))]
     value_range = _deep_range(clips.values())

@@ -20,6 +20,7 @@ from lglrr_cli.datasets.loader import ANY_PURPOSE, Draw, Purpose, Sampled, with_
 from lglrr_cli.datasets.storage.decoding import NO_FRAMES, Reduction
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES
+from lglrr_cli.io.arrays.tiff import is_tiff
 from lglrr_cli.io.pictures.reading import is_picture
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import TABLE_SUFFIXES
@@ -148,6 +149,8 @@ class Files(Settings, Sampled):
             nearest = get_close_matches(path.name, beside, n=1)
             cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
             raise InputError(f"{path} does not exist; {cure}")
+        if self.as_ == "pixels" and is_tiff(path):
+            return self._reduced(reader.arrays(self))
         if path.is_dir() or (suffix not in (*ARRAY_SUFFIXES, *TABLE_SUFFIXES) and is_picture(path)):
             for_arrays = ("key", "transpose", "axis", "ignore", "header", "decimal")
             self.refuse(*for_arrays, because=f"{path} is pictures")

@@ -16,6 +16,7 @@ from scipy import io, sparse
 
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.arrays.matlab import mat_sizes, read_mat
+from lglrr_cli.io.arrays.tiff import is_tiff, read_tiff
 from lglrr_cli.io.arrays.variables import LARGE_BYTES
 from lglrr_cli.io.text import format_suffix, read_bytes, read_text
 from lglrr_cli.support.memory import require_memory
@@ -35,6 +36,8 @@ def open_arrays(path: Path, key: str | None = None) -> Iterator[dict[str, Any]]:
         yield _read_numpy(path, key)
     elif format_suffix(path) == ".mtx":
         yield _read_matrix_market(path)
+    elif is_tiff(path):
+        yield read_tiff(path)
     else:
         import h5py
 

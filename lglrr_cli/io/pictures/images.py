@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from lglrr_cli.arrays import Array
-from lglrr_cli.errors import UnreadableError
+from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.pictures import tiff
 from lglrr_cli.io.pictures.deep_colour import deep_frames, is_deep
 from lglrr_cli.io.pictures.formats import UNSUPPORTED, image_format, pillow
@@ -28,7 +28,7 @@ def image_frames(path: Path, frames: slice, luma: bool, at_least: int | None) ->
     read = _tiff_pages if image_format(path) == "TIFF" else _pillow_pages
     with closing(read(path, frames, luma, at_least)) as pages:
         while True:
-            with _image_errors(path):  # Not around the yield, where it would mute the caller.
+            with image_errors(path):  # Not around the yield, where it would mute the caller.
                 pixels = next(pages, None)
             if pixels is None:
                 return
@@ -38,10 +38,10 @@ def image_frames(path: Path, frames: slice, luma: bool, at_least: int | None) ->
 def has_frames(path: Path) -> bool:
     """Whether an image is an animation or a stack. Damage is reported when it is read."""
     name = image_format(path)
-    with suppress(UnreadableError), _image_errors(path):
+    with suppress(UnreadableError), image_errors(path):
         if name == "TIFF":
-            with tiff.tiff_frames(path) as pages:
-                return len(pages) > 1
+            with tiff.opened(path) as file:
+                return len(tiff.frames(file)) > 1
         if name in _ANIMATED:
             with _opened(path) as image:
                 return image.is_animated and len(_frame_numbers(image)) > 1
@@ -50,9 +50,10 @@ def has_frames(path: Path) -> bool:
 
 def image_size(path: Path) -> tuple[int, int]:
     """The upright height and width."""
-    with _image_errors(path):
+    with image_errors(path):
         if image_format(path) == "TIFF":
-            with tiff.tiff_frames(path) as (page, *_):
+            with tiff.opened(path) as file:
+                page = tiff.picture_pages(file)[0]
                 width, height, turn = page.imagewidth, page.imagelength, tiff.orientation(page)
         else:
             with _opened(path) as image:
@@ -60,11 +61,19 @@ def image_size(path: Path) -> tuple[int, int]:
     return (width, height) if turn in (5, 6, 7, 8) else (height, width)
 
 
+def has_spare_bands(path: Path) -> bool:
+    """Whether an image is a TIFF with bands beside its colours, such as infrared."""
+    if image_format(path) == "TIFF":
+        with suppress(UnreadableError), image_errors(path), tiff.opened(path) as file:
+            return tiff.UNSPECIFIED in file.pages.first.extrasamples
+    return False
+
+
 def is_photograph(path: Path) -> bool:
     """Whether an image comes from a camera, unlike a still that a program took from a video."""
     if path.suffix.lower() in UNSUPPORTED:
         return True
-    with suppress(UnreadableError), _image_errors(path), _opened(path) as image:
+    with suppress(UnreadableError), image_errors(path), _opened(path) as image:
         return image.format == "HEIF" or _MAKE in _exif(image)
     return False
 
@@ -99,16 +108,17 @@ def _pillow_pages(
 def _tiff_pages(
     path: Path, frames: slice, luma: bool, at_least: int | None
 ) -> Generator[Array, None, None]:
-    with tiff.tiff_frames(path) as pages, ExitStack() as stack:
+    with tiff.opened(path) as file, ExitStack() as stack:
         image = None
-        for page in pages[frames]:
+        for pages in tiff.frames(file)[frames]:
+            page = pages[0]
             _require_size(page.imagelength, page.imagewidth)
             if tiff.suits_pillow(page):
                 image = image or stack.enter_context(_opened(path))
                 image.seek(page.index)
                 yield _pixels(image, luma)
             else:
-                yield _finished(tiff.page_pixels(page), tiff.orientation(page), luma)
+                yield _finished(tiff.frame_pixels(pages), tiff.orientation(page), luma)
 
 
 def _frame_numbers(image: Any) -> range:
@@ -127,9 +137,11 @@ def _upright(pixels: Array, turn: object) -> Array:
 
 
 def _finished(pixels: Array, turn: object, luma: bool) -> Array:
-    """Deep pixels upright, and without the last axis if they are grey or grey will do."""
+    """Pixels upright, and without the last axis if they are grey or grey will do."""
     if pixels.shape[-1] == 1:
         pixels = pixels[..., 0]
+    elif luma and pixels.dtype == np.uint8:
+        pixels = _converted(pillow().fromarray(pixels), luma)
     elif luma:
         pixels = pixels @ np.array([0.299, 0.587, 0.114], np.float32)
     return _upright(pixels, turn)
@@ -189,7 +201,7 @@ def _require_size(height: int, width: int) -> None:
 
 
 @contextmanager
-def _image_errors(path: Path) -> Iterator[None]:
+def image_errors(path: Path) -> Iterator[None]:
     """Raise the decoders' many errors as one, and mute their warnings about odd tags."""
     from PIL import Image
 
@@ -202,7 +214,7 @@ def _image_errors(path: Path) -> Iterator[None]:
         raise UnreadableError(path, f"over the limit of {MAX_PIXELS:,} pixels") from None
     except Image.UnidentifiedImageError:
         raise UnreadableError(path, "not an image, or damaged") from None
-    except MemoryError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # Four libraries, none of which lists what damage can raise.
         raise UnreadableError(path, error) from None

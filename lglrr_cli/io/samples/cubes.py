@@ -10,6 +10,7 @@ import numpy as np
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, open_arrays
+from lglrr_cli.io.arrays.tiff import band_axes, is_tiff
 from lglrr_cli.io.arrays.variables import describe, is_numeric, loaded
 from lglrr_cli.io.samples.arrays import without_columns
 from lglrr_cli.io.samples.axes import require_axis
@@ -35,6 +36,7 @@ def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int]
     key = cube_key(variables, settings)
     cube = loaded(variables[key], key)
     what = f"'{key}' ({dimensions(cube.shape)})"
+    axes = band_axes(settings.path) or axes
     if settings.axis is not None:
         axes = [require_axis(settings.axis, 3, what)]
     grids = {axis: cube.shape[:axis] + cube.shape[axis + 1 :] for axis in axes or BAND_AXES}
@@ -92,7 +94,7 @@ def _class_map(
     if key := variable_named(settings.truth, variables):
         return _only_map({key: variables[key]}, grids, f"'{key}'"), f"'{key}'", ()
     path = truth_path(settings, list(variables))
-    if format_suffix(path) not in ARRAY_SUFFIXES:
+    if format_suffix(path) not in ARRAY_SUFFIXES and not is_tiff(path):
         table = np.array(table_columns(path, settings.encoding)[1]).T
         return _only_map({"a table": table}, grids, path.name), path.name, (path,)
     with open_arrays(path) as found:
