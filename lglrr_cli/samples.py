@@ -202,6 +202,22 @@ class Timeline(NamedTuple):
     frames: Ints
 
 
+class Coding(NamedTuple):
+    """How a table or matrix became numbers, so that another can be read alike.
+
+    `titles` are those of the features. `categories` pairs a column with its values, `means` fill
+    the gaps of each feature, and `recording` has the columns that name a row's recording.
+    """
+
+    titles: tuple[str, ...] = ()
+    categories: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    means: tuple[float, ...] = ()
+    recording: tuple[str, ...] = ()
+
+
+NO_CODING = Coding()
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Samples with their true classes, if known, as numbers or text.
@@ -231,6 +247,7 @@ class Dataset:
     timeline: Timeline | None = None
     axis: int | None = None
     view_scales: tuple[float, ...] = ()
+    coding: Coding = NO_CODING
 
     @property
     def n_classes(self) -> int | None:

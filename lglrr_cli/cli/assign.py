@@ -13,7 +13,7 @@ from lglrr_cli.cli.printing import print_labelling, print_line
 @click.command(
     cls=options.ReadingCommand,
     # What a sample is, the model decides.
-    without=("as", "size", "crop", "aspect", "frames", "window"),
+    without=("as", "size", "crop", "aspect", "frames", "window", "categories"),
     epilog=options.examples(
         "lglrr cluster photos/ -k 5 --sort-into sorted/ --save-model model.h5",
         "lglrr assign model.h5 new-photos/ --out new.csv --sort-into new-sorted/",

@@ -7,6 +7,8 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+# The reading options that may be given several times.
+_LISTS = ("ignore", "categories", "recording")
 
 data_dir = click.option(
     "--data-dir",
@@ -76,11 +78,12 @@ def _file_options() -> list[click.Option]:
         elif choices:
             made.append(option([f"--{word}", key], type=click.Choice(choices[0], False)))
         else:
-            made.append(option([f"--{word}", key], multiple=key == "ignore", metavar="VALUE"))
+            made.append(option([f"--{word}", key], multiple=key in _LISTS, metavar="VALUE"))
     return made
 
 
 def given(path: Path, reading: dict[str, Any]) -> dict[str, Any]:
     """`path` and those options of a `ReadingCommand` that were given, as settings of `files`."""
-    reading = {"path": path} | reading | {"ignore": ",".join(reading["ignore"]) or None}
+    lists = {key: ",".join(reading.get(key, ())) or None for key in _LISTS}
+    reading = {"path": path} | reading | lists
     return {key: value for key, value in reading.items() if value is not None}

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.parameters import PYTHON_ONLY, allowed
-from lglrr_cli.samples import Kind
+from lglrr_cli.samples import NO_CODING, Coding, Kind
 
 
 def _as_columns(value: Any) -> Any:
@@ -24,7 +24,7 @@ Columns = Annotated[tuple[str | int, ...], BeforeValidator(_as_columns)]
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     path: Path
-    """A folder of images or videos, an array file or a table."""
+    """A folder of images, videos or tables, an array file or a table."""
     as_: Literal[Kind, "pixels"] | None = None
     """What a sample is; by default as the files suggest."""
     truth: str | int | None = None
@@ -37,6 +37,12 @@ class Settings:
     """Samples lie along the last axis; by default the file's classes or names decide."""
     axis: int | None = None
     """The axis along which samples lie, from 0; -1 is the last. For pixels, the bands' axis."""
+    frames_axis: int | None = None
+    """The axis along which a set's frames lie, from 0; -1 is the last."""
+    recording: Columns = ()
+    """The column that names each row's recording, in a table with a frame in each row."""
+    categories: Columns = ()
+    """Columns of categories to use as features, by name or number, or all."""
     ignore: Columns = ()
     """Columns to leave out, by name or number from 1, such as age,3."""
     header: bool | None = None
@@ -50,7 +56,9 @@ class Settings:
     skip_bad: bool = False
     """Give unreadable samples the label -1 and go on."""
     allows_nan: bool = field(default=False, metadata=PYTHON_ONLY)
-    """NaN and empty cells are missing entries, and no fault."""
+    """NaN and empty cells are missing entries, which are left as they are."""
+    coding: Coding = field(default=NO_CODING, metadata=PYTHON_ONLY)
+    """That of an earlier file, which this one is to match."""
 
     @property
     def stated_axis(self) -> int | None:

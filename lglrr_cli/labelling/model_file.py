@@ -35,7 +35,8 @@ class Reading:
     """How a model's files were read: settings of the data set `files`, none of them a path.
 
     `model_axis` is the axis that the samples were found along, and `model_scales` what each view
-    was divided by. `columns` are those used of a table. The names are part of the file format.
+    was divided by. `columns` are those used of a table, and the last three fields are the
+    data set's `Coding`. The names are part of the file format.
     """
 
     as_: Literal[Kind, "pixels"] | None = None
@@ -46,6 +47,7 @@ class Reading:
     window: int | None = None
     transpose: bool | None = None
     axis: int | None = None
+    frames_axis: int | None = None
     header: bool | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
@@ -55,6 +57,9 @@ class Reading:
     model_axis: int | None = None
     model_scales: tuple[float, ...] = ()
     columns: tuple[str | int, ...] = ()
+    model_categories: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    model_means: tuple[float, ...] = ()
+    model_recording: tuple[str, ...] = ()
 
     @property
     def titles(self) -> tuple[str, ...]:

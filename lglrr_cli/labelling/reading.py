@@ -19,8 +19,9 @@ from lglrr_cli.io.arrays.variables import is_numeric, loaded, may_be_samples
 from lglrr_cli.io.samples.arrays import StoredSamples, lookup
 from lglrr_cli.io.samples.axes import Option, array_options, list_options, require_axis
 from lglrr_cli.io.samples.cubes import BAND_AXES, cube_key, read_cube
-from lglrr_cli.io.samples.folders import Folder, scan_folder
-from lglrr_cli.io.samples.tables import column_roles, named_columns, table_dataset
+from lglrr_cli.io.samples.folders import Folder, data_folder, scan_folder
+from lglrr_cli.io.samples.recordings import recordings_dataset
+from lglrr_cli.io.samples.tables import column_roles, named_columns
 from lglrr_cli.io.samples.truth import clean_labels
 from lglrr_cli.io.samples.vectors import Vectors, variable_named
 from lglrr_cli.io.samples.views import view_axes
@@ -31,7 +32,7 @@ from lglrr_cli.io.tables.workbooks import has_sheet
 from lglrr_cli.io.text import format_suffix
 from lglrr_cli.labelling.model_file import Model, Reading
 from lglrr_cli.parameters import build, parameters, settings_of
-from lglrr_cli.samples import Dataset, Shape, as_dense, frame_shape
+from lglrr_cli.samples import Coding, Dataset, Shape, as_dense, frame_shape
 from lglrr_cli.support.words import dimensions
 
 
@@ -47,7 +48,13 @@ def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> Reading:
     if any(source.name == Path(str(reading.truth)).name for source in dataset.sources):
         reading = replace(reading, truth=None)  # That file has the classes of these samples only.
     return replace(
-        reading, model_axis=dataset.axis, model_scales=dataset.view_scales, columns=dataset.columns
+        reading,
+        model_axis=dataset.axis,
+        model_scales=dataset.view_scales,
+        columns=dataset.columns,
+        model_categories=dataset.coding.categories,
+        model_means=dataset.coding.means,
+        model_recording=dataset.coding.recording,
     )
 
 
@@ -63,7 +70,8 @@ def read_for(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, An
         ignore=() if "ignore" in given else reading.ignore,
     )
     reader = _ModelReader(Purpose((kind,)), reading, shape)
-    dataset = build(Files, settings).read(reader)
+    coding = Coding(reading.titles, reading.model_categories, reading.model_means)
+    dataset = replace(build(Files, settings), coding=coding).read(reader)
     samples, path = dataset.samples, given["path"]
     if (samples.kind, frame_shape(samples.shape, samples.kind)) != (kind, shape):
         cure = "--ignore leaves columns out, and " if kind == "vectors" else ""
@@ -83,10 +91,15 @@ def read_for(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, An
 
 def _inherited(reading: Reading, given: dict[str, Any]) -> dict[str, Any]:
     """The model's settings that hold for every file of this type."""
-    suffix = "" if given["path"].is_dir() else format_suffix(given["path"])
+    path = given["path"]
+    if path.is_dir():
+        path = next(iter(data_folder(path)[1].values()), Path())
+    suffix = format_suffix(path)
     keys = ["as", "size", "crop", "aspect", "frames", "window"]
     if suffix in (*TABLE_SUFFIXES, *ARRAY_SUFFIXES) and not {"axis", "transpose"} & set(given):
         keys += ["axis", "transpose"]
+    if suffix in ARRAY_SUFFIXES:
+        keys += ["frames_axis"]
     if suffix in TABLE_SUFFIXES:
         keys += ["header", "decimal", "encoding"]
     return {k: v for k, v in settings_of(reading).items() if k in keys and v is not None}
@@ -113,15 +126,26 @@ class _ModelReader(Reader):
     def from_table(self, table: Table, settings: Settings) -> Dataset:
         """A numbered column counts only by position, in a table as wide as the model's was."""
         titles = self.reading.titles if any(table.header) else ()
+        settings = replace(settings, coding=settings.coding._replace(titles=titles))
         present = [name for name in self._extra_columns() if _has_column(table, name)]
         named = [name for name in present if not _is_position(name, table.header)]
         with_all = self._column_settings(table, present, settings)
         by_position = not titles and len(present) > len(named)
         if by_position:
             roles = column_roles(table, replace(settings, **with_all))
-            by_position = len(roles.features) == prod(self.shape)
+            by_position = roles.width == prod(self.shape)
         changes = with_all if by_position else self._column_settings(table, named, settings)
-        return table_dataset(table, self._apply(settings, **changes), titles)
+        settings = self._apply(settings, **changes)
+        if self.reading.model_recording and settings.window:
+            return recordings_dataset(table, self.recording_columns(table, settings), settings)
+        return super().from_table(table, settings)
+
+    def recording_columns(self, table: Table, settings: Settings) -> list[int]:
+        """A table without the model's own is one recording."""
+        if settings.recording or not self.reading.columns:
+            return super().recording_columns(table, settings)
+        found = [find_column(name, table.header) for name in self.reading.model_recording]
+        return [column for column in found if column is not None]
 
     def arrays(self, settings: Settings) -> Dataset:
         key = self.reading.key
@@ -225,6 +249,8 @@ class _ModelReader(Reader):
         own, shape = self.reading.model_axis, data.shape
         if own is None:  # The model's own file was no array.
             return stored.likely_axis(data)
+        if stored.vectors.settings.frames_axis is not None:  # Then no axis can be told by size.
+            return own
         counts = stored.vectors.fitting(shape)
         told = [axis for axis, size in enumerate(shape) if size in counts]
         if len(told) == 1:

@@ -174,7 +174,7 @@ def test_empty_cells_are_missing_entries_only_for_those_that_take_them(lglrr, mi
         return lglrr("cluster", "gaps.csv", "-k", 3, "--method", *options)
 
     gaps = ["", "NA", "nan"]
-    assert "is empty" in cluster(gaps, "lsr").stderr
+    assert "empty cells: 3" in cluster(gaps, "lsr").output
     assert cluster(gaps, "lsr", "--features", "sklearn.impute:KNNImputer").exit_code == 0
     assert "missing entries: 3" in cluster(gaps, f"{mine}:Gaps").output
     assert Results.load("labels.results.h5").table["n_iter_"].item() == 3

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from lglrr_cli.datasets.files.reading import Files
@@ -13,3 +14,20 @@ def read():
         return draw(0)
 
     return read
+
+
+@pytest.fixture
+def assigned(lglrr):
+    """The tables of labels from `cluster` and then `assign`. Only a sample that is read to the
+    very same numbers gets back its own confidence."""
+
+    def assigned(fitted, new, *options):
+        for command in (
+            ["cluster", fitted, "-k2", "--save-model=model.h5", *options],
+            ["assign", "model.h5", new, "--out=new.csv"],
+        ):
+            result = lglrr(*command)
+            assert result.exit_code == 0, result.output
+        return (pd.read_csv(name, index_col=0) for name in ("labels.csv", "new.csv"))
+
+    return assigned

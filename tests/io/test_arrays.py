@@ -74,8 +74,8 @@ def test_a_sparse_matrix_is_turned_and_trimmed_as_a_dense_one(read):
     dataset = read("s.npz", truth="1")
     assert np.array_equal(dataset.samples.data.toarray(), X)
     assert dataset.labels.tolist() == Y.tolist()
-    sparse.save_npz("s.npz", sparse.csr_array(np.where(X[3, 2] == X, np.nan, X)))
-    with pytest.raises(InputError, match=r"sample 3 \(NaN or infinity at \[2\]"):
+    sparse.save_npz("s.npz", sparse.csr_array(np.where(X[3, 2] == X, np.inf, X)))
+    with pytest.raises(InputError, match=r"sample 3 \(infinity at \[2\]"):
         read("s.npz")
 
 
@@ -157,11 +157,11 @@ def test_a_square_mat_needs_its_direction(read):
     assert np.array_equal(read(path, transpose=True).samples.data, X[:4].T)
 
 
-def test_nan_is_refused_by_place_or_skipped(read):
-    np.save("a.npy", np.where(X[2, 1] == X, np.nan, X))
-    with pytest.raises(InputError, match=r"sample 2 \(NaN or infinity at \[1\]"):
+def test_infinity_is_refused_by_place_or_skipped(read):
+    np.save("a.npy", np.where(X[2, 1] == X, np.inf, X))
+    with pytest.raises(InputError, match=r"sample 2 \(infinity at \[1\]"):
         read("a.npy")
-    assert read("a.npy", skip_bad=True).samples.unusable == {2: "NaN or infinity at [1]"}
+    assert read("a.npy", skip_bad=True).samples.unusable == {2: "infinity at [1]"}
 
 
 def test_pickles_are_refused(read):

@@ -63,9 +63,9 @@ def test_truth_files_are_matched_by_name(read, form):
 
 
 @pytest.mark.parametrize("form", ["csv.gz", "xlsx", "parquet"])
-def test_a_missing_number_is_refused_by_place(read, form):
-    with pytest.raises(InputError, match=r"row [23], column v is empty"):
-        read(save(TABLE.replace(1 / 3, np.nan), form))
+def test_a_missing_number_gets_its_columns_mean(read, form):
+    dataset = read(save(TABLE.replace(1 / 3, np.nan), form))
+    np.testing.assert_allclose(dataset.samples.data, np.where(X == 1 / 3, 3.75 / 5, X))
 
 
 @pytest.mark.parametrize("form", ["csv.gz", "xlsx", "parquet", "arff.gz"])
@@ -124,7 +124,7 @@ def test_parquet_titles_that_are_numbers_become_no_feature(read):
 
 
 def test_an_embedding_of_another_length_is_refused(read):
-    with pytest.raises(InputError, match=r"row 6, column e\[0\] is empty"):
+    with pytest.raises(InputError, match="row 6 is mostly empty"):
         read(save(pd.DataFrame({"e": [*X[:5], X[5, :2]], "age": X[:, 0]}), "parquet"))
 
 
@@ -141,9 +141,8 @@ def test_arff_with_nominal_attributes_and_dates(read):
         "@attribute heat integer\n@attribute floors {2,4}\n@attribute play {1,2}\n@data\n"
     )
     Path("a.arff").write_text(head + "2020-01-02,sun,1.5,4,2\n2020-01-03,?,?,2,1\n" * 2)
-    dataset = read("a.arff", skip_bad=True)
-    assert dataset.samples.data[0].tolist() == [1.5, 4]
-    assert dataset.samples.unusable[1] == "row 2, column heat is empty"
+    dataset = read("a.arff")
+    assert dataset.samples.data[:2].tolist() == [[1.5, 4], [1.5, 2]]
     assert dataset.labels.tolist() == [2, 1, 2, 1]
     Path("a.arff").write_text(head + "2020-01-02,snow,1.5,4,2\n")
     with pytest.raises(InputError, match=r"snow.*line 8"):

@@ -110,15 +110,13 @@ def test_an_index_or_a_header_of_numbers_is_no_data(read, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace(",7,", ",,"), "row 4, column y is empty"),
-        (BARE.replace("2.25", ""), "row 1, column 2 is empty"),
-        (CLEAN.replace("1.5,2.25,1000.5", ",,"), "row 2, column x is empty"),
-        (CLEAN.replace("2.25", "n/a"), "row 2, column y holds 'n/a'"),
+        (CLEAN.replace("1.5,2.25,1000.5", ",,"), "row 2 is mostly empty"),
+        (CLEAN.replace("1.5,2.25", "n/a,?"), "row 2 is mostly empty"),
         (CLEAN.replace("2.25", "inf"), "row 2, column y holds 'inf'"),
         (CLEAN.replace("2.25", "2_25"), "row 2, column y holds '2_25'"),
-        (CLEAN.replace(",7,2", ",7"), "row 4, column z is empty"),
+        (CLEAN.replace(",7,2", ",7"), "row 4, column z is missing, as its row has too few"),
         (CLEAN.replace("1000.5", "1,000.5"), "row 2 has 5 cells"),
-        ("x,y\n1.5,2\n" + "2.5,\n" * 5, "row 3, column y is empty"),
+        ("x,y\n1.5,2\n" + "2.5,\n" * 5, "column y is mostly empty"),
         (BARE.replace("0.5,7", "####,7"), "row 3, column 1 holds '####'"),
         (CLEAN + CLEAN, "row 7, column x holds 'x'"),
         ("x,y,z\n" + BARE.replace("\n", " kg\n"), "row 2, column z holds '1000.5 kg'"),
@@ -128,7 +126,7 @@ def test_an_index_or_a_header_of_numbers_is_no_data(read, text):
         (CLEAN + "Total,14.75,22.75,900\n", "row 7 is the Total of the others in most columns"),
         ("1,2,3\n" + BARE, "header or a sample"),
         ("land,2001,2002,2003\n" + BODY, "header or a sample"),
-        ("name,x,y\n", "no rows of numbers"),
+        ("name,x,y\n", "no samples"),
         ("\n", "is empty"),
     ],
 )
@@ -146,8 +144,8 @@ def test_settings_resolve_what_is_ambiguous(read):
 
 
 def test_skip_bad_keeps_the_place_of_a_faulty_row(read):
-    samples = read(saved(CLEAN.replace(",7,", ",,")), skip_bad=True).samples
-    assert samples.unusable == {2: "row 4, column y is empty"}
+    samples = read(saved(CLEAN.replace(",7,", ",7x,")), skip_bad=True).samples
+    assert samples.unusable == {2: "row 4, column y holds '7x', not a finite number"}
     assert samples.data[samples.usable].tolist() == [*VALUES[:2], *VALUES[3:]]
 
 

@@ -1,7 +1,8 @@
 """Choosing among the ways in which a file can be read."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import median
 from typing import cast
 
@@ -12,7 +13,8 @@ from lglrr_cli.io.samples.arrays import StoredSamples
 from lglrr_cli.io.samples.axes import Option
 from lglrr_cli.io.samples.cubes import read_cube
 from lglrr_cli.io.samples.folders import Folder, scan_folder
-from lglrr_cli.io.samples.tables import possible_tables, table_dataset
+from lglrr_cli.io.samples.recordings import JoinedTable, recording_columns, recordings_dataset
+from lglrr_cli.io.samples.tables import possible_tables, require_samples_in_rows, table_dataset
 from lglrr_cli.io.samples.truth import TruthMismatchError
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.table import Table
@@ -37,7 +39,33 @@ class Reader:
             raise
 
     def from_table(self, table: Table, settings: Settings) -> Dataset:
-        return table_dataset(table, settings)
+        if isinstance(table, JoinedTable):
+            return recordings_dataset(table, [], settings)
+        if settings.recording or (settings.as_ == "sets" and not settings.window):
+            return recordings_dataset(table, self.recording_columns(table, settings), settings)
+        dataset = table_dataset(table, settings)
+        if dataset.labels is None:
+            require_samples_in_rows(table, settings)
+        return dataset
+
+    def recording_columns(self, table: Table, settings: Settings) -> list[int]:
+        return recording_columns(table, settings)
+
+    def tables(self, folder: Folder, files: dict[str, Path], settings: Settings) -> Dataset:
+        """A set for each of the `files`, but for one that has the true classes."""
+        settings.refuse("recording", because="each file is a recording")
+        if settings.as_ not in (None, "sets"):
+            raise InputError(
+                f"the tables in {settings.path} are sets; for {settings.as_}, name one"
+            )
+        truth = Path(str(settings.truth)).name
+        files = {name: file for name, file in files.items() if file.name != truth}
+        if not files:
+            raise InputError(f"{settings.path} holds only true classes; name the samples' folder")
+        parts = {n: next(possible_tables(replace(settings, path=f))) for n, f in files.items()}
+        dataset = self.from_table(JoinedTable.of(settings.path, parts), settings)
+        dataset = replace(dataset, sources=dataset.sources[1:])  # The first is the folder.
+        return folder.with_files(dataset, list(files.values()))
 
     def arrays(self, settings: Settings) -> Dataset:
         with open_arrays(settings.path, settings.key) as variables:

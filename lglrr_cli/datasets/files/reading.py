@@ -22,14 +22,18 @@ from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES
 from lglrr_cli.io.arrays.tiff import is_tiff
 from lglrr_cli.io.pictures.reading import is_picture
+from lglrr_cli.io.samples.folders import data_folder
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import TABLE_SUFFIXES
 from lglrr_cli.io.text import format_suffix
 from lglrr_cli.pairwise import pairwise_dataset, require_stated_kind
 from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples
+from lglrr_cli.support.words import listing
 
 _FORMATS = "CSV, TSV, XLSX, Parquet, ARFF, NPY, NPZ, MAT, HDF5, h5ad or Matrix Market"
+_FOR_ARRAYS = ("key", "transpose", "axis", "frames_axis")
+_FOR_TABLES = ("header", "decimal", "recording", "categories")
 _CURES = {
     "unpack it and name the folder": (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"),
     "save the sheet as XLSX or CSV": (".xls", ".xlsb", ".ods", ".numbers"),
@@ -67,7 +71,7 @@ Frames = Annotated[str | None, BeforeValidator(_slice_text)]
 
 @dataclass(frozen=True, kw_only=True)
 class Files(Settings, Sampled):
-    """Your own folder of images or videos, array file or table."""
+    """Your own folder of images, videos or tables, array file or table."""
 
     size: PictureSize = None
     """Pixels a side, or [height, width]; by default 32 for image and video files."""
@@ -104,8 +108,12 @@ class Files(Settings, Sampled):
 
     def read(self, reader: Reader) -> Dataset:
         """The samples, before `features`. Unless `skip_bad`, all unusable ones are refused."""
-        if reader.purpose.allows_nan and not (self.allows_nan or self.skip_bad):
+        if reader.purpose.allows_nan and not self.allows_nan:
             return replace(self, allows_nan=True).read(reader)
+        if self.as_ is None and (self.frames_axis is not None or self.recording):
+            return replace(self, as_="sets").read(reader)
+        if self.as_ != "sets":
+            self.refuse("frames_axis", "recording", because="the samples are no sets")
         if self.truth is None:
             self.refuse("truth_column", because="no truth file is named")
         try:
@@ -139,8 +147,9 @@ class Files(Settings, Sampled):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "column .* looks like")  # Here each is a sample.
             axis = self.stated_axis or 0
-            rows = replace(self, as_="vectors", transpose=None, axis=axis)._read(reader)
-        return pairwise_dataset(rows, cast(Kind, self.as_))
+            rows = replace(self, as_="vectors", transpose=None, axis=axis, allows_nan=True)
+            matrix = rows._read(reader)
+        return pairwise_dataset(matrix, cast(Kind, self.as_))
 
     def _read(self, reader: Reader) -> Dataset:
         path, suffix = self.path, format_suffix(self.path)
@@ -151,14 +160,21 @@ class Files(Settings, Sampled):
             raise InputError(f"{path} does not exist; {cure}")
         if self.as_ == "pixels" and is_tiff(path):
             return self._reduced(reader.arrays(self))
+        if path.is_dir():
+            folder, files = data_folder(path)
+            if matrices := [file for file in files.values() if format_suffix(file) == ".mtx"]:
+                if len(matrices) > 1:
+                    raise InputError(f"{path} has several matrices; name one: {listing([*files])}")
+                return replace(self, path=matrices[0])._read(reader)
+            if files:
+                return self._reduced(reader.tables(folder, files, self))
         if path.is_dir() or (suffix not in (*ARRAY_SUFFIXES, *TABLE_SUFFIXES) and is_picture(path)):
-            for_arrays = ("key", "transpose", "axis", "ignore", "header", "decimal")
-            self.refuse(*for_arrays, because=f"{path} is pictures")
+            self.refuse(*_FOR_ARRAYS, *_FOR_TABLES, "ignore", because=f"{path} is pictures")
             return decoded_files(reader.folder(self), self._reduction)
         if not path.is_file():
             raise UnreadableError(path, "no regular file")
         if suffix in ARRAY_SUFFIXES:
-            self.refuse("header", "decimal", because=f"{path} is no text table")
+            self.refuse(*_FOR_TABLES, because=f"{path} is no table")
             return self._reduced(reader.arrays(self))
         if suffix in TABLE_SUFFIXES:
             return self._reduced(reader.table(self))

@@ -18,7 +18,9 @@ from lglrr_cli.io.samples.axes import (
     from_list,
     list_options,
     require_axis,
+    without_padding,
 )
+from lglrr_cli.io.samples.gaps import fill_gaps
 from lglrr_cli.io.samples.tables import warn_of_label_columns
 from lglrr_cli.io.samples.truth import clean_labels, read_truth
 from lglrr_cli.io.samples.vectors import Vectors
@@ -86,15 +88,20 @@ class StoredSamples:
     def dataset(self, option: Option, view_scales: tuple[float, ...] = ()) -> Dataset:
         """The samples, with the names and the classes that the file has for them."""
         data, vectors, kind = self.data, self.vectors, cast(Kind, option.kind)
+        frames_axis = vectors.settings.frames_axis
         if not isinstance(data, list):
-            dataset = from_array(data, str(self), kind, option.axis or 0)
+            dataset = from_array(data, str(self), kind, option.axis or 0, frames_axis)
             # Only sets and bases are read one at a time, and so may stay on disk.
             if is_mapped(data) and kind not in ("sets", "bases"):
                 dataset = dataset.with_samples(data=loaded(dataset.samples.data, self.key))
         elif option.axis is not None:
             dataset = from_views(data, str(self), option.axis, view_scales)
         else:
-            dataset = from_list(data, str(self), kind, vectors.settings.transpose)
+            if frames_axis is None and (is_last := vectors.settings.transpose) is not None:
+                frames_axis = -1 if is_last else 0
+            dataset = from_list(data, str(self), kind, frames_axis)
+        if kind == "sets":
+            dataset = without_padding(dataset)
         dataset = replace(dataset, sources=(vectors.settings.path,))
         if option.axis is None and self.keys != [self.key]:  # A pattern's matches name the samples.
             return _with_truth(dataset.with_samples(names=self.keys), vectors, named=True)
@@ -203,5 +210,6 @@ def without_columns(dataset: Dataset, truth: int | None, settings: Settings) -> 
         left = data[:, np.delete(np.arange(len(titles)), dropped)]
         dataset = dataset.with_samples(data=as_csr(left) if samples.is_sparse else left)
         dataset = dataset.noting(f"columns left out: {listing([titles[j] for j in dropped])}")
-    warn_of_label_columns(dataset, np.delete(titles, dropped).tolist())
-    return dataset
+    titles = np.delete(titles, dropped).tolist()
+    warn_of_label_columns(dataset, titles)
+    return fill_gaps(dataset, titles, settings)

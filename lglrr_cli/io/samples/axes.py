@@ -65,15 +65,23 @@ def array_options(array: Matrix, axis: int, settings: Settings) -> list[Option]:
     return [images, sets] if data.ndim == 4 and shape[0] in (1, 3) else [sets]
 
 
-def from_array(array: Matrix, what: str, kind: Kind, axis: int) -> Dataset:
+def from_array(array: Matrix, what: str, kind: Kind, axis: int, frames_axis: int | None) -> Dataset:
     """Samples along `axis`, which counts from 0. With the last, sets are in MATLAB's order."""
-    is_last = axis == array.ndim - 1
+    is_last, frames = axis == array.ndim - 1, ""
     if sparse.issparse(array) and kind == "vectors":
         data = as_csr(array.T) if axis else array
     else:
         data = np.moveaxis(as_dense(array), axis, 0)
-        if kind == "sets" and is_last and data.ndim > 2:
-            data = np.moveaxis(data, -1, 1)
+        if kind == "sets" and data.ndim > 2:
+            usual = axis - 1 if is_last else int(axis == 0)
+            along = require_axis(usual if frames_axis is None else frames_axis, data.ndim, what)
+            if along == axis:
+                raise InputError(
+                    f"{what} cannot have both samples and frames along its axis {axis}; "
+                    "give --axis for the samples (in a config, 'axis')"
+                )
+            data = np.moveaxis(as_dense(array), (axis, along), (0, 1))
+            frames = f", and frames along axis {along} (--frames-axis)"
         data = _shaped(data, kind, what)
     if array.ndim == 2:
         where = "a column" if axis else "a row"
@@ -82,7 +90,20 @@ def from_array(array: Matrix, what: str, kind: Kind, axis: int) -> Dataset:
     else:
         where = f"along its axis {axis}" if axis else "along its first axis"
     samples = Samples(data, kind, row_numbers(data.shape[0]))
-    return Dataset(samples, notes=(f"from {what}, a sample {where}",), axis=-1 if is_last else axis)
+    note = f"from {what}, a sample {where}{frames}"
+    return Dataset(samples, notes=(note,), axis=-1 if is_last else axis)
+
+
+def without_padding(dataset: Dataset) -> Dataset:
+    """Each set without the frames of nothing but NaN that make it as long as the others."""
+    sets, count = list(dataset.samples.data), 0
+    for i, frames in enumerate(sets):
+        if len(frames) and (np.isnan(frames[0]).all() or np.isnan(frames[-1]).all()):
+            real = np.flatnonzero(~np.isnan(frames).reshape(len(frames), -1).all(axis=1))
+            sets[i] = frames[real[0] : real[-1] + 1] if len(real) else frames
+            count += len(frames) - len(sets[i])
+    note = f"frames of NaN left out as padding: {count:,}"
+    return dataset.with_samples(data=sets).noting(note) if count else dataset
 
 
 def list_options(items: list[Matrix], settings: Settings) -> list[Option]:
@@ -103,15 +124,16 @@ def list_options(items: list[Matrix], settings: Settings) -> list[Option]:
     return [sets] if len(varying) == 1 else [images, sets]
 
 
-def from_list(items: list[Matrix], what: str, kind: Kind, frames_last: bool | None) -> Dataset:
+def from_list(items: list[Matrix], what: str, kind: Kind, frames_axis: int | None) -> Dataset:
     """An array a sample, where pictures may differ in size."""
     notes = [f"from {what}, an array a sample"]
     items, varying = _aligned(items)
     if kind == "sets" and items[0].ndim > 1:
-        if frames_last is None:
-            frames_last = _frames_are_last(items[0].shape, varying)
-        items = [np.moveaxis(item, -1, 0) for item in items] if frames_last else items
-        notes.append(f"frames along the {'last' if frames_last else 'first'} axis of each")
+        if frames_axis is None:
+            frames_axis = -1 if _frames_are_last(items[0].shape, varying) else 0
+        along = require_axis(frames_axis, items[0].ndim, f"each array of {what}")
+        items = [np.moveaxis(item, along, 0) for item in items]
+        notes.append(f"frames along axis {along} of each (--frames-axis)")
     items = [_shaped(item[None], kind, what)[0] for item in items]
     shapes = sorted({frame_shape(item.shape, kind) for item in items})
     are_pictures = kind != "bases" and len(shapes[0]) > 1

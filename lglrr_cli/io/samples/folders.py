@@ -1,9 +1,10 @@
-"""Folders of images, of image sets and of videos."""
+"""Folders of images, of image sets, of videos and of tables."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from lglrr_cli.io.pictures.video import is_live_photo
 from lglrr_cli.io.samples.axes import Option
 from lglrr_cli.io.samples.truth import read_truth
 from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.tables.files import TABLE_SUFFIXES
+from lglrr_cli.io.text import format_suffix
 from lglrr_cli.samples import Dataset, Kind, Samples
 from lglrr_cli.support.words import listing
 
@@ -78,20 +81,40 @@ class Folder:
                 "give --as images, or window to cut them into sets"
             )
         names = [_name(place, self.root) for place in members]
-        sources = [file for member in members.values() for file in files_of(member)]
-        dataset = Dataset(Samples(list(members.values()), kind, names), sources=tuple(sources))
-        files = [{f.relative_to(self.root): f for f in files_of(one)} for one in members.values()]
-        dataset = replace(dataset, files=tuple(files))
-        classes = [name.split("/")[-2] for name in names if "/" in name]
+        dataset = Dataset(Samples(list(members.values()), kind, names))
         if settings.truth is not None:
             dataset = read_truth(settings).label(dataset, named=True)
-        elif len(classes) == len(names) and len(set(classes)) > 1:
+        return self.with_files(dataset, list(members.values()))
+
+    def with_files(self, dataset: Dataset, members: Sequence[Path | list[Path]]) -> Dataset:
+        """`dataset` with each sample's files, and their folders as classes if it has none."""
+        files = [{f.relative_to(self.root): f for f in files_of(one)} for one in members]
+        sources = [file for own in files for file in own.values()]
+        dataset = replace(dataset, files=tuple(files), sources=(*sources, *dataset.sources))
+        names = dataset.samples.names
+        classes = [name.split("/")[-2] for name in names if "/" in name]
+        if dataset.labels is None and len(classes) == len(names) and len(set(classes)) > 1:
             dataset = replace(dataset, labels=np.array(classes))
             dataset = dataset.noting("true classes from the folders' names")
         read = set(dataset.sources)
         if others := [_name(file, self.root) for file in self.files if file not in read]:
             return dataset.noting(f"other files skipped: {len(others):,} ({listing(others, 3)})")
         return dataset
+
+
+def data_folder(path: Path) -> tuple[Folder, dict[str, Path]]:
+    """The one matrix below `path`, as 10x Genomics has it, or else its tables of the commonest
+    format, by name. There are none if they may only describe its pictures."""
+    files = list(_walk(path, set()))
+    suffixes = {file: format_suffix(file) for file in files if not _is_hidden(file)}
+    counts = Counter(suffix for suffix in suffixes.values() if suffix in TABLE_SUFFIXES)
+    wanted = (
+        ".mtx" if ".mtx" in suffixes.values() else max(counts, key=counts.__getitem__, default=0)
+    )
+    found = {_name(file, path): file for file, suffix in suffixes.items() if suffix == wanted}
+    others = (file for file, suffix in suffixes.items() if suffix not in (wanted, *TABLE_SUFFIXES))
+    pictures = islice(filter(is_picture, others), len(found))
+    return Folder(path, files, [], [], {}), found if len(found) > 2 * len([*pictures]) else {}
 
 
 def scan_folder(path: Path) -> Folder:
@@ -103,7 +126,7 @@ def scan_folder(path: Path) -> Folder:
     if not pictures:
         found = listing([file.name for file in visible], 3) or "no files"
         raise InputError(
-            f"{path} holds no images or videos, but {found}; "
+            f"{path} holds no images, videos or tables, but {found}; "
             "name a folder that does, or one table or array file"
         )
     clips = [file for file, has_frames in pictures.items() if has_frames]

@@ -5,36 +5,39 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.arrays import Array
+from lglrr_cli.arrays import Array, Floats, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.samples.axes import require_axis
+from lglrr_cli.io.samples.gaps import fill_gaps, places_of
 from lglrr_cli.io.samples.truth import clean_labels, read_truth
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import WORKBOOK_SUFFIXES, open_table
 from lglrr_cli.io.tables.layout import find_layout
-from lglrr_cli.io.tables.numerals import is_missing
+from lglrr_cli.io.tables.lists import written_lists
 from lglrr_cli.io.tables.table import Table, find_column, require_column
 from lglrr_cli.io.text import format_suffix
-from lglrr_cli.io.titles import is_class_title, is_name_title
-from lglrr_cli.samples import Dataset, Samples, as_dense, row_numbers
+from lglrr_cli.io.titles import is_barcode, is_class_title, is_feature_title, is_name_title
+from lglrr_cli.samples import Coding, Dataset, Samples, as_csr, as_dense, row_numbers
+from lglrr_cli.support.memory import require_memory
 from lglrr_cli.support.words import listing
 
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
+# A column with more different texts is free text or names, unless it is listed.
+_MOST_CATEGORIES = 50
 
 
 def possible_tables(settings: Settings) -> Iterator[Table]:
     """The table as it is stored or stated, and then turned, if samples may also be its columns."""
     if format_suffix(settings.path) not in WORKBOOK_SUFFIXES:
         settings.refuse("key", because=f"{settings.path} is a table")
-    is_cut_into_sets = settings.as_ == "sets" and settings.window
-    if settings.as_ not in (None, "vectors") and not is_cut_into_sets:
+    settings.refuse("frames_axis", because="a table has a frame in each row")
+    if settings.as_ not in (None, "vectors", "sets"):
         raise InputError(f"a table holds vectors, not {settings.as_}; save those as NPY or MAT")
     axis = settings.stated_axis
     is_turned = axis is not None and require_axis(axis, 2, str(settings.path)) == 1
@@ -50,43 +53,74 @@ def possible_tables(settings: Settings) -> Iterator[Table]:
 
 
 class Roles(NamedTuple):
-    """A table's columns, by what each is for."""
+    """A table's columns, by what each is for. `lists` has the numbers of those with many a cell."""
 
     features: list[int]
+    lists: dict[int, Floats]
+    categories: dict[int, tuple[str, ...]]
     truth: int | None
     names: int | None
     others: list[int]
 
+    @property
+    def width(self) -> int:
+        spread = [rows.shape[1] for rows in self.lists.values()]
+        return len(self.features) + sum(spread) + sum(map(len, self.categories.values()))
 
-def column_roles(table: Table, settings: Settings, titles: tuple[str, ...] = ()) -> Roles:
-    """The features are the columns with these `titles`, or else all that hold measurements."""
+
+def column_roles(table: Table, settings: Settings) -> Roles:
+    """The features are those of the settings' coding, or else all that hold measurements."""
     ignored = {j for column in settings.ignore for j in named_columns(column, table.header)}
     filled = {j for j, title in enumerate(table.header) if title or any(table.column(j))}
-    truth = _truth_column(table, sorted(filled - ignored), settings)
-    features = _titled(table, titles) if titles else []
-    free = sorted(filled - ignored - {truth, *features})
+    categories = _stated_categories(table, settings)
+    used = _coded_columns(table, settings.coding)
+    truth = _truth_column(table, sorted(filled - ignored - {*categories}), settings)
+    free = sorted(filled - ignored - {truth, *used, *categories})
     identifiers = [j for j in free if _identifies(table, j)]
     text = [j for j in free if table.is_text(j)]
-    features = features or sorted({*free} - {*identifiers, *text})
+    lists = {
+        j: rows
+        for j in (filter(table.is_text, used) if used else sorted({*text} - {*identifiers}))
+        if (rows := written_lists(table.column(j), f"{table.path}, column {table.title(j)}"))
+        is not None
+    }
+    text = [j for j in text if j not in lists]
+    features = [j for j in used or sorted({*free} - {*identifiers, *text}) if j not in lists]
     names = _name_column(table, identifiers, text)
-    return Roles(features, truth, names, sorted({*ignored, *free} - {*features, names}))
+    if settings.categories == ("all",):
+        categories = {j: _values(table, j) for j in text if j != names and _has_few(table, j)}
+    others = {*ignored, *free} - {*features, *lists, *categories, names}
+    return Roles(features, lists, categories, truth, names, sorted(others))
 
 
-def table_dataset(table: Table, settings: Settings, titles: tuple[str, ...] = ()) -> Dataset:
-    used, truth, name, others = column_roles(table, settings, titles)
-    if not used:
-        raise InputError(f"{table.path} has no columns of numbers left to cluster by")
+def table_dataset(
+    table: Table, settings: Settings, roles: Roles | None = None, noun: str = "sample"
+) -> Dataset:
+    roles = roles or column_roles(table, settings)
+    truth, name, word = roles.truth, roles.names, table.column_word
+    unused = [table.title(j) for j in roles.others if table.is_text(j) and _has_few(table, j)]
+    hint = f"--categories all would use {listing(unused)}" if unused else ""
+    if not roles.width:
+        cure = hint or "each sample needs some"
+        raise InputError(f"{table.path} has no columns of numbers left to cluster by; {cure}")
 
-    samples, word = _samples(table, used, settings), table.column_word
-    notes = [f"a sample a {table.row_word}; {word}s used: {_ranges(table, used)}"]
+    samples, columns = _samples(table, roles, settings)
+    used = sorted([*roles.features, *roles.lists, *roles.categories])
+    notes = [f"a {noun} a {table.row_word}; {word}s used: {_ranges(table, used)}"]
     if name is not None:
         names = [cell or str(i) for i, cell in enumerate(table.column(name))]
         samples = replace(samples, names=names)
         notes.append(f"names from {word} {table.title(name)}")
-    if others:
-        notes.append(f"{word}s left out: {_ranges(table, others)}")
-    dataset = Dataset(samples, notes=(*notes, *table.notes), sources=(table.path,))
-    dataset = replace(dataset, columns=tuple(table.header[j] or j + 1 for j in used))
+    if roles.others:
+        notes.append(f"{word}s left out: {_ranges(table, roles.others)}")
+    if hint and not settings.categories and not settings.coding.means:
+        notes.append(hint)
+    for j, known in roles.categories.items():
+        if new := sorted({*_values(table, j)} - {*known}):
+            notes.append(f"new values of {table.title(j)}, which match no category: {listing(new)}")
+    coding = Coding(categories=tuple((table.title(j), v) for j, v in roles.categories.items()))
+    dataset = Dataset(samples, notes=(*notes, *table.notes), sources=(table.path,), coding=coding)
+    dataset = replace(dataset, columns=tuple(columns))
     if truth is not None:
         labels = clean_labels(table.column(truth), lambda i: table.place(i, truth))
         dataset = replace(dataset, labels=labels)
@@ -95,8 +129,23 @@ def table_dataset(table: Table, settings: Settings, titles: tuple[str, ...] = ()
         # A mere count of the rows names nothing that another file could know.
         named = name is not None and (bool(table.header[name]) or table.is_text(name))
         dataset = read_truth(settings, table.header).label(dataset, named)
-    warn_of_label_columns(dataset, [table.title(j) for j in used])
-    return dataset
+    if not (roles.lists or roles.categories):
+        warn_of_label_columns(dataset, list(map(str, columns)))
+    return fill_gaps(dataset, list(map(str, columns)), settings, table.row_name)
+
+
+def require_samples_in_rows(table: Table, settings: Settings) -> None:
+    """Refuse a table whose own titles say that its rows are what was measured of its columns."""
+    if settings.stated_axis is not None or settings.coding.titles:
+        return
+    are_cells = 2 * sum(map(is_barcode, table.header)) > len(table.header)
+    first = table.header[0]
+    if are_cells or (is_feature_title(first) and not _repeats(table.column(0))):
+        reason = "its columns have cells' barcodes" if are_cells else f"its rows have a '{first}'"
+        raise InputError(
+            f"{table.path} may have a sample in each column, as {reason}; give --transpose to "
+            "cluster the columns, or --no-transpose for the rows (in a config, 'transpose')"
+        )
 
 
 def named_columns(name: str | int, header: list[str]) -> list[int]:
@@ -107,9 +156,31 @@ def named_columns(name: str | int, header: list[str]) -> list[int]:
     )
 
 
-def _titled(table: Table, titles: tuple[str, ...]) -> list[int]:
-    """The position of the one column with each of the `titles`."""
+def _stated_categories(table: Table, settings: Settings) -> dict[int, tuple[str, ...]]:
+    if coded := settings.coding.categories:
+        return {require_column(title, table.header): values for title, values in coded}
+    listed = () if settings.categories == ("all",) else settings.categories
+    return {j: _values(table, j) for j in (require_column(name, table.header) for name in listed)}
+
+
+def _values(table: Table, column: int) -> tuple[str, ...]:
+    """A column's categories, whatever their letter case."""
+    return tuple(sorted({cell.casefold() for cell in table.column(column) if cell}))
+
+
+def _has_few(table: Table, column: int) -> bool:
+    return 1 < len(_values(table, column)) <= min(len(table.column(column)) / 2, _MOST_CATEGORIES)
+
+
+def _coded_columns(table: Table, coding: Coding) -> list[int]:
+    """The position of the one column for each of the coding's titles, but for its categories."""
     counts = Counter(table.header)
+    indicators = {f"{title}={value}" for title, values in coding.categories for value in values}
+    titles = dict.fromkeys(
+        title if title in counts else re.sub(r"\[\d+\]$", "", title)
+        for title in coding.titles
+        if title not in indicators
+    )
     if missing := [title for title in titles if counts[title] != 1]:
         raise InputError(
             f"{table.path} has no column or several titled {listing(missing)}; it needs one each, "
@@ -157,21 +228,41 @@ def _name_column(table: Table, identifiers: list[int], text: list[int]) -> int |
     return max(candidates, key=lambda j: (j in distinct, j in titled, j in text), default=None)
 
 
-def _samples(table: Table, used: list[int], settings: Settings) -> Samples:
-    values, unusable = table.numbers(used, settings.decimal), {}
+def _samples(table: Table, roles: Roles, settings: Settings) -> tuple[Samples, list[str | int]]:
+    """The rows as vectors, and the title or number of each feature."""
+    blocks = list(roles.lists.values())
+    columns: list[str | int] = [table.header[j] or j + 1 for j in roles.features]
+    columns += [f"{table.title(j)}[{i}]" for j, v in roles.lists.items() for i in range(v.shape[1])]
+    for j, known in roles.categories.items():
+        cells = np.array([cell.casefold() for cell in table.column(j)])
+        require_memory(f"the categories of {table.title(j)}", 16 * len(cells) * len(known))
+        blocks.append((cells[:, None] == np.array(known, str)).astype(np.float64))
+        columns += [f"{table.title(j)}={value}" for value in known]
+    values, unusable = _numbers(table, roles.features, settings) if roles.features else (None, {})
     if sparse.issparse(values):
-        entries = values.tocoo()
-        wrong = np.transpose(entries.coords)[~np.isfinite(entries.data)]
-    else:
-        wrong = np.argwhere(~np.isfinite(values))
-    column_cells = cache(table.column)
-    if settings.allows_nan:
-        cells = [column_cells(used[j])[i] for i, j in wrong.tolist()]
-        wrong = wrong[[not is_missing(cell) or "inf" in cell.lower() for cell in cells]]
-    for row, column in wrong[np.unique(wrong[:, 0], return_index=True)[1]].tolist():
-        cell = column_cells(used[column])[row]
-        cause = f"holds '{cell}', not a finite number" if cell else "is empty"
-        unusable[row] = f"{table.place(row, used[column])} {cause}"
+        values = as_csr(sparse.hstack([values, *map(sparse.csr_array, blocks)]))
+    elif blocks:
+        values = np.hstack(blocks if values is None else [values, *blocks])
+    titles = settings.coding.titles
+    if blocks and set(titles) == set(columns):  # Another format spreads its lists elsewhere.
+        places = {title: j for j, title in enumerate(columns)}
+        values, columns = values[:, [places[title] for title in titles]], list(titles)
+    return Samples(values, "vectors", row_numbers(values.shape[0]), unusable), columns
+
+
+def _numbers(table: Table, used: list[int], settings: Settings) -> tuple[Matrix, dict[int, str]]:
+    """These columns, with NaN in their gaps, and the cause for each row with a faulty cell."""
+    values, faulty = table.numbers(used, settings.decimal), {}
+    rows, columns = places_of(values, lambda entries: ~np.isfinite(entries))
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        if not table.is_gap(row, used[column]):
+            faulty.setdefault(row, used[column])
+    cells, unusable = {j: table.column(j) for j in set(faulty.values())}, {}
+    for row, j in faulty.items():
+        cause = f"holds '{cells[j][row]}', not a finite number"
+        if not cells[j][row]:
+            cause = "is missing, as its row has too few cells"
+        unusable[row] = f"{table.place(row, j)} {cause}"
     if unusable and not settings.skip_bad:
         first, *others = unusable.values()
         more = f" (and {len(others)} more samples have such cells)" if others else ""
@@ -183,7 +274,7 @@ def _samples(table: Table, used: list[int], settings: Settings) -> Samples:
     if count > 4 and final.any() and np.allclose(final, values[:-1].sum(0), atol=0):
         last = table.row_name(count - 1)
         raise InputError(f"{settings.path}, {last} is the sum of all the others; delete this total")
-    return Samples(values, "vectors", row_numbers(count), unusable)
+    return values, unusable
 
 
 def warn_of_label_columns(dataset: Dataset, titles: list[str]) -> None:
@@ -193,9 +284,11 @@ def warn_of_label_columns(dataset: Dataset, titles: list[str]) -> None:
     step = max(1, len(dataset.samples) // 1000)
     values = np.asarray(dataset.samples.data)[::step]
     whole = [j for j, column in enumerate(values.T) if (column == np.round(column)).all()]
-    likely = [j for j in whole if 1 < len(set(values[:, j])) <= len(values) / 2]
-    if dataset.labels is not None or 2 * len(whole) >= len(titles):
-        likely = []
+    distinct = np.array([len(set(column)) for column in values.T])
+    likely = [j for j in whole if 1 < distinct[j] <= len(values) / 2 and dataset.labels is None]
+    if 2 * len(whole) >= len(titles):  # Then labels stand out by having far fewer values.
+        ends = [j for j in (0, len(titles) - 1) if j in likely]
+        likely = [j for j in ends if 2 * distinct[j] < min(np.delete(distinct, j), default=0)]
     counting = [j for j in whole if len(values) > 9 and set(np.diff(values[:, j])) == {step}]
     for columns, role in (likely, "labels"), (counting, "an index"):
         if columns:

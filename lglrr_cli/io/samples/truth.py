@@ -18,7 +18,7 @@ from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES, open_arrays
 from lglrr_cli.io.arrays.variables import as_column
 from lglrr_cli.io.pictures.formats import PICTURE_SUFFIXES
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.tables.files import table_columns
+from lglrr_cli.io.tables.files import TABLE_SUFFIXES, table_columns
 from lglrr_cli.io.tables.numerals import is_number
 from lglrr_cli.io.tables.table import require_column
 from lglrr_cli.io.text import format_suffix
@@ -27,7 +27,7 @@ from lglrr_cli.samples import Dataset
 from lglrr_cli.support.words import listing
 
 # Only these, as the dots in a name such as bark.030 are part of it.
-_EXTENSION = re.compile(f"({'|'.join(map(re.escape, PICTURE_SUFFIXES))})$")
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, (*PICTURE_SUFFIXES, *TABLE_SUFFIXES)))})$")
 
 
 class TruthMismatchError(InputError):

@@ -15,6 +15,8 @@ from lglrr_cli.support.memory import require_memory
 BYTES_PER_CELL = 64
 _DELIMITERS = ["\t", ";", "|"]
 _COMMENT = re.compile(r"(?<![^\r\n])#+ [^\r\n]*")
+# One such cell may be longer than all that the separator is judged by.
+_LIST = re.compile(r"\[[-+\d.eE,\s]+\]")
 # After a row of nothing but numbers.
 _REMARK = re.compile(r"(?<![^\r\n])([-+\d.eE,; \t]*\d) +# [^\r\n]*")
 
@@ -40,7 +42,7 @@ def _delimiter(text: str) -> str:
     """The mark that splits the last rows, since the first may be titles. Failing one, a space."""
     from clevercsv import Detector
 
-    end = _COMMENT.sub("", text)[-50_000:]
+    end = _LIST.sub("list", _COMMENT.sub("", text[-5_000_000:]))[-50_000:]
     lines = [line for line in end.splitlines() if line.strip()][-50:]
     detect = partial(Detector().detect, "\n".join(lines))
     # In a tie the comma loses, as it also stands within names and numbers.

@@ -10,7 +10,7 @@ import numpy as np
 from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.tables.headers import stacked_header
-from lglrr_cli.io.tables.numerals import holds_numbers, is_missing, is_number, to_numbers
+from lglrr_cli.io.tables.numerals import holds_numbers, is_gap, is_missing, is_number, to_numbers
 from lglrr_cli.io.tables.table import Grid, Table
 from lglrr_cli.io.tables.totals import find_totals
 from lglrr_cli.io.titles import is_class_title, is_name_title
@@ -22,10 +22,14 @@ _ROWS_TO_JUDGE_BY = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Layout(Table):
-    """`cells` are the samples, whose rows have the `row_numbers` in the file."""
+    """`cells` are the samples, whose rows have the `row_numbers` in the file.
+
+    The `short_rows` have too few cells, so those that they have may be in the wrong columns.
+    """
 
     cells: Array
     row_numbers: list[int]
+    short_rows: frozenset[int]
     numeric: frozenset[int]
     delimiter: str
 
@@ -36,6 +40,9 @@ class Layout(Table):
         """By all rows: in the last ones, numbers may just have run out."""
         cells = self.column(column)
         return column not in self.numeric and any(cells) and not holds_numbers(cells.tolist())
+
+    def is_gap(self, row: int, column: int) -> bool:
+        return is_gap(self.cells[row, column]) and self.row_numbers[row] not in self.short_rows
 
     def numbers(self, columns: list[int], decimal: str | None) -> Floats:
         cells = self.cells[:, columns]
@@ -66,6 +73,8 @@ def find_layout(grid: Grid, has_header: bool | None) -> Layout:
                 f"not {len(header) or width}; put quotes round values that hold the separator"
             )
         cells[i, : len(row)] = row[:width]
+    filled_width = 1 + max(j for j in range(width) if any(cells[:, j]))
+    short = [number for number, row in zip(numbers, rows, strict=True) if len(row) < filled_width]
     if totals := find_totals(cells, numeric, lambda i: f"{grid.path}, {grid.row_name(start + i)}"):
         left_out = listing([numbers[i] for i in totals])
         notes.append(f"{grid.row_word} {left_out} left out: a total or statistic of the others")
@@ -78,6 +87,7 @@ def find_layout(grid: Grid, has_header: bool | None) -> Layout:
         column_word=grid.column_word,
         cells=cells,
         row_numbers=numbers,
+        short_rows=frozenset(short),
         numeric=frozenset(numeric),
         delimiter=grid.delimiter,
     )
@@ -127,7 +137,17 @@ def _header(grid: Grid, numeric: list[int], has_header: bool | None) -> tuple[li
     if has_header is not False and (stacked := stacked_header(rows, numeric)):
         header, levels = stacked
         return header, levels.stop, levels.start
+    if numeric in ([], [0]) and has_header is not False:
+        # Above columns of text, a header has other cells than the rows, and no number or list.
+        top = next((i for i, row in enumerate(rows) if len(row) > 1 and all(row[1:])), 0)
+        below = rows[top + 1 :]
+        is_own = [all(_cell(row, j) != cell for row in below) for j, cell in enumerate(rows[top])]
+        is_worded = not any(is_number(cell) or cell[:1] == "[" for cell in rows[top])
+        if (not numeric or not rows[top][0]) and (has_header or (all(is_own) and is_worded)):
+            return rows[top], top + 1, top
     start = next((i for i, row in enumerate(rows) if _has_values(row, numeric)), None)
+    if start is None and not numeric:
+        return [], 0, 0
     if start is None:
         raise InputError(f"{grid.path} has no rows of numbers; each sample needs one")
     named = [row for row in rows[:start] if 2 * _count(row, numeric, _is_word) >= len(numeric)]

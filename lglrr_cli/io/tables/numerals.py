@@ -21,6 +21,8 @@ _PLAIN = {
     "comma": str.maketrans("\u2212,", "-.", ".' \xa0\u2009\u202f"),
 }
 _MISSING = re.compile(r"|[-?.]|n/?a|null|none|missing|[-+]?(nan|inf|infinity)|#\S+[!?A]", re.I)
+_DOTTED_DATE = re.compile(r"\d{1,4}\. ?\d\d?\. ?\d{1,4}\b")
+UNCOMPUTED = "a formula that no spreadsheet has computed"
 # With a unit, a currency or accountants' brackets: surely meant as a number, but not one.
 _DRESSED = re.compile(r"[-+\u2212(<>~$€£\s]*\d[\d.,'\s]*([-%)$€£]|\s[^\s\d]{1,5})?")
 
@@ -31,6 +33,10 @@ def is_number(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     return bool(_MISSING.fullmatch(cell))
+
+
+def is_gap(cell: str) -> bool:
+    return is_missing(cell) and "inf" not in cell.lower()
 
 
 def last_digit(cell: str, mark: str) -> float:
@@ -44,8 +50,13 @@ def last_digit(cell: str, mark: str) -> float:
 def holds_numbers(cells: Sequence[str]) -> bool:
     """Whether a column is meant as numbers, so that its other cells are mistakes."""
     known = [cell for cell in cells if not is_missing(cell)]
-    numbers = sum(is_number(cell) or bool(_DRESSED.fullmatch(cell)) for cell in known)
-    return 2 * numbers >= len(known) if known else any(cells)
+    return 2 * sum(map(_is_meant_as_number, known)) >= len(known) if known else any(cells)
+
+
+def _is_meant_as_number(cell: str) -> bool:
+    if is_number(cell) or cell == UNCOMPUTED:
+        return True
+    return bool(_DRESSED.fullmatch(cell)) and not _DOTTED_DATE.match(cell)
 
 
 def to_numbers(

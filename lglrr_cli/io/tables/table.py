@@ -69,6 +69,10 @@ class Table(ABC):
         """Whether it is not meant as numbers."""
 
     @abstractmethod
+    def is_gap(self, row: int, column: int) -> bool:
+        """Whether a cell that is no finite number was left empty, and so is no mistake."""
+
+    @abstractmethod
     def numbers(self, columns: list[int], decimal: str | None) -> Matrix:
         """These columns, with NaN for each cell that is no number."""
 

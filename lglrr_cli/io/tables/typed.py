@@ -12,7 +12,7 @@ from scipy import sparse
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.tables.delimited import BYTES_PER_CELL
-from lglrr_cli.io.tables.numerals import holds_numbers, to_numbers
+from lglrr_cli.io.tables.numerals import holds_numbers, is_gap, to_numbers
 from lglrr_cli.io.tables.table import Table
 from lglrr_cli.io.text import read_text
 from lglrr_cli.samples import as_csr, as_dense
@@ -38,6 +38,11 @@ class TypedTable(Table):
 
     def is_text(self, column: int) -> bool:
         return self._is_written(column) and not holds_numbers(self.cells[column].tolist())
+
+    def is_gap(self, row: int, column: int) -> bool:
+        if self._is_written(column):
+            return is_gap(self.cells[column][row])
+        return bool(np.isnan(self.values[row, column]))
 
     def is_feature(self, column: int) -> bool:
         # Sparse columns are mostly counts of words, among them "name" and "class".

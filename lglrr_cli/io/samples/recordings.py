@@ -1,0 +1,153 @@
+"""Sequences in tables, a frame a row: a table for each recording, or one long table of all."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import mode
+from typing import Self
+
+import numpy as np
+
+from lglrr_cli.arrays import Array, Ints, Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.io.samples.tables import column_roles, table_dataset
+from lglrr_cli.io.samples.truth import read_truth
+from lglrr_cli.io.settings import Settings
+from lglrr_cli.io.tables.table import Table, require_column
+from lglrr_cli.io.titles import is_recording_title, is_time_title
+from lglrr_cli.samples import Dataset, Samples, as_dense
+from lglrr_cli.support.words import listing
+
+
+@dataclass(frozen=True, kw_only=True)
+class JoinedTable(Table):
+    """Tables by name, one below the other. `places` has where each keeps the header's columns."""
+
+    parts: dict[str, Table]
+    places: dict[str, list[int]]
+    owners: Array
+    own_rows: Ints
+
+    @classmethod
+    def of(cls, path: Path, parts: dict[str, Table]) -> Self:
+        header = list(Counter(tuple(part.header) for part in parts.values()).most_common()[0][0])
+        if odd := [name for name, part in parts.items() if sorted(part.header) != sorted(header)]:
+            raise InputError(
+                f"{listing(odd)} in {path} has other columns than the rest; "
+                "give all recordings the same, or move it out of the folder"
+            )
+        places = {
+            name: np.argsort(part.header, stable=True)[np.argsort(header, stable=True).argsort()]
+            for name, part in parts.items()
+        }
+        lengths = [len(part.column(0)) for part in parts.values()]
+        return cls(
+            path=path,
+            header=header,
+            notes=list(dict.fromkeys(note for part in parts.values() for note in part.notes))[:3],
+            parts=parts,
+            places={name: own.tolist() for name, own in places.items()},
+            owners=np.repeat(np.array(list(parts), object), lengths),
+            own_rows=np.concatenate([np.arange(length) for length in lengths]),
+        )
+
+    def column(self, column: int) -> Array:
+        return np.concatenate([part.column(j) for part, (j,) in self._each([column])])
+
+    def is_text(self, column: int) -> bool:
+        return 2 * sum(part.is_text(j) for part, (j,) in self._each([column])) > len(self.parts)
+
+    def is_gap(self, row: int, column: int) -> bool:
+        name = self.owners[row]
+        return self.parts[name].is_gap(self.own_rows[row], self.places[name][column])
+
+    def numbers(self, columns: list[int], decimal: str | None) -> Matrix:
+        blocks = [part.numbers(own, decimal) for part, own in self._each(columns)]
+        return np.vstack(list(map(as_dense, blocks)))
+
+    def row_name(self, row: int) -> str:
+        name = self.owners[row]
+        return f"{name}, {self.parts[name].row_name(self.own_rows[row])}"
+
+    def _each(self, columns: list[int]) -> list[tuple[Table, list[int]]]:
+        return [(one, [self.places[name][j] for j in columns]) for name, one in self.parts.items()]
+
+
+def recording_columns(table: Table, settings: Settings) -> list[int]:
+    """Those that name each row's recording: as stated, or else the only one that may."""
+    if settings.recording:
+        return [require_column(name, table.header) for name in settings.recording]
+    roles = column_roles(table, settings)
+    cells = {j: table.column(j) for j, title in enumerate(table.header) if j != roles.truth}
+    repeating = [j for j, own in cells.items() if len(set(own)) <= len(own) / 2 and any(own)]
+    titled = [j for j in repeating if is_recording_title(table.header[j])]
+    if len(found := titled or list(filter(table.is_text, repeating))) == 1:
+        return found
+    options = f", such as {listing(list(map(table.title, found)))}" if found else ""
+    raise InputError(
+        f"to read {table.path} as sets, give --recording with the column that names each row's "
+        f"recording{options}, or --window to cut one recording (in a config, the same keys)"
+    )
+
+
+def recordings_dataset(table: Table, keys: list[int], settings: Settings) -> Dataset:
+    """A set for each value of the columns `keys`, or without any for each file."""
+    recordings = _rows_by_recording(table, keys)
+    roles = column_roles(table, settings)
+    features = [j for j in roles.features if j not in keys]
+    columns = range(len(table.header))
+    clocks = [j for j in columns if is_time_title(table.header[j]) and not table.is_text(j)]
+    clocks = [j for j in clocks if j not in keys]
+    if clocks:
+        times = as_dense(table.numbers(clocks[:1], settings.decimal)).ravel()
+        for name, rows in recordings.items():
+            if np.isfinite(times[rows]).all():
+                recordings[name] = rows[times[rows].argsort(stable=True)]
+    if not settings.coding.titles:
+        counters = [j for j in features[:1] if _counts(table, j, recordings, settings)]
+        features = [j for j in features if j not in (*clocks, *counters)]
+    others = {*roles.features, *roles.others, roles.names} - {*features, *keys, None}
+    roles = roles._replace(features=features, names=None, others=sorted(others))
+    has_truth_file = settings.truth is not None and roles.truth is None
+    frames = table_dataset(table, replace(settings, truth=None), roles, "frame")
+
+    data, faults = as_dense(frames.samples.data), frames.samples.unusable
+    unusable = {
+        i: faults[row]
+        for i, rows in enumerate(recordings.values())
+        for row in rows[::-1].tolist()
+        if row in faults
+    }
+    samples = Samples([data[rows] for rows in recordings.values()], "sets", [*recordings], unusable)
+    titles = tuple(map(table.title, keys))
+    note = f"a set for each {f'value of column {listing(titles)}' if keys else 'file'}"
+    note += f", in the order of column {table.title(clocks[0])}" if clocks else ""
+    coding = frames.coding._replace(recording=titles)
+    dataset = replace(frames, samples=samples, notes=(note, *frames.notes), coding=coding)
+    if has_truth_file:
+        return read_truth(settings, table.header).label(dataset, named=True)
+    if (classes := frames.labels) is None:
+        return dataset
+    return replace(dataset, labels=np.array([mode(classes[rows]) for rows in recordings.values()]))
+
+
+def _rows_by_recording(table: Table, keys: list[int]) -> dict[str, Ints]:
+    cells = [table.column(j) for j in keys]
+    for j, column in zip(keys, cells, strict=True):
+        if not all(column):
+            place = table.place(column.tolist().index(""), j)
+            raise InputError(f"{table.path}, {place} is empty; name each row's recording")
+    if isinstance(table, JoinedTable):
+        cells.insert(0, table.owners)
+    rows = defaultdict(list)
+    for row, parts in enumerate(zip(*cells, strict=True)):
+        rows["/".join(parts)].append(row)
+    whole = {table.path.name: np.arange(len(table.column(0)))}
+    return {name: np.array(own) for name, own in rows.items()} or whole
+
+
+def _counts(table: Table, column: int, recordings: dict[str, Ints], settings: Settings) -> bool:
+    """Whether a column rises in the same steps throughout every recording, as a clock does."""
+    values = as_dense(table.numbers([column], settings.decimal)).ravel()
+    steps = np.concatenate([np.diff(values[rows]) for rows in recordings.values()])
+    return bool(len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0], 0.1, 0))

@@ -1,0 +1,123 @@
+"""Sequences as people have them give the same sets."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lglrr_cli.errors import InputError
+
+RNG = np.random.default_rng(0)
+MIXES = RNG.normal(size=(2, 2, 5))
+SERIES = [RNG.normal(size=(n, 2)) @ MIXES[i % 2] for i, n in enumerate([9, 7, 8, 9, 6, 7])]
+PADDED = np.array([np.r_[one, np.full((9 - len(one), 5), np.nan)] for one in SERIES])
+CLASSES = ["walk", "run"] * 3
+TABLES = [pd.DataFrame(one, columns=list("abcde")) for one in SERIES]
+LONG = pd.concat(
+    table.assign(trial=10 + i, time=np.arange(len(table)) ** 1.1, label=CLASSES[i])
+    for i, table in enumerate(TABLES)
+).reset_index(drop=True)
+METHOD = ["--method=glrr-f", "--set=p=2"]
+
+
+def assert_series(dataset, expected=SERIES):
+    assert dataset.samples.kind == "sets"
+    for found, wanted in zip(dataset.samples.data, expected, strict=True):
+        np.testing.assert_allclose(found, wanted)
+
+
+def write_folder(root="takes", **options):
+    for i, table in enumerate(TABLES):
+        Path(root, CLASSES[i]).mkdir(parents=True, exist_ok=True)
+        table.to_csv(Path(root, CLASSES[i], f"{i}.csv"), **options)
+    return root
+
+
+@pytest.mark.parametrize(
+    ("stored", "settings"),
+    [
+        (PADDED, {"as_": "sets"}),
+        (np.array([np.roll(one, np.isnan(one[:, 0]).sum(), 0) for one in PADDED]), {"as_": "sets"}),
+        (PADDED.mT, {"frames_axis": -1}),
+        (PADDED.swapaxes(0, 1), {"frames_axis": 0, "axis": 1}),
+        (PADDED.transpose(1, 2, 0), {"frames_axis": 0, "transpose": True}),
+    ],
+)
+def test_a_padded_array_with_time_along_any_axis(read, stored, settings):
+    np.save("a.npy", stored)
+    assert_series(read("a.npy", **settings))
+
+
+def test_frames_axis_among_separate_arrays_and_its_faults(read):
+    np.savez("a.npz", *(one[:6].T for one in SERIES))
+    assert_series(read("a.npz", key="arr_*", frames_axis=0), [one[:6].T for one in SERIES])
+    np.save("a.npy", PADDED)
+    for settings, message in [
+        ({"frames_axis": 0}, "give --axis"),
+        ({"frames_axis": 3}, "has no axis 3"),
+        ({"frames_axis": 1, "as_": "images"}, "frames_axis has no effect"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read("a.npy", **settings)
+
+
+@pytest.mark.parametrize("options", [{}, {"index": False}, {"header": False}])
+def test_a_folder_with_a_table_for_each_recording(read, options):
+    dataset = read(write_folder(**options))
+    assert_series(dataset, [*SERIES[1::2], *SERIES[::2]])
+    assert dataset.samples.names[0] == "run/1.csv"
+    assert dataset.labels.tolist() == sorted(CLASSES)
+
+
+def test_a_folders_columns_are_matched_by_title_and_its_truth_is_no_recording(read):
+    root = write_folder(index=False)
+    TABLES[1][list("edabc")].to_csv("takes/run/1.csv", index=False)
+    Path("takes/truth.csv").write_text(
+        "name,class\n" + "".join(f"{i},{i // 2}\n" for i in range(6))
+    )
+    dataset = read(root, truth="truth.csv")
+    assert_series(dataset, [*SERIES[1::2], *SERIES[::2]])
+    assert dataset.labels.tolist() == [0, 1, 2, 0, 1, 2]
+    with pytest.raises(InputError, match=r"truth\.csv in takes has other columns"):
+        read(root)
+    Path("takes/run/1.csv").write_text("a,b,c,d,e\n1,2,3,4,5.5\n1,2x,3,4,5\n2,2,3,4,1\n")
+    with pytest.raises(InputError, match=r"run/1\.csv, row 3, column b holds '2x'"):
+        read(root, truth="truth.csv")
+
+
+@pytest.mark.parametrize("settings", [{"as_": "sets"}, {"recording": "trial"}])
+def test_a_long_table_in_any_order(read, settings):
+    for table in LONG, LONG.sort_values(["time", "trial"]), LONG.sort_values(["trial", "a"]):
+        table.to_csv("long.csv", index=False)
+        dataset = read("long.csv", **settings)
+        assert_series(dataset)
+        assert (dataset.samples.names[1], dataset.labels.tolist()) == ("11", CLASSES)
+
+
+def test_several_columns_may_name_a_recording(read):
+    LONG.assign(subject=LONG.trial // 2, trial=LONG.trial % 2).to_csv("long.csv")
+    with pytest.raises(InputError, match=r"give --recording .* such as trial, subject"):
+        read("long.csv", as_="sets")
+    dataset = read("long.csv", recording="subject,trial")
+    assert_series(dataset)
+    assert dataset.samples.names[:3] == ["5/0", "5/1", "6/0"]
+
+
+def test_a_model_keeps_the_frames_axis(assigned):
+    np.save("all.npy", PADDED.mT)
+    np.save("one.npy", SERIES[0].T)
+    before, after = assigned("all.npy", "one.npy", "--frames-axis=-1", *METHOD)
+    pd.testing.assert_frame_equal(after, before[:1])
+
+
+def test_a_model_keeps_the_recordings_column(assigned):
+    LONG.rename(columns={"trial": "who"}).to_csv("all.csv", index=False)
+    LONG.rename(columns={"trial": "who"})[:16][::-1].to_csv("two.csv", index=False)
+    before, after = assigned("all.csv", "two.csv", "--recording=who", *METHOD)
+    pd.testing.assert_frame_equal(after, before.loc[[11, 10]])
+
+
+def test_a_model_of_a_folder_takes_one_recording(assigned):
+    before, after = assigned(write_folder(), "takes/run/1.csv", *METHOD)
+    assert after.values.tolist() == before[:1].values.tolist()
