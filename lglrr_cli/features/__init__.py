@@ -15,3 +15,5 @@ from lglrr_cli.features.pictures import Resize as Resize
 from lglrr_cli.features.scattering import Scattering as Scattering
 from lglrr_cli.features.sets import Flatten as Flatten
 from lglrr_cli.features.sets import Mean as Mean
+from lglrr_cli.features.sets import Stack as Stack
+from lglrr_cli.features.sets import Weighted as Weighted

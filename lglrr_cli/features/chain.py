@@ -21,7 +21,7 @@ from lglrr_cli.features.pca import PCA
 from lglrr_cli.features.pictures import Grey, Resize
 from lglrr_cli.features.plugins import PluginFeature, plugin_feature
 from lglrr_cli.features.scattering import Scattering
-from lglrr_cli.features.sets import Flatten, Mean
+from lglrr_cli.features.sets import Flatten, Mean, Stack, Weighted
 from lglrr_cli.parameters import build, parameters, settings_of
 from lglrr_cli.samples import Kind, Samples, Shape, dimension
 from lglrr_cli.support.cache import cached_array
@@ -31,6 +31,8 @@ from lglrr_cli.support.plugins import plugin_module
 FEATURES: dict[str, type[Feature]] = {
     "flatten": Flatten,
     "mean": Mean,
+    "stack": Stack,
+    "weighted": Weighted,
     "pca": PCA,
     "unit": Unit,
     "ones": Ones,

@@ -8,13 +8,17 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
+from lglrr_cli.linalg import principal_axes
 from lglrr_cli.support.tiles import Map, slices
 
+LARGEST_DEFAULT_P = 10
 # A singular value this far below the largest is rounding noise in float32 input.
 _RANK_TOLERANCE = 1e-6
 # Down to here the Gram matrix, which squares the condition number, is accurate enough.
 _GRAM_TOLERANCE = 1e-3
 _NUMBERS_PER_TILE = 500_000
+# Above this many frames, finding only the leading vectors is quicker, even one set at a time.
+_LONG_SET = 100
 
 
 def as_sets(given: Any) -> list[Array]:
@@ -81,6 +85,8 @@ def _leading_rows(stack: Floats, p: int) -> Floats:
         raise InputError("a set holds NaN or infinity; remove it or fill the value in")
     stack /= np.where(peaks > 0, peaks, 1)[:, None, None]
     _, length, d = stack.shape
+    if min(length, d) > max(_LONG_SET, p):
+        return np.stack([_rows_of_long_set(frames, p) for frames in stack])
     if length > d:
         return _rows_by_svd(stack, p)
     values, vectors = np.linalg.eigh(stack @ stack.mT)
@@ -88,10 +94,21 @@ def _leading_rows(stack: Floats, p: int) -> Floats:
     delicate = values[:, -1] <= _GRAM_TOLERANCE**2 * values[:, 0]
     values[delicate] = 1
     rows = (vectors / np.sqrt(values)[:, None]).mT @ stack
-    # One Newton step towards the polar factor restores orthonormality to rounding.
-    rows = (1.5 * np.eye(rows.shape[1]) - 0.5 * (rows @ rows.mT)) @ rows
+    rows = _orthonormal(rows)
     rows[delicate] = _rows_by_svd(stack[delicate], p)
     return rows
+
+
+def _rows_of_long_set(frames: Floats, p: int) -> Floats:
+    axes, values = principal_axes(frames, p)
+    if len(values) < p or values[-1] <= _GRAM_TOLERANCE * values[0]:
+        return _rows_by_svd(frames[None], p)[0]
+    return _orthonormal(axes.T)
+
+
+def _orthonormal(rows: Floats) -> Floats:
+    """One Newton step towards the polar factor, which mends the rounding of a Gram matrix."""
+    return (1.5 * np.eye(rows.shape[-2]) - 0.5 * (rows @ rows.mT)) @ rows
 
 
 def _rows_by_svd(stack: Floats, p: int) -> Floats:

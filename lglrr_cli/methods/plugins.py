@@ -16,6 +16,7 @@ from sklearn.utils import Tags
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.errors import InputError, unknown
+from lglrr_cli.features.sets import is_stacked
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
@@ -193,7 +194,14 @@ def _call(name: str, data: Any, target: Any, arguments: dict[str, Any], seed: in
     """The instance and what its method `name` returned. It gets copies, which it may change."""
     with global_seed(seed):
         instance = target(**deepcopy(arguments))
-        return instance, getattr(instance, name)(deepcopy(data))
+        return instance, getattr(instance, name)(_copy(data))
+
+
+def _copy(data: Any) -> Any:
+    """Stacked frames stay read-only views, as their copies would be many times as large."""
+    if isinstance(data, list):
+        return [one if is_stacked(one) else deepcopy(one) for one in data]
+    return deepcopy(data)
 
 
 def _count(data: Any) -> int:

@@ -9,7 +9,7 @@ from natsort import natsorted
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.errors import InputError
-from lglrr_cli.geometry.bases import as_sets, leading_bases
+from lglrr_cli.geometry.bases import LARGEST_DEFAULT_P, as_sets, leading_bases
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as
 from lglrr_cli.neighbours.search import is_exact
@@ -19,7 +19,6 @@ from lglrr_cli.samples import Kind, Samples, row_numbers
 from lglrr_cli.support.tiles import Map
 from lglrr_cli.support.words import listing
 
-LARGEST_DEFAULT_P = 10
 # p is enough once a set's own subspace misses only this share of what another set's misses.
 _NEGLIGIBLE_SHARE = 0.03
 _PROBES = 32
