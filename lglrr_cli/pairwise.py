@@ -26,9 +26,11 @@ def as_pairwise(samples: Samples, kind: Kind) -> Samples:
     _check_entries(matrix, kind, samples.names)
     diagonal = matrix.diagonal()
     matrix = matrix - (sparse.diags_array(diagonal) if samples.is_sparse else np.diag(diagonal))
+    if kind == "distances" and samples.is_sparse:  # What it does not store is unknown, not zero.
+        return replace(samples, data=as_csr(abs(matrix).maximum(matrix.T)), kind=kind)
     matrix = abs(matrix / 2 + matrix.T / 2)
     if kind == "distances" and np.count_nonzero(matrix) < (matrix.size - len(matrix)) / 2:
-        raise InputError("most distances are zero; give them all, or read a graph as affinities")
+        raise InputError("most distances are zero; give them all, or store a graph as sparse")
     return replace(samples, data=as_csr(matrix) if samples.is_sparse else matrix, kind=kind)
 
 
@@ -40,9 +42,16 @@ def pairwise_dataset(dataset: Dataset, kind: Kind) -> Dataset:
         order = [places[name] for name in samples.names]
         samples = replace(samples, data=np.asarray(samples.data)[:, order])
     checked = replace(dataset, samples=as_pairwise(samples, kind), columns=())
-    if is_symmetric(samples.data):
+    if is_symmetric(samples.data) or (kind == "distances" and samples.is_sparse):
         return checked
     return checked.noting("not symmetric, so each pair has the mean of its two entries")
+
+
+def closeness(distances: Matrix) -> Matrix:
+    """Entries that rank each sample's others from the nearest down, with none for itself."""
+    if not sparse.issparse(distances):
+        return (distances.max() - distances) * (1 - np.eye(len(distances)))
+    return 2 * distances.max() * distances.sign() - distances
 
 
 def require_stated_kind(samples: Samples, taken: Collection[Kind], source: object) -> None:
@@ -79,10 +88,6 @@ def _check_entries(matrix: Matrix, kind: Kind, names: list[str]) -> None:
             pair = f"samples {names[i]} and {names[j]}"
             raise InputError(f"the {kind} hold {values[first]:g} for {pair}; {cure}")
 
-    if kind == "distances" and is_sparse:
-        raise InputError(
-            "a sparse matrix leaves distances unknown; give them all, or a graph of affinities"
-        )
     unrelated = "0" if kind == "affinities" else "a large distance"
     refuse_any(~np.isfinite(values), f"give finite numbers, with {unrelated} for unrelated samples")
     zero = ROUNDING * abs(values).max(initial=0)

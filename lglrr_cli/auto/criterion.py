@@ -9,6 +9,7 @@ from lglrr_cli.arrays import Ints, Matrix
 from lglrr_cli.auto.links import link
 from lglrr_cli.auto.survey import survey
 from lglrr_cli.neighbours.graphs import neighbour_graph
+from lglrr_cli.pairwise import closeness
 from lglrr_cli.samples import Samples, as_csr
 from lglrr_cli.spectral.cuts import Spectrum, best_cut, measured
 from lglrr_cli.support.tiles import Map
@@ -42,7 +43,7 @@ class Criterion:
         """For affinities or distances: their strongest links, against as many random ones."""
         n, matrix = len(samples), cast(Matrix, samples.data)
         if samples.kind == "distances":
-            matrix = (matrix.max() - matrix) * (1 - np.eye(n))
+            matrix = closeness(matrix)
         count = min(_LINKS, n // k)
         others = (np.arange(n)[:, None] + np.random.default_rng(0).integers(1, n, (n, count))) % n
         noise = best_cut(Spectrum.of(neighbour_graph(others), k, 0), k, 0)

@@ -26,7 +26,20 @@ _FEATURE_TITLE = re.compile(
     r"|id_ref|hugo_symbol",
     re.I,
 )
+_DATE_TITLE = re.compile(r"(.*[ _.-])?(date|datum)", re.I)
+_ENDS_IN_ID = re.compile(
+    r"(?!.*(paid|oid|acid|lipid|valid|solid|liquid|fluid|humid)$).{3,}id", re.I
+)
 _BARCODE = re.compile(r"[ACGT]{12,}")
+
+
+def is_date_title(title: str) -> bool:
+    return bool(_DATE_TITLE.fullmatch(title))
+
+
+def may_be_id_title(title: str) -> bool:
+    """As PATIENTID or userid, where nothing marks the start of the last word."""
+    return bool(_ENDS_IN_ID.fullmatch(title))
 
 
 def is_barcode(title: str) -> bool:

@@ -136,7 +136,7 @@ class _ModelReader(Reader):
             by_position = roles.width == prod(self.shape)
         changes = with_all if by_position else self._column_settings(table, named, settings)
         settings = self._apply(settings, **changes)
-        if self.reading.model_recording and settings.window:
+        if self.reading.model_recording:
             return recordings_dataset(table, self.recording_columns(table, settings), settings)
         return super().from_table(table, settings)
 

@@ -179,6 +179,8 @@ def _blank(target: Any) -> Any:
 def _as_given(samples: Samples, keep_sparse: bool) -> Any:
     if samples.kind in ("sets", "bases"):
         return list(samples.data)
+    if samples.kind == "distances" and samples.is_sparse and not keep_sparse:
+        raise InputError("it takes all distances, and a sparse matrix has only some; give them all")
     return as_vectors(samples, normalize=False, keep_sparse=keep_sparse)
 
 

@@ -15,7 +15,7 @@ from lglrr_cli.methods.baselines import NeighbourCount, neighbour_count
 from lglrr_cli.neighbours.graphs import neighbour_graph
 from lglrr_cli.pairwise import as_pairwise
 from lglrr_cli.parameters import documented
-from lglrr_cli.samples import PAIRWISE, Kind, Samples
+from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr
 
 
 @documented
@@ -52,7 +52,7 @@ class Precomputed(GraphClusterer):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = True
-        tags.input_tags.sparse = self.input == "affinities"
+        tags.input_tags.sparse = True
         return tags
 
     def _as_samples(self, X: Any, reset: bool = True) -> Samples:
@@ -64,6 +64,8 @@ class Precomputed(GraphClusterer):
 def _graph(samples: Samples, n_neighbors: int | None, n_clusters: int) -> Matrix:
     if samples.kind == "distances":
         count = neighbour_count(n_neighbors, len(samples), n_clusters)
+        if samples.is_sparse:
+            return _nearest_stored(samples.data, count)
         to_others = samples.data + np.diag(np.full(len(samples), np.inf))
         return neighbour_graph(smallest(to_others, count))
     if n_neighbors:
@@ -71,3 +73,11 @@ def _graph(samples: Samples, n_neighbors: int | None, n_clusters: int) -> Matrix
             "n_neighbors has no effect, as affinities are cut as they are; leave it out"
         )
     return samples.data
+
+
+def _nearest_stored(distances: Matrix, count: int) -> Matrix:
+    """As `neighbour_graph`, where only the stored distances are known."""
+    directed = distances.copy()
+    for row in np.split(directed.data, directed.indptr[1:-1]):
+        row[:] = 0.5 * (row.argsort(stable=True).argsort() < count)
+    return as_csr(directed + directed.T)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 from scipy.spatial.distance import pdist
+from spectral.io import envi
 
 from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError
@@ -200,3 +201,37 @@ def test_a_3d_char_array_leaves_the_rest_of_a_v73_file_readable(read):
         file["notes"].attrs["MATLAB_class"] = np.bytes_("char")
     assert read_mat(Path("data.mat"))["notes"] == ["abc", "def", "ghi", "jkl"]
     assert np.array_equal(read("data.mat").samples.data, X)
+
+
+def test_bands_by_pixels_need_their_axis(read):
+    path = mat(Y=X.T, lines=3, cols=8)
+    with pytest.raises(InputError, match=r"--axis 1 for 24 samples \(as many as 'lines x cols'"):
+        read(path)
+    assert np.array_equal(read(path, axis=1).samples.data, X)
+    assert np.array_equal(read(mat(A=X.T, lines=3, cols=8, y=[1, 2] * 3)).samples.data, X.T)
+
+
+def test_tracks_are_among_the_readings_on_offer(read):
+    with pytest.raises(InputError, match="--axis 1 for the tracks of 24 points"):
+        read(mat(x=X.reshape(24, 3, 2).swapaxes(0, 1)))
+
+
+@pytest.mark.parametrize("mark", [-9999, np.nan, 65535])
+def test_a_cubes_margin_joins_no_cluster(lglrr, mark):
+    cube = np.pad(CUBE, [(1, 0), (0, 0), (0, 0)], constant_values=mark)
+    lglrr("cluster", mat(cube=cube), "-k3", "--as=pixels", "--method=kmeans")
+    assert pd.read_csv("labels.csv")["cluster"].tolist() == [-1] * 8 + (Y - 1).tolist()
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("interleave", ["bsq", "bil", "bip"])
+def test_an_envi_cube_and_its_map(read, interleave):
+    envi.save_image("scene.hdr", CUBE, interleave=interleave, byteorder="big", ext=".dat")
+    envi.save_classification("map.hdr", MAP.astype("u1"))
+    for path in "scene.hdr", "scene.dat":
+        dataset = read(path, truth="map.hdr")
+        assert np.array_equal(dataset.samples.data, X)
+        assert dataset.labels.tolist() == [str(label or "") for label in MAP.flat]
+    Path("scene.dat").write_bytes(Path("scene.dat").read_bytes()[:-8])
+    with pytest.raises(InputError, match="cut short"):
+        read("scene.hdr")

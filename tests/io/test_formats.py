@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook, load_workbook
 from scipy import io, sparse
 
 from lglrr_cli.errors import InputError
@@ -17,8 +18,11 @@ from lglrr_cli.support import memory
 X = np.array([[0.1, 0, 3], [0, 1 / 3, 2], [1e-20, 0, 0], [-4.5, 0, 1], [0, 2.5, 7], [1, 1.25, 0]])
 NAMES, CLASSES = ["a", "b c", "Ödön", "d", "e,f", "g"], ["x", "x", "y", "y", "z", "x"]
 TABLE = pd.DataFrame(X, columns=list("uvw")).assign(name=NAMES, label=CLASSES)
-# Written by anndata 0.12: X as CSR, layers of 2 X (dense) and 3 X (CSC), and four columns in obs.
-CELLS = Path(__file__).parent / "stored" / "cells.h5ad"
+# Each holds COUNTS, or its first two columns. The writers: anndata 0.12 and 0.6 (h5ad), Hugging
+# Face's datasets (array2d), PySpark with dense and sparse vectors (spark), and XlsxWriter.
+STORED = Path(__file__).parent / "stored"
+# X as CSR, layers of 2 X (dense) and 3 X (CSC), and four columns in obs.
+CELLS = STORED / "cells.h5ad"
 COUNTS = np.arange(24.0).reshape(6, 4) % 5
 FORMS = ["csv.gz", "xlsx", "parquet", "arff", "arff.gz"]
 
@@ -248,3 +252,110 @@ def test_assign_reads_each_format(lglrr, form):
     lglrr("cluster", fitted, "-k2", "--method=kmeans", "--save-model=model.h5", *options)
     lglrr("assign", "model.h5", new, "--out=new.csv")
     assert Path("new.csv").read_bytes() == Path("labels.csv").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["array2d", "spark"])
+def test_parquet_embeddings_as_hugging_face_and_spark_write_them(read, name):
+    pytest.importorskip("pyarrow")
+    samples = read(STORED / f"{name}.parquet").samples
+    assert np.array_equal(samples.data, np.c_[[5, 1, 4, 2, 8, 3], COUNTS])
+
+
+def test_a_folder_of_parts_is_one_table(read):
+    Path("out").mkdir()
+    for i, part in enumerate([TABLE[:4], TABLE[4:]]):
+        save(part, "parquet", f"out/part-0000{i}-a1.snappy")
+    Path("out/_SUCCESS").touch()
+    samples = read("out").samples
+    assert (samples.data.tolist(), samples.names) == (X.tolist(), NAMES)
+
+
+def test_parquet_tensors_nested_lists_and_uneven_ones(read):
+    pa, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    for column in pa.FixedShapeTensorArray.from_numpy_ndarray(X), X[:, None].tolist():
+        parquet.write_table(pa.table({"age": X[:, 0], "e": column}), "a.parquet", row_group_size=4)
+        assert np.array_equal(read("a.parquet").samples.data, np.c_[X[:, 0], X])
+    path = save(TABLE.assign(e=[[0.5] * i for i in range(6)]), "parquet")
+    with pytest.raises(InputError, match=r"column e holds lists .* differ in length"):
+        read(path)
+    assert np.array_equal(read(path, ignore="e").samples.data, X)
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(6, 0, -1, name="id"), pd.RangeIndex(10, 22, 2)])
+def test_parquet_with_a_range_for_its_index(read, index):
+    samples = read(save(pd.DataFrame(X, index, list("uvw")), "parquet")).samples
+    assert (samples.names, samples.data.tolist()) == (list(map(str, index)), X.tolist())
+
+
+def test_formulas_without_values_are_refused(read):
+    book = Workbook()
+    for row in ["u", "v", "double"], *([u, v, "=2*A2"] for u, v in COUNTS[:, :2]):
+        book.active.append(row)
+    book.save("openpyxl.xlsx")
+    for path in STORED / "formulas.xlsx", "openpyxl.xlsx":
+        with pytest.raises(InputError, match="row 2, column double holds 'a formula with no value"):
+            read(path)
+        assert np.array_equal(read(path, ignore="double").samples.data, COUNTS[:, :2])
+
+
+def test_hidden_rows_and_columns_are_pointed_out(read):
+    book = load_workbook(path := save(TABLE, "xlsx"))
+    book.active.row_dimensions[3].hidden = book.active.column_dimensions["B"].hidden = True
+    book.save(path)
+    with pytest.warns(UserWarning, match="hides column 2, row 3, but they are read too"):
+        np.testing.assert_allclose(read(path).samples.data, X)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1.5,2,'5 %',{3}\n4,0,b, {0.5}",
+        "1.5\t2\t'5 %'\n4,\t0,\tb",
+        "1.5,2,'5 %' % it's odd\n4,0,b",
+        "% Sparse\n{0 1.5, 1 2}, {2}\n{0\t4,\t2 b} % last",
+    ],
+)
+def test_arff_with_weights_tabs_or_comments(read, rows):
+    head = "@relation\tr\n@attribute\tu\treal % cm\n@attribute v real\n@attribute c\t{'5 %',\tb}\n"
+    Path("a.arff").write_text(f"{head}@data\n{rows}\n")
+    dataset = read("a.arff")
+    assert dataset.samples.dense().data.tolist() == [[1.5, 2], [4, 0]]
+    assert dataset.labels.tolist() == ["5 %", "b"]
+
+
+def test_h5ad_with_places_a_constant_and_repeated_names(read):
+    dataset = read(path := STORED / "spots.h5ad")
+    assert np.array_equal(dataset.samples.data, COUNTS)
+    assert (dataset.samples.names, dataset.labels) == (["A-1", "C-1", "G-1"] * 2, None)
+    assert read(path, truth="codes").labels.tolist() == [7, 7, 8, 8, 9, 9]
+
+
+def test_h5ad_in_the_older_layout(read):
+    dataset = read(path := STORED / "cells-0.6.h5ad", truth="cell_type")
+    assert np.array_equal(dataset.samples.data.toarray(), COUNTS)
+    assert dataset.samples.names == [f"cell-{i}" for i in range(6)]
+    assert dataset.labels.tolist() == ["B", "T", "B", "NK", "T", "B"]
+    assert np.array_equal(read(path, key="obsm/X_pca").samples.data, COUNTS[:, :2])
+
+
+@pytest.mark.parametrize(
+    ("matrix", "barcodes", "options"),
+    [
+        ("matrix.mtx", "barcodes.tsv.gz", {"header": False, "columns": ["cell"]}),
+        ("GSM1_counts.mtx", "GSM1_barcodes.tsv.gz", {"header": False, "sep": "\t"}),
+        ("counts.mtx", "barcodes.csv", {}),
+    ],
+)
+def test_a_10x_matrix_or_its_folder(read, matrix, barcodes, options):
+    io.mmwrite(matrix, sparse.coo_array(X.T))
+    pd.DataFrame({"cell": list("ABCDEF"), "batch": "b"}).to_csv(barcodes, index=False, **options)
+    Path("GSM2_barcodes.tsv").write_text("u\nv\nw\n")
+    for samples in read(matrix).samples, read(".").samples:
+        np.testing.assert_allclose(samples.data.toarray(), X)
+        assert samples.names == list("ABCDEF")
+
+
+def test_a_ts_file_is_told_how_to_convert(read):
+    Path("a.ts").write_text("@problemName a\n@data\n1,2,3:4,5,6:walk\n")
+    with pytest.raises(InputError, match="load_from_ts_file"):
+        read("a.ts")

@@ -95,6 +95,11 @@ def test_a_long_table_in_any_order(read, settings):
         assert (dataset.samples.names[1], dataset.labels.tolist()) == ("11", CLASSES)
 
 
+def test_the_time_of_one_recording_is_no_feature(read):
+    LONG[:8].drop(columns="trial").to_csv("one.csv", index=False)
+    assert_series(read("one.csv", window=4), [SERIES[0][:4], SERIES[0][4:8]])
+
+
 def test_several_columns_may_name_a_recording(read):
     LONG.assign(subject=LONG.trial // 2, trial=LONG.trial % 2).to_csv("long.csv")
     with pytest.raises(InputError, match=r"give --recording .* such as trial, subject"):

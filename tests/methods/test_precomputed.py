@@ -11,6 +11,7 @@ from scipy.io import savemat
 from scipy.spatial.distance import cdist
 from sklearn.cluster import spectral_clustering
 from sklearn.metrics import pairwise_distances
+from sklearn.neighbors import kneighbors_graph
 
 from lglrr_cli import KNN, Precomputed, as_estimator
 from lglrr_cli.errors import InputError
@@ -68,6 +69,16 @@ def test_other_forms_of_a_matrix(kind, matrix):
     assert_array_equal(cut(matrix, kind).labels_, TRUTH)
 
 
+def test_sparse_distances_give_the_graph_of_the_dense_ones(lglrr):
+    nearest = kneighbors_graph(X, 12, mode="distance")
+    for stored in nearest, sparse.csr_array(np.tril(D)):
+        found, wanted = (cut(one, "distances").affinity_matrix_ for one in (stored, D))
+        assert (found != wanted).nnz == 0
+    sparse.save_npz("nearest.npz", nearest)
+    assert lglrr("cluster", "nearest.npz", "-k3", "--as=distances").exit_code == 0
+    assert_array_equal(pd.read_csv("labels.csv")["cluster"], TRUTH)
+
+
 def test_a_sample_without_links_is_skipped():
     with pytest.warns(UserWarning, match=r"sample 45 \(linked to no other\)"):
         assert_array_equal(cut(sparse.block_diag([W, [[1]]])).labels_, [*TRUTH, -1])
@@ -89,7 +100,6 @@ def with_entry(matrix, value):
         ("affinities", np.eye(45), "nothing to cluster"),
         ("distances", with_entry(D, np.inf), "inf for samples 4 and 7"),
         ("distances", W, "a distance of 1 from itself"),
-        ("distances", sparse.csr_array(D), "leaves distances unknown"),
         ("distances", D * (D < 4), "most distances are zero"),
     ],
 )

@@ -1,5 +1,6 @@
 """Choosing among the ways in which a file can be read."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +20,10 @@ from lglrr_cli.io.samples.truth import TruthMismatchError
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.table import Table
 from lglrr_cli.samples import Dataset, Kind
+from lglrr_cli.support.words import listing
+
+# As Spark, Dask and Hugging Face name the files that they cut a table into.
+_PART = re.compile(r"^part(-\d{5}|\.\d)|\d{5}-of-\d{5}")
 
 
 @dataclass
@@ -39,7 +44,8 @@ class Reader:
             raise
 
     def from_table(self, table: Table, settings: Settings) -> Dataset:
-        if isinstance(table, JoinedTable):
+        is_joined = isinstance(table, JoinedTable)
+        if is_joined and settings.as_ == "sets" and not settings.recording:
             return recordings_dataset(table, [], settings)
         if settings.recording or (settings.as_ == "sets" and not settings.window):
             return recordings_dataset(table, self.recording_columns(table, settings), settings)
@@ -52,12 +58,9 @@ class Reader:
         return recording_columns(table, settings)
 
     def tables(self, folder: Folder, files: dict[str, Path], settings: Settings) -> Dataset:
-        """A set for each of the `files`, but for one that has the true classes."""
-        settings.refuse("recording", because="each file is a recording")
-        if settings.as_ not in (None, "sets"):
-            raise InputError(
-                f"the tables in {settings.path} are sets; for {settings.as_}, name one"
-            )
+        """A set for each of the `files`, unless they are parts of one table, or the truth."""
+        are_parts = all(_PART.search(file.name) for file in files.values())
+        settings = replace(settings, as_=settings.as_ or ("vectors" if are_parts else "sets"))
         truth = Path(str(settings.truth)).name
         files = {name: file for name, file in files.items() if file.name != truth}
         if not files:
@@ -65,6 +68,9 @@ class Reader:
         parts = {n: next(possible_tables(replace(settings, path=f))) for n, f in files.items()}
         dataset = self.from_table(JoinedTable.of(settings.path, parts), settings)
         dataset = replace(dataset, sources=dataset.sources[1:])  # The first is the folder.
+        if dataset.samples.names != list(files):
+            dataset = replace(dataset, sources=(*files.values(), *dataset.sources))
+            return dataset.noting(f"tables joined, one below the other: {listing([*files], 3)}")
         return folder.with_files(dataset, list(files.values()))
 
     def arrays(self, settings: Settings) -> Dataset:
@@ -98,5 +104,5 @@ class Reader:
         fitting = [one for one in taken if one.count is None or one.count > k]
         if len(fitting) == 1:
             return fitting[0]
-        cures = ", or ".join(f"--as {option.kind} for {option.words}" for option in options)
+        cures = ", or ".join(map(str, options))
         raise InputError(f"{what} can be read in several ways; give {cures} (in a config, 'as')")

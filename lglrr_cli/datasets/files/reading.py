@@ -22,6 +22,7 @@ from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.arrays.files import ARRAY_SUFFIXES
 from lglrr_cli.io.arrays.tiff import is_tiff
 from lglrr_cli.io.pictures.reading import is_picture
+from lglrr_cli.io.samples.cubes import NO_DATA
 from lglrr_cli.io.samples.folders import data_folder
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import TABLE_SUFFIXES
@@ -31,7 +32,8 @@ from lglrr_cli.parameters import allowed
 from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples
 from lglrr_cli.support.words import listing
 
-_FORMATS = "CSV, TSV, XLSX, Parquet, ARFF, NPY, NPZ, MAT, HDF5, h5ad or Matrix Market"
+_FORMATS = "CSV, TSV, XLSX, Parquet, ARFF, NPY, NPZ, MAT, HDF5, h5ad, Matrix Market or ENVI"
+_ENVI_SUFFIXES = ("", ".img", ".dat", ".raw", ".bsq", ".bil", ".bip")
 _FOR_ARRAYS = ("key", "transpose", "axis", "frames_axis")
 _FOR_TABLES = ("header", "decimal", "recording", "categories")
 _CURES = {
@@ -133,10 +135,11 @@ class Files(Settings, Sampled):
         samples = samples.excluding(_unusable(samples, self.allows_nan))
         if not len(samples.usable):
             raise InputError(f"no sample in {self.path} is usable: {samples.describe_unusable(5)}")
-        if samples.unusable and not self.skip_bad:
+        faults = {i: cause for i, cause in samples.unusable.items() if cause != NO_DATA}
+        if faults and not self.skip_bad:
             raise InputError(
-                f"cannot use {samples.describe_unusable()}\nmend or remove these, or give "
-                "--skip-bad (in a config, skip_bad) to label them -1"
+                f"cannot use {replace(samples, unusable=faults).describe_unusable()}\n"
+                "mend or remove these, or give --skip-bad (in a config, skip_bad) to label them -1"
             )
         dataset = replace(dataset, samples=samples, notes=(samples.describe(), *dataset.notes))
         return with_missing(dataset) if self.allows_nan else dataset
@@ -158,14 +161,24 @@ class Files(Settings, Sampled):
             nearest = get_close_matches(path.name, beside, n=1)
             cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
             raise InputError(f"{path} does not exist; {cure}")
+        if suffix in _ENVI_SUFFIXES and path.is_file() and path.with_suffix(".hdr").is_file():
+            return replace(self, path=path.with_suffix(".hdr"))._read(reader)
+        if suffix == ".hdr" and self.as_ is None:
+            return replace(self, as_="pixels")._read(reader)
+        if suffix == ".ts" and not is_picture(path):
+            raise InputError(
+                f"{path} may be one of UEA's .ts files, which are not read; save the series from "
+                "aeon's load_from_ts_file with np.savez(file, *X), and give --key 'arr_*' "
+                "--frames-axis -1"
+            )
         if self.as_ == "pixels" and is_tiff(path):
             return self._reduced(reader.arrays(self))
         if path.is_dir():
             folder, files = data_folder(path)
-            if matrices := [file for file in files.values() if format_suffix(file) == ".mtx"]:
-                if len(matrices) > 1:
-                    raise InputError(f"{path} has several matrices; name one: {listing([*files])}")
-                return replace(self, path=matrices[0])._read(reader)
+            if len(files) == 1:
+                return replace(self, path=next(iter(files.values())))._read(reader)
+            if any(format_suffix(file) == ".mtx" for file in files.values()):
+                raise InputError(f"{path} has several matrices; name one: {listing([*files])}")
             if files:
                 return self._reduced(reader.tables(folder, files, self))
         if path.is_dir() or (suffix not in (*ARRAY_SUFFIXES, *TABLE_SUFFIXES) and is_picture(path)):

@@ -1,6 +1,7 @@
-"""NPY, NPZ, MAT, HDF5 and Matrix Market files, as arrays by name."""
+"""NPY, NPZ, MAT, HDF5, Matrix Market and ENVI files, as arrays by name."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -18,10 +19,12 @@ from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.arrays.matlab import mat_sizes, read_mat
 from lglrr_cli.io.arrays.tiff import is_tiff, read_tiff
 from lglrr_cli.io.arrays.variables import LARGE_BYTES
-from lglrr_cli.io.text import format_suffix, read_bytes, read_text
+from lglrr_cli.io.tables.files import table_columns
+from lglrr_cli.io.text import TEXT_SUFFIXES, format_suffix, read_bytes
 from lglrr_cli.support.memory import require_memory
+from lglrr_cli.support.words import dimensions
 
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5", ".h5ad", ".mtx")
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".he5", ".h5ad", ".mtx", ".hdr")
 
 
 @contextmanager
@@ -36,6 +39,8 @@ def open_arrays(path: Path, key: str | None = None) -> Iterator[dict[str, Any]]:
         yield _read_numpy(path, key)
     elif format_suffix(path) == ".mtx":
         yield _read_matrix_market(path)
+    elif format_suffix(path) == ".hdr":
+        yield _read_envi(path)
     elif is_tiff(path):
         yield read_tiff(path)
     else:
@@ -105,7 +110,34 @@ def _read_matrix_market(path: Path) -> dict[str, Any]:
         raise
     except (ValueError, OverflowError) as error:
         raise UnreadableError(path, f"no Matrix Market file, or cut short: {error}") from None
-    barcodes = path.with_name(path.name.replace("matrix.mtx", "barcodes.tsv"))
-    if barcodes != path and barcodes.is_file():
-        variables["barcodes"] = read_text(barcodes).split()
+    # GSM1_barcodes.tsv.gz goes with GSM1_counts.mtx, and not with GSM2_counts.mtx.
+    prefixes = {
+        file: file.name.lower().partition("barcodes")[0]
+        for file in sorted(path.parent.iterdir())
+        if "barcodes" in file.name.lower() and format_suffix(file) in TEXT_SUFFIXES and file != path
+    }
+    if own := [file for file, prefix in prefixes.items() if path.name.lower().startswith(prefix)]:
+        file = max(own, key=lambda file: len(prefixes[file]))
+        columns = table_columns(file, None)[1]
+        names = next((c for c in columns if not c[-1].isdecimal()), columns[0])
+        variables["barcodes"] = names if len(names) in shape else names[1:]  # Without a title.
+        if len(variables["barcodes"]) not in shape:
+            raise InputError(
+                f"{file} has {len(names):,} rows, but {path.name} is {dimensions(shape)}; "
+                "put the matrix's own barcodes beside it, or none"
+            )
     return variables
+
+
+def _read_envi(path: Path) -> dict[str, Any]:
+    """Height x width x bands, or a map with its one band, from the file that `path` describes."""
+    from spectral import SpyException
+    from spectral.io import envi
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            cube = envi.open(str(path.absolute())).open_memmap(interleave="bip")
+        return {path.stem: cube[..., 0] if cube.shape[2] == 1 else cube}
+    except (SpyException, AttributeError, KeyError, ValueError) as error:
+        cause = f"no ENVI header, or its cube is missing or cut short: {error}"
+        raise UnreadableError(path, cause) from None

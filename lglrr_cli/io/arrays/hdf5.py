@@ -18,15 +18,33 @@ _SPARSE_PARTS = ("data", "indices", "indptr")
 def hdf5_variables(file: h5py.File) -> dict[str, Any]:
     """By path. Of AnnData, only what describes the observations, with `obs` as plain columns."""
     variables = _variables(file, "", set())
-    if "obs" not in file or "_index" not in file["obs"].attrs:
+    if (node := file.get("obs")) is not None and "X" in variables and _fields(node):
+        # Before AnnData 0.7, `obs` and `obsm` were records, and the categories lay in `uns`.
+        obs, index = _fields(node), node.dtype.names[0]
+        for name in obs:
+            if (categories := file.get(f"uns/{name}_categories")) is not None:
+                obs[name] = _categorical(obs[name], categories)
+        variables |= {f"obsm/{name}": one for name, one in _fields(file.get("obsm")).items()}
+    elif node is not None and "_index" in node.attrs:
+        obs = {key[4:]: value for key, value in variables.items() if key.startswith("obs/")}
+        index = node.attrs["_index"]
+    else:
         return variables
-    obs = {key[4:]: value for key, value in variables.items() if key.startswith("obs/")}
     matrices = {
         key: value
         for key, value in variables.items()
-        if key in ("X", "raw/X") or key.startswith(("layers/", "obsm/"))
+        if key in ("X", "raw/X", "raw.X") or key.startswith(("layers/", "obsm/"))
     }
-    return {OBS_NAMES: obs[file["obs"].attrs["_index"]], **obs, **matrices}
+    return {OBS_NAMES: obs[index], **obs, **matrices}
+
+
+def _fields(node: Any) -> dict[str, Composite]:
+    """Each field of an array of records."""
+    kinds = node.dtype.fields or {} if isinstance(node, h5py.Dataset) else {}
+    return {
+        name: Composite(node.shape + kind.shape, kind.base, [node], partial(node.__getitem__, name))
+        for name, (kind, *_) in kinds.items()
+    }
 
 
 def _variables(node: Any, key: str, seen: set[Any]) -> dict[str, Any]:
@@ -39,7 +57,7 @@ def _variables(node: Any, key: str, seen: set[Any]) -> dict[str, Any]:
         return {key: node} if node.shape else {}
     if not isinstance(node, h5py.Group):
         return {}
-    if "codes" in node and "categories" in node:
+    if node.attrs.get("encoding-type") == "categorical":
         return {key: _categorical(node["codes"], node["categories"])}
     if "nullable" in str(node.attrs.get("encoding-type")):
         return {key: _nullable(node["values"], node["mask"])}
@@ -94,11 +112,13 @@ def _nullable(values: h5py.Dataset, mask: h5py.Dataset) -> Composite:
     return Composite(values.shape, np.dtype(object), [values, mask], read)
 
 
-def _categorical(codes: h5py.Dataset, categories: Any) -> Composite:
+def _categorical(codes: Any, categories: Any) -> Composite:
     """The code -1, for a missing value, gives an empty text."""
     (names,) = _variables(categories, "", set()).values() or [np.array([])]
 
     def read() -> Array:
-        return np.append(np.asarray(in_memory(names)).astype(object), "")[codes[()]]
+        return np.append(np.asarray(in_memory(names)).astype(object), "")[
+            np.asarray(in_memory(codes))
+        ]
 
     return Composite(codes.shape, np.dtype(object), [codes, names], read)

@@ -21,7 +21,7 @@ from lglrr_cli.io.samples.axes import (
     without_padding,
 )
 from lglrr_cli.io.samples.gaps import fill_gaps
-from lglrr_cli.io.samples.tables import warn_of_label_columns
+from lglrr_cli.io.samples.tables import warn_of_odd_columns
 from lglrr_cli.io.samples.truth import clean_labels, read_truth
 from lglrr_cli.io.samples.vectors import Vectors
 from lglrr_cli.io.samples.views import from_views, shapes_of, view_options
@@ -83,7 +83,12 @@ class StoredSamples:
             return view_options(data, self.vectors) or list_options(data, settings)
         axis = settings.stated_axis
         axis = self.likely_axis(data) if axis is None else axis
-        return array_options(data, require_axis(axis, data.ndim, str(self)), settings)
+        options = array_options(data, require_axis(axis, data.ndim, str(self)), settings)
+        if len(options) > 1 and data.ndim == 3 and len(data) <= 3 and settings.stated_axis is None:
+            options = [replace(one, count=len(data)) if one.axis == 0 else one for one in options]
+            tracks = f"the tracks of {data.shape[1]} points"
+            options.append(Option("vectors", tracks, axis=1, flag="--axis 1"))
+        return options
 
     def dataset(self, option: Option, view_scales: tuple[float, ...] = ()) -> Dataset:
         """The samples, with the names and the classes that the file has for them."""
@@ -123,8 +128,9 @@ class StoredSamples:
                 f"'{self.key}' is {dimensions(shape)}, so its samples may be rows or columns; "
                 "give --transpose or --no-transpose (in a config, 'transpose')"
             )
-        if not axes and not vectors.names(shape[0]) and (names := vectors.names(shape[-1])):
-            axes, fitting = [0, len(shape) - 1], {shape[-1]: names}  # Of samples, or of features?
+        last = vectors.names(shape[-1]) or (vectors.sides(shape[-1]) if data.ndim == 2 else None)
+        if not axes and not vectors.names(shape[0]) and last:
+            axes, fitting = [0, len(shape) - 1], {shape[-1]: last}  # Of samples, or of features?
         elif not axes or (axes[0] == 0 and len(fitting) == 1):
             may_be_bases = data.ndim == 3 and settings.as_ in (None, "bases")
             is_last = may_be_bases and not are_bases(data) and are_bases(np.moveaxis(data, -1, 0))
@@ -211,5 +217,5 @@ def without_columns(dataset: Dataset, truth: int | None, settings: Settings) -> 
         dataset = dataset.with_samples(data=as_csr(left) if samples.is_sparse else left)
         dataset = dataset.noting(f"columns left out: {listing([titles[j] for j in dropped])}")
     titles = np.delete(titles, dropped).tolist()
-    warn_of_label_columns(dataset, titles)
+    warn_of_odd_columns(dataset.samples.data, titles, dataset.labels is not None)
     return fill_gaps(dataset, titles, settings)

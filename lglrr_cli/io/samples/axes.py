@@ -30,13 +30,18 @@ class Option:
     """One way to read a file, and what it gives in words.
 
     `axis` holds the samples; in a list of arrays it is None if each array is one. `count` is their
-    number, where an option may be told from the others by giving too few.
+    number, where an option may be told from the others by giving too few. `flag` asks for it, if
+    `--as` does not.
     """
 
     kind: Kind | Literal["pixels"]
     words: str = ""
     axis: int | None = None
     count: int | None = None
+    flag: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.flag or f'--as {self.kind}'} for {self.words}"
 
 
 def require_axis(axis: int, ndim: int, what: str) -> int:

@@ -25,6 +25,7 @@ from lglrr_cli.support.words import dimensions
 
 # From the likeliest.
 BAND_AXES = (2, 0, 1)
+NO_DATA = "no data"
 
 
 def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int] = ()) -> Dataset:
@@ -36,7 +37,7 @@ def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int]
     key = cube_key(variables, settings)
     cube = loaded(variables[key], key)
     what = f"'{key}' ({dimensions(cube.shape)})"
-    axes = band_axes(settings.path) or axes
+    axes = [2] if format_suffix(settings.path) == ".hdr" else band_axes(settings.path) or axes
     if settings.axis is not None:
         axes = [require_axis(settings.axis, 3, what)]
     grids = {axis: cube.shape[:axis] + cube.shape[axis + 1 :] for axis in axes or BAND_AXES}
@@ -52,12 +53,14 @@ def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int]
     pixels = np.moveaxis(cube, axis, -1).reshape(height * width, -1)
     names = [f"r{row}c{column}" for row, column in np.ndindex(height, width)]
     dataset = Dataset(
-        Samples(pixels, "vectors", names),
+        Samples(pixels, "vectors", names, dict.fromkeys(_without_data(pixels), NO_DATA)),
         notes=(f"from {what}, a sample for each of {height} x {width} pixels",),
         sources=(settings.path, *sources),
         grid=(height, width),
         axis=axis,
     )
+    if count := len(dataset.samples.unusable):
+        dataset = dataset.noting(f"pixels that hold no data, and get the label -1: {count:,}")
     dataset = without_columns(dataset, None, settings)
     if classes is None:
         return dataset
@@ -69,6 +72,15 @@ def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int]
     if is_unlabelled.any():
         note += f"; unlabelled pixels (0), which count in no score: {is_unlabelled.sum():,}"
     return replace(dataset, labels=np.where(is_unlabelled, UNLABELLED, labels)).noting(note)
+
+
+def _without_data(pixels: Array) -> list[int]:
+    """Those whose every band is NaN, or the cube's lowest or highest value, such as -9999 or 0."""
+    low, high = np.fmin.reduce(pixels, axis=1), np.fmax.reduce(pixels, axis=1)
+    is_mark = (low == high) & np.isin(low, [np.fmin.reduce(low), np.fmax.reduce(high)])
+    if pixels.shape[1] <= 4:  # Black and white are colours.
+        is_mark &= low < 0
+    return np.flatnonzero(is_mark | np.isnan(low)).tolist()
 
 
 def cube_key(variables: dict[str, Any], settings: Settings) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -40,7 +41,7 @@ def fill_gaps(
     has_values = np.isin(np.arange(count), samples.usable) & (per_row < width)
     per_column = np.bincount(columns[has_values[rows]], minlength=width)
     # One gap is no sign of an empty column, even in a file of one row.
-    if empty := [titles[j] for j in np.flatnonzero(per_column > max(1, has_values.sum() / 2))]:
+    if empty := list(compress(titles, per_column > max(1, has_values.sum() / 2))):
         raise InputError(
             f"{settings.path}, column {listing(empty)} is mostly empty; fill it in, "
             "or leave it out with --ignore (in a config, 'ignore')"

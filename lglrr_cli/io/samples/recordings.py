@@ -34,7 +34,7 @@ class JoinedTable(Table):
         if odd := [name for name, part in parts.items() if sorted(part.header) != sorted(header)]:
             raise InputError(
                 f"{listing(odd)} in {path} has other columns than the rest; "
-                "give all recordings the same, or move it out of the folder"
+                "give all tables the same, or move it out of the folder"
             )
         places = {
             name: np.argsort(part.header, stable=True)[np.argsort(header, stable=True).argsort()]
@@ -45,6 +45,7 @@ class JoinedTable(Table):
             path=path,
             header=header,
             notes=list(dict.fromkeys(note for part in parts.values() for note in part.notes))[:3],
+            index=next(part.index for part in parts.values() if part.header == header),
             parts=parts,
             places={name: own.tolist() for name, own in places.items()},
             owners=np.repeat(np.array(list(parts), object), lengths),
@@ -106,8 +107,10 @@ def recordings_dataset(table: Table, keys: list[int], settings: Settings) -> Dat
     if not settings.coding.titles:
         counters = [j for j in features[:1] if _counts(table, j, recordings, settings)]
         features = [j for j in features if j not in (*clocks, *counters)]
-    others = {*roles.features, *roles.others, roles.names} - {*features, *keys, None}
-    roles = roles._replace(features=features, names=None, others=sorted(others))
+    others = {*roles.features, *roles.others, roles.names} - {*features, *keys}
+    roles = roles._replace(
+        features=features, names=None, others=[j for j in columns if j in others]
+    )
     has_truth_file = settings.truth is not None and roles.truth is None
     frames = table_dataset(table, replace(settings, truth=None), roles, "frame")
 
@@ -137,8 +140,8 @@ def _rows_by_recording(table: Table, keys: list[int]) -> dict[str, Ints]:
         if not all(column):
             place = table.place(column.tolist().index(""), j)
             raise InputError(f"{table.path}, {place} is empty; name each row's recording")
-    if isinstance(table, JoinedTable):
-        cells.insert(0, table.owners)
+    if isinstance(table, JoinedTable) and not keys:
+        cells = [table.owners]
     rows = defaultdict(list)
     for row, parts in enumerate(zip(*cells, strict=True)):
         rows["/".join(parts)].append(row)

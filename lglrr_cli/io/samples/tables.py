@@ -15,14 +15,22 @@ from lglrr_cli.arrays import Array, Floats, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.samples.axes import require_axis
 from lglrr_cli.io.samples.gaps import fill_gaps, places_of
-from lglrr_cli.io.samples.truth import clean_labels, read_truth
+from lglrr_cli.io.samples.truth import clean_labels, plain_text, read_truth
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import WORKBOOK_SUFFIXES, open_table
 from lglrr_cli.io.tables.layout import find_layout
 from lglrr_cli.io.tables.lists import written_lists
 from lglrr_cli.io.tables.table import Table, find_column, require_column
 from lglrr_cli.io.text import format_suffix
-from lglrr_cli.io.titles import is_barcode, is_class_title, is_feature_title, is_name_title
+from lglrr_cli.io.titles import (
+    is_barcode,
+    is_class_title,
+    is_date_title,
+    is_feature_title,
+    is_name_title,
+    is_time_title,
+    may_be_id_title,
+)
 from lglrr_cli.samples import Coding, Dataset, Samples, as_csr, as_dense, row_numbers
 from lglrr_cli.support.memory import require_memory
 from lglrr_cli.support.words import listing
@@ -30,6 +38,8 @@ from lglrr_cli.support.words import listing
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 # A column with more different texts is free text or names, unless it is listed.
 _MOST_CATEGORIES = 50
+# The years 2000 to 2040, as a spreadsheet counts their days, and as in 20240301.
+_DATE_RANGES = (36526, 51136), (20000100, 20400100)
 
 
 def possible_tables(settings: Settings) -> Iterator[Table]:
@@ -77,7 +87,7 @@ def column_roles(table: Table, settings: Settings) -> Roles:
     truth = _truth_column(table, sorted(filled - ignored - {*categories}), settings)
     free = sorted(filled - ignored - {truth, *used, *categories})
     identifiers = [j for j in free if _identifies(table, j)]
-    text = [j for j in free if table.is_text(j)]
+    text = [j for j in free if table.is_text(j) or _tells_time(table, j, settings)]
     lists = {
         j: rows
         for j in (filter(table.is_text, used) if used else sorted({*text} - {*identifiers}))
@@ -111,6 +121,9 @@ def table_dataset(
         names = [cell or str(i) for i, cell in enumerate(table.column(name))]
         samples = replace(samples, names=names)
         notes.append(f"names from {word} {table.title(name)}")
+    elif table.range_index:
+        samples = replace(samples, names=table.range_index)
+        notes.append("names from the index")
     if roles.others:
         notes.append(f"{word}s left out: {_ranges(table, roles.others)}")
     if hint and not settings.categories and not settings.coding.means:
@@ -128,9 +141,9 @@ def table_dataset(
     elif settings.truth is not None:
         # A mere count of the rows names nothing that another file could know.
         named = name is not None and (bool(table.header[name]) or table.is_text(name))
-        dataset = read_truth(settings, table.header).label(dataset, named)
-    if not (roles.lists or roles.categories):
-        warn_of_label_columns(dataset, list(map(str, columns)))
+        dataset = read_truth(settings, table.header).label(
+            dataset, named or bool(table.range_index)
+        )
     return fill_gaps(dataset, list(map(str, columns)), settings, table.row_name)
 
 
@@ -164,8 +177,12 @@ def _stated_categories(table: Table, settings: Settings) -> dict[int, tuple[str,
 
 
 def _values(table: Table, column: int) -> tuple[str, ...]:
-    """A column's categories, whatever their letter case."""
-    return tuple(sorted({cell.casefold() for cell in table.column(column) if cell}))
+    """A column's categories, whatever their letter case and spacing."""
+    return tuple(sorted(set(map(_category, set(table.column(column)))) - {""}))
+
+
+def _category(cell: str) -> str:
+    return plain_text(cell).casefold()
 
 
 def _has_few(table: Table, column: int) -> bool:
@@ -199,6 +216,13 @@ def _truth_column(table: Table, free: list[int], settings: Settings) -> int | No
     return titled[0] if len(titled) == 1 and all(table.column(titled[0])) else None
 
 
+def _tells_time(table: Table, column: int, settings: Settings) -> bool:
+    """Whether its numbers are dates, such as 20240301, or the times of one recording's frames."""
+    title = table.header[column]
+    is_titled = is_date_title(title) or (bool(settings.window) and is_time_title(title))
+    return is_titled and not table.is_feature(column)
+
+
 def _repeats(values: Array) -> bool:
     return len(set(values)) < len(values)
 
@@ -208,9 +232,12 @@ def _identifies(table: Table, column: int) -> bool:
     title = table.header[column]
     if column in table.index:
         return True
-    if table.is_feature(column) or (column and not (is_name_title(title) or is_class_title(title))):
+    is_titled = is_name_title(title) or is_class_title(title) or may_be_id_title(title)
+    if table.is_feature(column) or (column and not is_titled):
         return False
     cells = table.column(column)
+    if may_be_id_title(title) and all(map(str.isdecimal, cells)) and not _repeats(cells):
+        return True
     if is_name_title(title) or (is_class_title(title) and _repeats(cells)):
         return table.is_text(column) or not any(map(_FRACTION.fullmatch, cells))
     if column > 0 or not all(cell.isdecimal() for cell in cells):
@@ -224,7 +251,8 @@ def _name_column(table: Table, identifiers: list[int], text: list[int]) -> int |
     columns = [j for j in sorted({*identifiers, *text}) if any(table.column(j))]
     distinct = {j for j in columns if not _repeats(table.column(j))}
     titled = {j for j in columns if is_name_title(table.header[j])}
-    candidates = sorted(distinct | titled)
+    titled |= {j for j in identifiers if may_be_id_title(table.header[j])}
+    candidates = sorted(titled if table.range_index else distinct | titled)
     return max(candidates, key=lambda j: (j in distinct, j in titled, j in text), default=None)
 
 
@@ -234,17 +262,24 @@ def _samples(table: Table, roles: Roles, settings: Settings) -> tuple[Samples, l
     columns: list[str | int] = [table.header[j] or j + 1 for j in roles.features]
     columns += [f"{table.title(j)}[{i}]" for j, v in roles.lists.items() for i in range(v.shape[1])]
     for j, known in roles.categories.items():
-        cells = np.array([cell.casefold() for cell in table.column(j)])
+        cells = np.array(list(map(_category, table.column(j))))
         require_memory(f"the categories of {table.title(j)}", 16 * len(cells) * len(known))
         blocks.append((cells[:, None] == np.array(known, str)).astype(np.float64))
         columns += [f"{table.title(j)}={value}" for value in known]
-    values, unusable = _numbers(table, roles.features, settings) if roles.features else (None, {})
-    if sparse.issparse(values):
-        values = as_csr(sparse.hstack([values, *map(sparse.csr_array, blocks)]))
-    elif blocks:
-        values = np.hstack(blocks if values is None else [values, *blocks])
+    unusable: dict[int, str] = {}
+    if roles.features:
+        plain, unusable = _numbers(table, roles.features, settings)
+        blocks.insert(0, plain)
+        has_truth = roles.truth is not None or settings.truth is not None
+        warn_of_odd_columns(plain, list(map(table.title, roles.features)), has_truth)
+    if sparse.issparse(blocks[0]):
+        values = as_csr(sparse.hstack(list(map(sparse.csr_array, blocks))))
+    else:
+        values = np.hstack(blocks) if len(blocks) > 1 else blocks[0]
     titles = settings.coding.titles
-    if blocks and set(titles) == set(columns):  # Another format spreads its lists elsewhere.
+    if len(blocks) > 1 and set(titles) == set(
+        columns
+    ):  # Another format spreads its lists elsewhere.
         places = {title: j for j, title in enumerate(columns)}
         values, columns = values[:, [places[title] for title in titles]], list(titles)
     return Samples(values, "vectors", row_numbers(values.shape[0]), unusable), columns
@@ -252,7 +287,8 @@ def _samples(table: Table, roles: Roles, settings: Settings) -> tuple[Samples, l
 
 def _numbers(table: Table, used: list[int], settings: Settings) -> tuple[Matrix, dict[int, str]]:
     """These columns, with NaN in their gaps, and the cause for each row with a faulty cell."""
-    values, faulty = table.numbers(used, settings.decimal), {}
+    values = table.numbers(used, settings.decimal)
+    faulty: dict[int, int] = {}
     rows, columns = places_of(values, lambda entries: ~np.isfinite(entries))
     for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
         if not table.is_gap(row, used[column]):
@@ -277,20 +313,23 @@ def _numbers(table: Table, used: list[int], settings: Settings) -> tuple[Matrix,
     return values, unusable
 
 
-def warn_of_label_columns(dataset: Dataset, titles: list[str]) -> None:
-    """Point out columns that count the rows, or hold few whole numbers among measurements."""
-    if dataset.samples.is_sparse:  # There nearly every column holds few whole numbers.
+def warn_of_odd_columns(data: Matrix, titles: list[str], has_truth: bool) -> None:
+    """Point out columns that count the rows, or hold dates, or few whole numbers."""
+    if sparse.issparse(data):  # There nearly every column holds few whole numbers.
         return
-    step = max(1, len(dataset.samples) // 1000)
-    values = np.asarray(dataset.samples.data)[::step]
+    step = max(1, len(data) // 1000)
+    values = np.asarray(data)[::step]
     whole = [j for j, column in enumerate(values.T) if (column == np.round(column)).all()]
-    distinct = np.array([len(set(column)) for column in values.T])
-    likely = [j for j in whole if 1 < distinct[j] <= len(values) / 2 and dataset.labels is None]
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
+    likely = [j for j in whole if 1 < distinct[j] <= len(values) / 2 and not has_truth]
     if 2 * len(whole) >= len(titles):  # Then labels stand out by having far fewer values.
         ends = [j for j in (0, len(titles) - 1) if j in likely]
         likely = [j for j in ends if 2 * distinct[j] < min(np.delete(distinct, j), default=0)]
     counting = [j for j in whole if len(values) > 9 and set(np.diff(values[:, j])) == {step}]
-    for columns, role in (likely, "labels"), (counting, "an index"):
+    low, high = values.min(axis=0), values.max(axis=0)
+    dates = [j for j in whole if any(a < low[j] < high[j] < b for a, b in _DATE_RANGES)]
+    dates = dates if len(dates) <= 2 else []  # More are measurements, such as a cube's bands.
+    for columns, role in (likely, "labels"), (counting, "an index"), (dates, "dates"):
         if columns:
             warnings.warn(
                 f"column {listing([titles[j] for j in columns])} looks like {role} but is used "

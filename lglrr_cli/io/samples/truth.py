@@ -152,7 +152,7 @@ def read_truth(settings: Settings, inner: Sequence[str] = ()) -> Truth:
 
 def clean_labels(values: Sequence[Any] | Array, place: Callable[[int], str]) -> Array:
     """Numbers if all are, so that 1 and 1.0 are one class, or else text."""
-    text = [_plain_text(str(value)) for value in values]
+    text = [plain_text(str(value)) for value in values]
     spellings: dict[str, str] = {}
     for i, label in enumerate(text):
         if label.lower() in ("", "nan"):
@@ -238,11 +238,11 @@ def _match_names(names: Sequence[str], entries: Sequence[str]) -> list[list[int]
     return matches
 
 
-def _plain_text(text: str) -> str:
+def plain_text(text: str) -> str:
     """One spelling for texts that look alike: accents composed, and spaces ordinary."""
     return " ".join(normalize("NFKC", text).split())
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    plain = _EXTENSION.sub("", _plain_text(name).casefold())
+    plain = _EXTENSION.sub("", plain_text(name).casefold())
     return tuple(part for part in re.split(r"[/\\]", plain) if part not in ("", "."))

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 from typing import Any, Self
+
+import numpy as np
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.arrays.variables import as_column, declared_bytes, is_vector, may_be_samples
@@ -25,11 +28,15 @@ _BYTES_A_SAMPLE = 4096
 
 @dataclass(frozen=True)
 class Vectors:
-    """A file's vectors, as `columns`. `own` are those that go with the samples."""
+    """A file's vectors, as `columns`. `own` are those that go with the samples.
+
+    `scalars` are its single whole numbers.
+    """
 
     columns: dict[str, list[Any]]
     own: dict[str, list[Any]]
     settings: Settings
+    scalars: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def beside(cls, keys: list[str], variables: dict[str, Any], settings: Settings) -> Self:
@@ -53,7 +60,9 @@ class Vectors:
             shape = _shape(first)
             taken = {size for rival in rivals if _shape(rival) != shape for size in _shape(rival)}
             own = {k: v for k, v in columns.items() if _goes_with(k, keys[0], len(v) in taken)}
-        return cls(columns, own, settings)
+        lone = {k: v for k, v in others.items() if isinstance(v, np.ndarray) and v.size == 1}
+        scalars = {k: v.item() for k, v in lone.items() if _is_whole(v.item()) and v.item() > 1}
+        return cls(columns, own, settings, scalars)
 
     @cached_property
     def truth(self) -> str | None:
@@ -63,7 +72,8 @@ class Vectors:
         keys = [
             key
             for key, values in self.own.items()
-            if _is_usual_truth(key) and len(set(values)) < len(values) and "" not in values
+            if _is_usual_truth(key) and _are_classes(values, 1)
+            if key.lower() != "y" or "x" not in map(str.lower, self.own)  # Then it is a place.
         ]
         return keys[0] if len(keys) == 1 else None
 
@@ -81,6 +91,11 @@ class Vectors:
             if found := {len(self.own[key]): key for key in keys if len(self.own[key]) in sizes}:
                 return found
         return {}
+
+    def sides(self, count: int) -> str | None:
+        """The names of two scalars that may be the sides of a picture of `count` pixels."""
+        pairs = combinations(self.scalars.items(), 2)
+        return next((f"{a} x {b}" for (a, m), (b, n) in pairs if m * n == count), None)
 
     def names(self, count: int) -> str | None:
         """The key of the names of `count` samples."""
@@ -103,7 +118,7 @@ class Vectors:
             key
             for key, values in self.own.items()
             if is_name_title(key) and not _OF_FEATURES.search(key)
-            if len(set(values)) == len(values)
+            if len(set(values)) == len(values) or key in (OBS_NAMES, "barcodes")
         ]
 
 
@@ -140,11 +155,11 @@ def _goes_with(column: str, key: str, fits_another: bool) -> bool:
     return not (fits_another or _OF_A_PART.search(column))
 
 
-def _are_classes(values: list[Any]) -> bool:
-    """Whether they are a few texts or whole numbers, each used twice on average."""
+def _are_classes(values: list[Any], least_use: int = 2) -> bool:
+    """Whether they are a few texts or whole numbers, each used `least_use` times on average."""
     distinct = set(values)
     are_whole = all(v != "" if isinstance(v, str) else _is_whole(v) for v in distinct)
-    return are_whole and 1 < len(distinct) <= len(values) / 2
+    return are_whole and 1 < len(distinct) <= min(len(values) / least_use, len(values) - 1)
 
 
 def _is_whole(value: Any) -> bool:

@@ -33,7 +33,10 @@ def table_columns(path: Path, encoding: str | None) -> tuple[list[str], list[lis
     """The titles, if the format declares them, and the columns that hold anything, as text."""
     table = open_table(path, encoding)
     if isinstance(table, TypedTable):
-        return table.header, [table.column(j).tolist() for j in range(len(table.header))]
+        cells = [table.column(j).tolist() for j in range(len(table.header))]
+        if table.range_index:
+            return [*table.header, "index"], [*cells, table.range_index]
+        return table.header, cells
     if len(comments := find_comments(table)) < len(table.rows):
         table = table.without(comments)
     columns = zip_longest(*table.without_titles().rows, fillvalue="")

@@ -22,9 +22,9 @@ _PLAIN = {
 }
 _MISSING = re.compile(r"|[-?.]|n/?a|null|none|missing|[-+]?(nan|inf|infinity)|#\S+[!?A]", re.I)
 _DOTTED_DATE = re.compile(r"\d{1,4}\. ?\d\d?\. ?\d{1,4}\b")
-UNCOMPUTED = "a formula that no spreadsheet has computed"
+UNCOMPUTED = "a formula with no value yet: open and save the workbook"
 # With a unit, a currency or accountants' brackets: surely meant as a number, but not one.
-_DRESSED = re.compile(r"[-+\u2212(<>~$€£\s]*\d[\d.,'\s]*([-%)$€£]|\s[^\s\d]{1,5})?")
+_DRESSED = re.compile(r"[-+\u2212(<>~$€£\s]*\d[\d.,'\s]{0,24}([-%)$€£]|\s[^\s\d]{1,5})?")
 
 
 def is_number(cell: str) -> bool:

@@ -50,12 +50,14 @@ class Grid:
 @dataclass(frozen=True, kw_only=True)
 class Table(ABC):
     """Unnamed columns have an empty title. `index` has the columns that the file declares as the
-    samples' names, and `class_column` the one that its format takes for their classes."""
+    samples' names, and `class_column` the one that its format takes for their classes.
+    `range_index` has the names that pandas keeps outside the columns."""
 
     path: Path
     header: list[str]
     notes: list[str] = field(default_factory=list)
     index: tuple[int, ...] = ()
+    range_index: list[str] = field(default_factory=list)
     class_column: int | None = None
     row_word: str = "row"
     column_word: str = "column"

@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.arrays import Array, Matrix
+from lglrr_cli.arrays import Array, Ints, Matrix
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.tables.delimited import BYTES_PER_CELL
+from lglrr_cli.io.tables.lists import UNEVEN_LIST, spread_lists
 from lglrr_cli.io.tables.numerals import holds_numbers, is_gap, to_numbers
 from lglrr_cli.io.tables.table import Table
 from lglrr_cli.io.text import read_text
@@ -19,7 +20,10 @@ from lglrr_cli.samples import as_csr, as_dense
 from lglrr_cli.support.memory import require_memory
 
 _ARFF_TYPE = r"""(?im)^([ \t]*@attribute\s+('.*?'|".*?"|[^'"\s]\S*)\s+){}\b.*"""
-_ARFF_SPARSE = re.compile(r"^\s*@data\s*(^\s*%.*\s*)*^\s*\{", re.I | re.M)
+_ARFF_QUOTED = r"""('(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")"""
+_ARFF_COMMENT = re.compile(rf"{_ARFF_QUOTED}|(?<!\S)%.*")
+_ARFF_WEIGHT = re.compile(r"(?m),\s*\{[\d.eE+-]+\}[ \t]*$")
+_ARFF_SPARSE = re.compile(r"^\s*@data\s*\{", re.I | re.M)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +75,7 @@ class TypedTable(Table):
             values=np.c_[np.zeros(len(kept)), values],
             cells={0: _as_text([self.header[j] for j in kept])},
             index=(0,),
+            range_index=[],
             class_column=None,
             row_word="column",
             column_word="row",
@@ -109,8 +114,11 @@ def read_parquet(path: Path) -> TypedTable:
     values = np.zeros((stored.num_rows, len(columns)), order="F")
     for j, (_, column) in enumerate(columns):
         values[:, j] = 0 if column.dtype == object else column
+    ranges = [range(i["start"], i["stop"], i["step"]) for i in index if isinstance(i, dict)]
+    is_named = len(ranges) == 1 and (index[0]["name"] or ranges[0] != range(len(values)))
     return TypedTable(
         path=path,
+        range_index=list(map(str, ranges[0])) if is_named and len(ranges[0]) == len(values) else [],
         header=[re.sub(r"__index_level_\d+__", "", title) for title, _ in columns],
         index=tuple(j for j, (title, _) in enumerate(columns) if title in index),
         values=values,
@@ -119,30 +127,47 @@ def read_parquet(path: Path) -> TypedTable:
 
 
 def _flat_columns(title: str, column: Any) -> Iterator[tuple[str, Array]]:
-    from pyarrow import compute, types
+    from pyarrow import types
 
-    def is_number(kind: Any) -> bool:
-        return bool(types.is_integer(kind) or types.is_floating(kind))
-
-    kind = column.type
-    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
-    if is_number(kind):
+    kind = getattr(column.type, "storage_type", column.type)  # Of a tensor, say.
+    if types.is_integer(kind) or types.is_floating(kind):
         yield title, column.to_numpy()
-    elif is_list and is_number(kind.value_type):
-        lengths = compute.list_value_length(column).fill_null(0).to_numpy()
-        width = np.bincount(lengths).argmax() if len(lengths) else 0
-        is_whole = lengths == width
-        if not width or is_whole.mean() <= 0.5:  # Such as tokens: no features.
-            yield title, np.full(len(column), "a list", object)
-            return
-        numbers = np.full((len(column), width), np.nan)
-        flat = compute.list_flatten(column.filter(is_whole)).to_numpy()
-        numbers[is_whole] = flat.reshape(-1, width)
-        yield from ((f"{title}[{j}]", place) for j, place in enumerate(numbers.T))
+    elif found := _lists(column.cast(kind)):
+        if (rows := spread_lists(*found)) is not None:
+            yield from ((f"{title}[{j}]", place) for j, place in enumerate(rows.T))
+        else:  # Whole numbers are tokens, and no features.
+            cell = UNEVEN_LIST if (found[0] % 1).any() else "a list"
+            yield title, np.full(len(column), cell, object)
     elif types.is_nested(kind) or types.is_binary(kind) or types.is_large_binary(kind):
         yield title, np.full(len(column), "an object", object)
     else:
         yield title, _as_text(column.to_pylist())
+
+
+def _lists(column: Any) -> tuple[Array, Ints] | None:
+    """The numbers in a column of lists of any depth or of Spark's vectors, and each row's count."""
+    from pyarrow import compute, types
+
+    if types.is_struct(column.type):
+        is_vector = [field.name for field in column.type] == ["type", "size", "indices", "values"]
+        return _spark_vectors(column.to_pylist()) if is_vector else None
+    values, rows = column.combine_chunks(), np.arange(len(column))
+    while hasattr(values.type, "value_field") and not types.is_map(values.type):
+        rows = rows.repeat(compute.list_value_length(values).fill_null(0).to_numpy())
+        values = values.flatten()
+    if not (types.is_integer(values.type) or types.is_floating(values.type)):
+        return None
+    return values.to_numpy(zero_copy_only=False), np.bincount(rows, minlength=len(column))
+
+
+def _spark_vectors(cells: list[Any]) -> tuple[Array, Ints]:
+    lengths = [(cell["size"] or len(cell["values"])) if cell else 0 for cell in cells]
+    require_memory("the vectors", 16 * sum(lengths))
+    rows = list(map(np.zeros, lengths))
+    for row, cell in zip(rows, cells, strict=True):
+        if cell:
+            row[slice(None) if cell["indices"] is None else cell["indices"]] = cell["values"]
+    return np.concatenate(rows), np.array(lengths)
 
 
 def read_arff(path: Path, encoding: str | None) -> TypedTable:
@@ -150,6 +175,9 @@ def read_arff(path: Path, encoding: str | None) -> TypedTable:
     import arff
 
     text = re.sub(r"\r\n?", "\n", read_text(path, encoding))
+    text = _ARFF_COMMENT.sub(lambda found: found[1] or "", text) if "%" in text else text
+    text, weights = _ARFF_WEIGHT.subn("", text)
+    text = "\n".join(map(_without_tabs, text.split("\n")))
     # The library knows no dates, and would cut the fractions off what is declared an integer.
     for declared, read_as in ("date", "string"), ("integer", "real"):
         text = re.sub(_ARFF_TYPE.format(declared), rf"\1{read_as}", text)
@@ -184,9 +212,22 @@ def read_arff(path: Path, encoding: str | None) -> TypedTable:
     return TypedTable(
         path=path,
         header=[title for title, _ in found["attributes"]],
+        notes=[f"the weights of {weights:,} instances are not used"] if weights else [],
         class_column=len(kinds) - 1 if is_class else None,
         values=values,
         cells=cells,
+    )
+
+
+def _without_tabs(line: str) -> str:
+    """Weka takes a tab for a comma between values, and for a space elsewhere."""
+    if "\t" not in line:
+        return line
+    mark = " " if line.lstrip().startswith(("@", "{")) else ","
+    return re.sub(
+        rf"{_ARFF_QUOTED}|\s*,\s*|\s*\t\s*",
+        lambda found: found[1] or found[0].strip() or mark,
+        line.strip(),
     )
 
 

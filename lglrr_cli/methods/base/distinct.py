@@ -126,7 +126,7 @@ def _select_pairwise(samples: Samples, merge_duplicates: Merging) -> Distinct:
     order = np.lexsort([_weights(len(samples)), squares, sums])
     is_linked = (matrix > 0).sum(axis=1) > 0
     first = np.arange(len(samples))  # Of each sample's duplicates.
-    if samples.kind == "distances" and merge_duplicates:
+    if samples.kind == "distances" and merge_duplicates and not samples.is_sparse:
         nearest = order[(scaled[:, order] <= ROUNDING).argmax(axis=1)]
         for i in order[nearest[order] != order]:
             if np.allclose(scaled[i], scaled[nearest[i]], atol=ROUNDING):
