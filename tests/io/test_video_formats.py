@@ -6,6 +6,7 @@ import pytest
 
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.pictures.reading import picture_size, read_pictures
+from lglrr_cli.io.pictures.video import frame_times
 
 BLOCKS = np.array([[20, 60, 100], [140, 180, 220]], np.uint8).repeat(16, 0).repeat(16, 1)
 STREAMS = {
@@ -56,6 +57,41 @@ def test_an_mpeg_stream_that_breaks_off_between_packets_but_within_a_frame_is_re
     Path(name).write_bytes(whole[: (start // step + 1 + (step < 2048)) * step])
     with pytest.raises(InputError, match="cannot read"):
         frames(name)
+
+
+def write_clip(name, first_frame=0, seed=0):
+    """40 frames, which last 1.6 s."""
+    container, codec, _ = STREAMS[name]
+    with av.open(name, "w", container) as file:
+        video = file.add_stream(codec, rate=25, width=64, height=48, pix_fmt="yuv420p")
+        for i, pixels in enumerate(np.random.default_rng(seed).integers(0, 256, (40, 48, 64))):
+            frame = av.VideoFrame.from_ndarray(pixels.astype(np.uint8), format="gray")
+            frame.pts = first_frame + i
+            file.mux(video.encode(frame))
+        file.mux(video.encode())
+    return Path(name).read_bytes(), frames(name)
+
+
+@pytest.mark.parametrize("name", ["a.mts", "a.m2ts", "a.mpg", "a.vob"])
+@pytest.mark.parametrize("starts", [(0, 0, 0), (5000, 100, 9000)])
+def test_mpeg_clips_that_are_joined_follow_each_other(name, starts):
+    clips, pixels = zip(*map(write_clip, [name] * 3, starts, range(3)), strict=True)
+    Path(name).write_bytes(b"".join(clips))
+    assert np.array_equal(frames(name), np.concatenate(pixels))
+    # A program stream stamps only some frames, and FFmpeg's guess for the others can be one off.
+    slack = 0.041 if name in ("a.mpg", "a.vob") else 1e-6
+    assert frame_times(Path(name)) == pytest.approx(np.arange(121) / 25, abs=slack)
+
+
+@pytest.mark.parametrize("name", ["a.mts", "a.m2ts"])
+def test_a_join_does_not_excuse_lost_packets(name):
+    clip, _ = write_clip(name)
+    step = 188 if clip.startswith(b"G") else 192
+    holed = clip[: 60 * step] + clip[62 * step :]
+    for damaged in holed, holed + clip, clip + holed, clip[: 60 * step] + clip:
+        Path(name).write_bytes(damaged)
+        with pytest.raises(InputError, match="damaged"):
+            frames(name)
 
 
 def test_an_ogg_that_breaks_off_between_pages_is_refused():

@@ -14,6 +14,12 @@ from lglrr_cli.io.pictures.video_endings import breaks_off
 
 # Not playlists and the like, which would have FFmpeg open further files.
 _CONTAINERS = "asf,avi,flv,matroska,mov,mxf,ogg"
+# Clips in these may be joined end to end, each with its own clock.
+_JOINABLE = ("mpeg", "mpegts")
+# A longer leap of the clock is a new clip and no pause, as it is to FFmpeg's own program.
+_LONGEST_PAUSE = 10
+# FFmpeg marks a packet as corrupt this many packets before the break in their numbering.
+_MARK_LEAD = 2
 
 
 def video_frames(
@@ -35,12 +41,15 @@ def video_frames(
 def frame_times(path: Path) -> Array:
     """The seconds from the first frame at which each frame appears, and then the video's end."""
     times: list[float] = []
-    end = 0.0
+    end = shift = 0.0
     with _opened(path) as container:
         rate = float(container.streams.best("video").guessed_rate or 25)
         # Packets would be faster to count, but one may hold half a frame, or a hidden one.
         for frame in _decode(container, path):
-            times.append(end if frame.time is None else frame.time)
+            time = end if frame.time is None else frame.time + shift
+            if times and _starts_clip(container, time - times[-1]):
+                time, shift = end, shift + end - time
+            times.append(time)
             end = times[-1] + (float(frame.duration * (frame.time_base or 0)) or 1 / rate)
     # AVI stamps frames in the order of decoding.
     return np.sort([*times, end]) - min(times)
@@ -103,21 +112,36 @@ def _shrunk(frame: Any, at_least: int | None) -> dict[str, Any]:
     return {"width": width, "height": height, "interpolation": "AREA"}
 
 
+def _starts_clip(container: Any, leap: float) -> bool:
+    """Whether a leap of the clock by so many seconds is a join between two clips."""
+    return container.format.name in _JOINABLE and not 0 <= leap <= _LONGEST_PAUSE
+
+
 def _decode(container: Any, source: Path) -> Iterator[Any]:
     """Every frame. FFmpeg stops quietly where a file breaks off, so the header is held to it."""
     if not container.streams.video:
         raise UnreadableError(source, "it has no picture")
     stream = container.streams.best("video")
     packets, seconds, ends_damaged = 0, 0.0, False
+    marked: list[int] = []
+    clock, has_joins = None, False
     for packet in container.demux():
         if packet.size and (start := packet.dts if packet.pts is None else packet.pts) is not None:
             seconds = max(seconds, float((start + (packet.duration or 0)) * packet.time_base))
         if packet.stream is stream:
+            if packet.dts is not None:
+                before, clock = clock, float(packet.dts * packet.time_base)
+                if before is not None and _starts_clip(container, clock - before):
+                    marked, has_joins = [], True  # The numbering starts anew, but nothing is lost.
             if packet.is_corrupt:
-                raise UnreadableError(source, f"damaged or cut short at frame {packets}")
+                marked.append(packets)
+            if marked and (packets >= marked[0] + _MARK_LEAD or not packet.size):
+                raise UnreadableError(source, f"damaged or cut short at frame {marked[0]}")
             if packet.size:
                 packets, ends_damaged = packets + 1, False
             for frame in packet.decode():
+                if frame.is_corrupt and (has_joins or marked):
+                    raise UnreadableError(source, f"damaged or cut short at frame {packets}")
                 ends_damaged |= frame.is_corrupt
                 yield frame
     if (is_cut := breaks_off(source, container.format.name)) is not None:
