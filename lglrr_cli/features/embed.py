@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Annotated
 from zlib import crc32
@@ -25,7 +25,7 @@ _BATCH = 16
 # Photos are shrunk to this at once, so that a batch is small. Few models look at more.
 _LARGEST_SIDE = 512
 # Raise it when the same picture and model would give another row, so that the cache starts anew.
-_RECIPE = 1
+_RECIPE = 2
 _TABLE = "CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, row, checksum)"
 # Not the errors of a busy file or a full disk, which leave the stored rows good.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
@@ -50,27 +50,34 @@ class Embed(OriginalsFeature):
     """The most frames to take of a set, evenly spaced; by default all."""
     digest_: str = field(init=False)
     """A hash of the model's weights."""
+    pools_by_family_: bool = field(init=False)
+    """True. A model saved by 0.2.0 lacks it, and takes any first token for a class token."""
 
     def learn(self, samples: Samples) -> None:
         super().learn(samples)
-        self.digest_ = ImageModel.find(self.model).digest
+        self.digest_, self.pools_by_family_ = ImageModel.find(self.model).digest, True
 
     def chosen_frames(self, originals: Sequence[Original]) -> Sequence[Original]:
         count = min(self.frames or len(originals), len(originals))
         return [originals[i * len(originals) // count] for i in range(count)]
 
     def describe(self, originals: Sequence[Original]) -> Array:
-        model = ImageModel.find(self.model)
+        takes_first_token = not hasattr(self, "pools_by_family_")
+        model = replace(ImageModel.find(self.model), takes_first_token=takes_first_token)
         if model.digest != self.digest_:
             raise InputError(f"the weights of {self.model} have changed since the fit; fit again")
         keys = [f"{source.digest}:{frame}" for source, frame in originals]
-        store = _Store(f"{model.digest}-{self.size}-{_RECIPE}")
+        store = _Store(f"{model.digest}-{self.size}-{takes_first_token}-{_RECIPE}")
         rows = store.read(keys)
         new = {key: one for key, one in zip(keys, originals, strict=True) if key not in rows}
-        new_keys = list(new)
+        new_keys, is_checked = list(new), False
         waiting = iter(progress(self._squares(list(new.values())), len(new), "embedding"))
         while batch := dict(islice(waiting, _BATCH)):
-            embedded = model.embed(list(batch.values()), self.size)
+            pictures = list(batch.values())
+            if not is_checked:
+                model.require_repeatable(pictures[0], self.size)
+                is_checked = True
+            embedded = model.embed(pictures, self.size)
             made = {new_keys[i]: row for i, row in zip(batch, embedded, strict=True)}
             store.write(made)
             rows |= made
@@ -82,7 +89,7 @@ class Embed(OriginalsFeature):
         for position, picture in read_originals(originals, self.size or _LARGEST_SIDE):
             square = Image.fromarray(middle(picture[None], 1)[0])
             side = self.size or min(square.width, _LARGEST_SIDE)
-            yield position, np.asarray(square.resize((side, side), Image.Resampling.BICUBIC))
+            yield position, np.array(square.resize((side, side), Image.Resampling.BICUBIC))
 
 
 class _Store:

@@ -10,13 +10,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
 from lglrr_cli.support.environment import is_offline
 
 NEEDS_VISION = "embed needs the extra vision: in lglrr's clone, run pip install '.[vision]'"
 # Nothing else is fetched or read: other weights are pickles, which can run code.
-_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors*"]
+_CONFIG, _WEIGHTS = "config.json", "model*.safetensors*"
+_PROCESSORS = ["preprocessor_config.json", "processor_config.json"]
+_FILES = [_CONFIG, _WEIGHTS, *_PROCESSORS]
 
 
 def has_vision() -> bool:
@@ -31,8 +35,11 @@ def digest_at_hand(name: str) -> str | None:
 
 @dataclass(frozen=True)
 class ImageModel:
+    """`takes_first_token` treats that as the class token, even in a model that has none."""
+
     name: str
     folder: Path
+    takes_first_token: bool = False
 
     @classmethod
     def find(cls, name: str) -> Self:
@@ -42,32 +49,46 @@ class ImageModel:
         folder = _at_hand(name) or _download(name)
         if lacking := _lacking(folder):
             raise InputError(
-                f"{name} has no {lacking}; name an image model that has its weights as safetensors"
+                f"{name} has no {lacking}; name a folder into which an image model and its "
+                "processor were saved by save_pretrained, with the weights as safetensors"
             )
         return cls(name, folder)
 
     @cached_property
     def digest(self) -> str:
         """A hash of its weights and settings."""
-        files = sorted(file for pattern in _FILES for file in _files(self.folder, pattern))
+        processor = _processor_files(self.folder)[:1]
+        files = sorted({self.folder / _CONFIG, *processor, *_files(self.folder, _WEIGHTS)})
         return _digest(tuple((file, file.stat().st_ctime_ns) for file in files))
 
     def embed(self, pictures: Sequence[Array], size: int | None) -> Array:
         """A row for each square RGB picture, seen at the model's own size or else at `size`."""
+        return self._rows(pictures, size)
+
+    def require_repeatable(self, picture: Array, size: int | None) -> None:
+        first, again = (self._rows([picture], size) for _ in range(2))
+        # A GPU may add in another order.
+        if np.linalg.norm(first - again) > 1e-4 * np.linalg.norm(first):
+            raise InputError(
+                f"{self.name} gives another output each time for the same picture; "
+                "name another model"
+            )
+
+    def _rows(self, pictures: Sequence[Array], size: int | None) -> Array:
         processor, network = self._loaded
         import torch  # Only now, as `_loaded` reports an install that is broken.
 
-        as_they_are = {"do_resize": False, "do_center_crop": False} if size else {}
-        inputs = processor(
-            list(pictures), return_tensors="pt", input_data_format="channels_last", **as_they_are
-        )
+        inputs = {"pixel_values": _prepared(processor, pictures, is_sized=bool(size))}
+        if network.config.model_type == "vit_mae":  # It shuffles the patches by this noise.
+            count = network.embeddings.patch_embeddings.num_patches
+            inputs["noise"] = torch.arange(count).expand(len(pictures), -1)
         try:
             with torch.inference_mode():
-                output = network(pixel_values=inputs["pixel_values"].to(network.device))
-        except (RuntimeError, TypeError, ValueError) as error:
+                output = network(**{k: value.to(network.device) for k, value in inputs.items()})
+        except (AssertionError, RuntimeError, TypeError, ValueError) as error:
             cure = "leave size out" if size else "name another model"
             raise InputError(f"{self.name} cannot embed these pictures ({error}); {cure}") from None
-        rows = _summary(output)
+        rows = _summary(output, self.takes_first_token or _has_class_token(network))
         if not rows.isfinite().all():
             raise InputError(f"{self.name} gives NaN or infinity; {self._cure}")
         # A copy, as a class token is a view that would keep all the other tokens alive.
@@ -83,7 +104,7 @@ class ImageModel:
     def _loaded(self) -> tuple[Any, Any]:
         try:
             import torch
-            from transformers import AutoImageProcessor, AutoModel, logging
+            from transformers import AutoConfig, AutoImageProcessor, AutoModel, logging
         except (ImportError, OSError, RuntimeError) as error:
             raise InputError(f"the install is broken ({_reason(error)}); {NEEDS_VISION}") from None
 
@@ -92,28 +113,65 @@ class ImageModel:
         safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         try:
             processor = AutoImageProcessor.from_pretrained(self.folder, **safely)
+            config = AutoConfig.from_pretrained(self.folder, **safely)
+            # BEiT and data2vec are trained on the mean of their patches, which their pooler takes.
+            pools_mean = getattr(config, "use_mean_pooling", False) and not self.takes_first_token
+            options = safely | ({"add_pooling_layer": True} if pools_mean else {})
+            if config.model_type == "vit_mae":  # Else it hides most patches, even in eval mode.
+                config.mask_ratio = 0.0
             network, report = AutoModel.from_pretrained(
-                self.folder, use_safetensors=True, output_loading_info=True, **safely
+                self.folder,
+                config=config,
+                use_safetensors=True,
+                output_loading_info=True,
+                **options,
             )
         except Exception as error:  # Each architecture fails in its own way.
+            message = str(error).replace(str(self.folder), "").lower()
+            for library in "timm", "torchvision":
+                if library in message and not find_spec(library):
+                    cure = f"run pip install {library}"
+                    raise InputError(f"{self.name} needs {library}; {cure}") from None
             reason = _reason(error).replace(str(self.folder), self.name)
             raise InputError(f"cannot load {self.name}: {reason}; {self._cure}") from None
         # Weights that the file lacks are random. A classifier's file lacks just the pooler.
         if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
             raise InputError(f"{self.name} lacks weights, such as {min(missing)}; {self._cure}")
-        if report["missing_keys"]:
+        if report["missing_keys"] and not pools_mean:  # That pooler only normalizes.
             network.pooler = None
         network = getattr(network, "vision_model", network)  # CLIP and its kin also read text.
         device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         return processor, network.to(device, torch.float32).eval()
 
 
-def _summary(output: Any) -> Any:
-    """The model's own summary of each picture, or else its class token or mean feature map."""
+def _prepared(processor: Any, pictures: Sequence[Array], is_sized: bool) -> Any:
+    """The pictures on the model's scale, and at its own size unless they have the user's."""
+    import torch
+    from PIL import Image
+
+    if hasattr(processor, "val_transforms"):  # timm's takes no options. Its last two steps scale.
+        steps = processor.val_transforms
+        prepare = type(steps)(steps.transforms[-2:]) if is_sized else steps
+        return torch.stack([prepare(Image.fromarray(picture)) for picture in pictures])
+    as_they_are = {"do_resize": False, "do_center_crop": False} if is_sized else {}
+    return processor(
+        list(pictures), return_tensors="pt", input_data_format="channels_last", **as_they_are
+    )["pixel_values"]
+
+
+def _has_class_token(network: Any) -> bool:
+    names = (name for name, _ in network.named_parameters())
+    return any(name.endswith(("cls_token", "class_embedding")) for name in names)
+
+
+def _summary(output: Any, has_class_token: bool) -> Any:
+    """The model's own summary of each picture, or else its class token or its mean patch."""
     if (pooled := output.get("pooler_output")) is not None:
         return pooled.flatten(1)
     states = output["last_hidden_state"]
-    return states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))
+    if states.ndim == 4:
+        return states.mean(dim=(2, 3))
+    return states[:, 0] if has_class_token else states.mean(dim=1)
 
 
 def _at_hand(name: str) -> Path | None:
@@ -161,8 +219,16 @@ def _files(folder: Path, pattern: str) -> list[Path]:
     return [file for file in folder.glob(pattern) if file.is_file()]
 
 
+def _processor_files(folder: Path) -> list[Path]:
+    """Those that say how pictures are prepared. timm says it in the model's own config."""
+    files = [file for name in _PROCESSORS for file in _files(folder, name)]
+    configs = _files(folder, _CONFIG)
+    return files + [file for file in configs if b'"pretrained_cfg"' in file.read_bytes()]
+
+
 def _lacking(folder: Path) -> str | None:
-    return next((pattern for pattern in _FILES if not _files(folder, pattern)), None)
+    lacking = next((one for one in (_CONFIG, _WEIGHTS) if not _files(folder, one)), None)
+    return lacking or (None if _processor_files(folder) else _PROCESSORS[0])
 
 
 @cache

@@ -5,6 +5,7 @@ import re
 import shutil
 import tracemalloc
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,103 @@ def test_a_model_that_also_reads_text_gives_its_view_of_pictures(save_model, tra
     network = save_model(make=lambda: transformers.CLIPModel(config))
     expected = network.vision_model(as_input(PICTURES)).pooler_output.detach()
     assert np.allclose(Embed("tiny").transform(PICTURES), expected, atol=1e-4)
+
+
+def test_a_masked_autoencoder_sees_the_whole_picture(save_model, transformers):
+    config = transformers.ViTMAEConfig(**TINY, decoder_hidden_size=16, decoder_num_hidden_layers=1)
+    network = save_model(make=lambda: transformers.ViTMAEForPreTraining(config))
+    network.vit.embeddings.config.mask_ratio = 0.0
+    expected = network.vit(as_input(PICTURES)).last_hidden_state[:, 0].detach()
+    assert np.allclose(Embed("tiny").transform(PICTURES), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["IJepa", "Data2VecVision", "Beit", "ViTMSN", "Siglip"])
+def test_rows_are_what_the_familys_own_classifier_gets(save_model, transformers, family):
+    if family == "Siglip":
+        config = transformers.SiglipConfig(vision_config=TINY | {"vision_use_head": False})
+    else:
+        config = getattr(transformers, f"{family}Config")(**TINY)
+    classifier = getattr(transformers, f"{family}ForImageClassification")
+    network = save_model(make=lambda: classifier(config))
+    if family == "Siglip":
+        save_model(make=lambda: network.vision_model)
+    given = []
+    network.classifier.register_forward_pre_hook(lambda _, inputs: given.append(inputs[0].detach()))
+    network(as_input(PICTURES))
+    assert np.allclose(Embed("tiny").transform(PICTURES), given[0], atol=1e-4)
+
+
+def test_a_model_saved_with_the_first_token_keeps_it_and_shares_no_rows(save_model, transformers):
+    network = save_model(make=lambda: transformers.IJepaModel(transformers.IJepaConfig(**TINY)))
+    tokens = network(as_input(PICTURES)).last_hidden_state.detach()
+    saved = Embed("tiny").fit(PICTURES)
+    del saved.pools_by_family_
+    assert np.allclose(saved.transform(PICTURES), tokens[:, 0], atol=1e-4)
+    assert np.allclose(Embed("tiny").transform(PICTURES), tokens.mean(1), atol=1e-4)
+
+
+def test_a_model_whose_output_does_not_repeat_is_refused(save_model, monkeypatch):
+    import torch
+
+    save_model()
+    monkeypatch.setenv("LGLRR_CACHE", "cache")
+    monkeypatch.setattr(torch.nn.Dropout, "forward", lambda _, x: torch.nn.functional.dropout(x))
+    for _ in range(2):  # Nor is a row cached for the second try.
+        with pytest.raises(InputError, match="another output each time"):
+            Embed("tiny").transform(PICTURES[:1])
+
+
+def test_a_processor_for_pictures_and_text_is_read_and_hashed(save_model, transformers):
+    network = save_model(
+        make=lambda: transformers.CLIPVisionModel(transformers.CLIPVisionConfig(**TINY))
+    )
+    Path("tiny/preprocessor_config.json").unlink()
+    with pytest.raises(InputError, match=r"no preprocessor_config\.json; .* processor"):
+        Embed("tiny").transform(PICTURES)
+    for spread in 0.5, 0.25:
+        scale = {"image_mean": [0.5] * 3, "image_std": [spread] * 3}
+        pictures = transformers.CLIPImageProcessor(size=28, crop_size=28, **scale)
+        transformers.CLIPProcessor(pictures, transformers.CLIPTokenizer()).save_pretrained("tiny")
+        expected = network(as_input(PICTURES) * 0.5 / spread).pooler_output.detach()
+        assert np.allclose(Embed("tiny").transform(PICTURES), expected, atol=1e-4)
+
+
+def test_dinov3_runs_with_torchvision_and_else_asks_for_it(save_model, transformers):
+    config = transformers.DINOv3ViTConfig(**TINY)
+    network = save_model(make=lambda: transformers.DINOv3ViTModel(config))
+    processor = {"image_processor_type": "DINOv3ViTImageProcessorFast", "size": 28}
+    processor |= {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    Path("tiny/preprocessor_config.json").write_text(json.dumps(processor))
+    if find_spec("torchvision"):
+        expected = network(as_input(PICTURES)).pooler_output.detach()
+        assert np.allclose(Embed("tiny").transform(PICTURES), expected, atol=1e-4)
+    else:
+        with pytest.raises(InputError, match="run pip install torchvision"):
+            Embed("tiny").transform(PICTURES)
+
+
+@pytest.mark.skipif(bool(find_spec("timm")), reason="timm is installed")
+def test_a_model_of_timm_asks_for_timm(save_model):
+    save_model()
+    Path("tiny/preprocessor_config.json").unlink()
+    config = {"architecture": "resnet18", "pretrained_cfg": {"input_size": [3, 224, 224]}}
+    Path("tiny/config.json").write_text(json.dumps(config))
+    with pytest.raises(InputError, match="run pip install timm"):
+        Embed("tiny").transform(PICTURES)
+
+
+def test_the_real_model_of_timm_gives_the_rows_that_timm_gives(transformers, monkeypatch):
+    timm = pytest.importorskip("timm", reason="needs timm")
+    import torch
+
+    monkeypatch.delenv("LGLRR_OFFLINE")
+    name, pictures = "timm/resnet18.a1_in1k", PICTURES[:3].repeat(2, 1).repeat(2, 2)
+    network = timm.create_model(f"hf-hub:{name}", pretrained=True, num_classes=0).eval()
+    own = timm.data.resolve_model_data_config(network)
+    for size, settings in (None, own), (56, own | {"input_size": (3, 56, 56), "crop_pct": 1}):
+        prepare = timm.data.create_transform(**settings)
+        expected = network(torch.stack([prepare(Image.fromarray(one)) for one in pictures]))
+        assert np.allclose(Embed(name, size).transform(pictures), expected.detach(), atol=1e-4)
 
 
 def test_sets_stay_sets_of_evenly_spaced_frames(save_model):
