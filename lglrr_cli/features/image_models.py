@@ -116,20 +116,18 @@ class ImageModel:
             config = AutoConfig.from_pretrained(self.folder, **safely)
             # BEiT and data2vec are trained on the mean of their patches, which their pooler takes.
             pools_mean = getattr(config, "use_mean_pooling", False) and not self.takes_first_token
-            options = safely | ({"add_pooling_layer": True} if pools_mean else {})
+            options: dict[str, Any] = {**safely, "config": config, "use_safetensors": True}
+            if pools_mean:
+                options["add_pooling_layer"] = True
             if config.model_type == "vit_mae":  # Else it hides most patches, even in eval mode.
                 config.mask_ratio = 0.0
             network, report = AutoModel.from_pretrained(
-                self.folder,
-                config=config,
-                use_safetensors=True,
-                output_loading_info=True,
-                **options,
+                self.folder, output_loading_info=True, **options
             )
         except Exception as error:  # Each architecture fails in its own way.
-            message = str(error).replace(str(self.folder), "").lower()
+            words = re.findall(r"\w+", str(error).replace(str(self.folder), "").lower())
             for library in "timm", "torchvision":
-                if library in message and not find_spec(library):
+                if library in words and not find_spec(library):
                     cure = f"run pip install {library}"
                     raise InputError(f"{self.name} needs {library}; {cure}") from None
             reason = _reason(error).replace(str(self.folder), self.name)

@@ -123,8 +123,7 @@ def _decode(container: Any, source: Path) -> Iterator[Any]:
         raise UnreadableError(source, "it has no picture")
     stream = container.streams.best("video")
     packets, seconds, ends_damaged = 0, 0.0, False
-    marked: list[int] = []
-    clock, has_joins = None, False
+    clock, mark, was_marked = None, np.inf, False
     for packet in container.demux():
         if packet.size and (start := packet.dts if packet.pts is None else packet.pts) is not None:
             seconds = max(seconds, float((start + (packet.duration or 0)) * packet.time_base))
@@ -132,15 +131,15 @@ def _decode(container: Any, source: Path) -> Iterator[Any]:
             if packet.dts is not None:
                 before, clock = clock, float(packet.dts * packet.time_base)
                 if before is not None and _starts_clip(container, clock - before):
-                    marked, has_joins = [], True  # The numbering starts anew, but nothing is lost.
+                    mark = np.inf  # The numbering starts anew, but nothing is lost.
             if packet.is_corrupt:
-                marked.append(packets)
-            if marked and (packets >= marked[0] + _MARK_LEAD or not packet.size):
-                raise UnreadableError(source, f"damaged or cut short at frame {marked[0]}")
+                mark, was_marked = min(mark, packets), True
+            if packets >= mark + (_MARK_LEAD if packet.size else 0):
+                raise UnreadableError(source, f"damaged or cut short at frame {mark}")
             if packet.size:
                 packets, ends_damaged = packets + 1, False
             for frame in packet.decode():
-                if frame.is_corrupt and (has_joins or marked):
+                if frame.is_corrupt and was_marked:
                     raise UnreadableError(source, f"damaged or cut short at frame {packets}")
                 ends_damaged |= frame.is_corrupt
                 yield frame
