@@ -11,9 +11,8 @@ from lglrr_cli.cli import options
 from lglrr_cli.cli.assign import assign
 from lglrr_cli.cli.cluster import cluster
 from lglrr_cli.cli.listing import listing
-from lglrr_cli.cli.report import report
 from lglrr_cli.cli.reproduce import reproduce
-from lglrr_cli.cli.run import run, sweep
+from lglrr_cli.cli.run import report, run, sweep
 from lglrr_cli.errors import ClusterLostError, InputError
 
 _RESUME = "Run the same command again to go on."

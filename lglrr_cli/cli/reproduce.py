@@ -80,8 +80,7 @@ def _check(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
 
 def _run(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
     """Whether the tables hold no failed cell, and the experiments without data."""
-    from lglrr_cli.reproduce.leaderboard import overview
-    from lglrr_cli.reproduce.pages import readable_table
+    from lglrr_cli.reproduce.pages import leaderboard_overview, readable_table
 
     lacking, failed = {}, []
     for name in names:
@@ -90,8 +89,9 @@ def _run(papers: "Reproduction", names: list[str]) -> tuple[bool, list[str]]:
         except MissingDataError as error:
             lacking[name] = error
             continue
-        click.secho(f"\n{name}: {papers.expected[name].title}", bold=True)
-        readable = overview(table) if papers.expected[name].leaderboard else readable_table(table)
+        expected = papers.expected[name]
+        click.secho(f"\n{name}: {expected.title}", bold=True)
+        readable = leaderboard_overview(table) if expected.leaderboard else readable_table(table)
         print_table(list(readable), readable.to_numpy().tolist())
         failed += [name] if table["failed"].any() else []
 

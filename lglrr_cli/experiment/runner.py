@@ -9,8 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from lglrr_cli.errors import ClusterLostError, InputError
-from lglrr_cli.experiment.execution.scheduling import execute
-from lglrr_cli.experiment.execution.workers import LocalWorkers, Workers
+from lglrr_cli.experiment.execution.scheduling import LocalWorkers, Workers, execute
 from lglrr_cli.experiment.judging import judge
 from lglrr_cli.experiment.plan import Cell, Plan
 from lglrr_cli.experiment.results.cells import CellStore

@@ -11,8 +11,12 @@ from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage, solution_attributes, solver_stage
 from lglrr_cli.methods.base.vectors import LEAST, MOST, ROW_SPACE, VectorClusterer
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
-from lglrr_cli.solvers.bdr import relaxed_coefficients, solve_bdr, solve_sparse_affinity_bdr
+from lglrr_cli.solvers.bdr import (
+    relaxed_coefficients,
+    solve_affinity_bdr,
+    solve_bdr,
+    solve_sparse_affinity_bdr,
+)
 from lglrr_cli.solvers.row_space import RowSpace, row_space
 from lglrr_cli.solvers.solution import Solution
 

@@ -11,7 +11,7 @@ from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.sets import SetClusterer, basis_stages
 from lglrr_cli.methods.base.stages import Stage, solver_stage
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.solvers.kernel_lrr import kernel_lrr
+from lglrr_cli.solvers.lrr import kernel_lrr
 from lglrr_cli.solvers.solution import Solution
 from lglrr_cli.support.tiles import Map
 

@@ -12,8 +12,8 @@ from lglrr_cli.methods.base.neighbours import NeighbourClusterer
 from lglrr_cli.methods.base.stages import Stage, kept_as, solver_stage
 from lglrr_cli.neighbours.tangents import tangent_grams
 from lglrr_cli.parameters import allowed, documented
-from lglrr_cli.solvers.affine_rows import AffineRows, tangent_rows
 from lglrr_cli.solvers.ladm import ladm
+from lglrr_cli.solvers.local_admm import AffineRows, tangent_rows
 from lglrr_cli.solvers.local_low_rank import local_low_rank
 from lglrr_cli.solvers.local_sparse import local_sparse
 

@@ -14,9 +14,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.geometry.bounds import bounds_from_overlaps
-from lglrr_cli.geometry.neighbours import nearest_neighbours, neighbours_of
+from lglrr_cli.geometry.neighbours import Stored, nearest_neighbours, neighbours_of, rank
 from lglrr_cli.geometry.overlaps import overlaps_with, projection_products
-from lglrr_cli.geometry.ranking import Stored, rank
 from lglrr_cli.linalg import smallest
 from lglrr_cli.neighbours.search import Neighbours, NeighbourSearch, Search, is_exact
 from lglrr_cli.support.tiles import Map, slices

@@ -17,8 +17,8 @@ import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
 from lglrr_cli.geometry.log_factors import log_factors
+from lglrr_cli.geometry.neighbours import Stored
 from lglrr_cli.geometry.overlaps import overlaps
-from lglrr_cli.geometry.ranking import Stored
 from lglrr_cli.neighbours.graphs import compact_groups, neighbour_graph
 from lglrr_cli.support.tiles import Map, slices
 

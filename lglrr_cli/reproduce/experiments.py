@@ -18,10 +18,9 @@ from lglrr_cli.experiment.results.outputs import OutputFolder
 from lglrr_cli.experiment.results.tables import write_csv
 from lglrr_cli.experiment.runner import RunOptions, run_plan
 from lglrr_cli.report.run_report import ensure_report
-from lglrr_cli.reproduce import leaderboard, tables
-from lglrr_cli.reproduce.expectations import expectations
+from lglrr_cli.reproduce import tables
 from lglrr_cli.reproduce.pages import experiment_page, verdict_page
-from lglrr_cli.reproduce.verdicts import Verdict, claim_verdicts, figure_verdicts
+from lglrr_cli.reproduce.verdicts import Verdict, claim_verdicts, expectations, figure_verdicts
 from lglrr_cli.support.atomic import write_text
 
 
@@ -52,16 +51,12 @@ class Reproduction:
             files = ["README.md", f"{name}.md", *all_tables, *pictures.values()]
             OutputFolder(self.out).refuse_foreign(files)
         results = self._results(_with_defaults(self.configs[name]), self.out / name)
-        if expected.leaderboard:
-            table = leaderboard.leaderboard_table(results)
-            page = leaderboard.leaderboard_page(name, expected, table)
-        else:
-            table = tables.paper_table(results)
-            page = experiment_page(name, expected, table)
+        tabulate = tables.leaderboard_table if expected.leaderboard else tables.paper_table
+        table = tabulate(results)
         ensure_report(self.out / name)
         with self._writing() as folder:
             write_csv(table, folder / f"{name}.csv")
-            write_text(folder / f"{name}.md", page)
+            write_text(folder / f"{name}.md", experiment_page(name, expected, table))
             for figure, file in pictures.items():
                 shutil.copyfile(self.out / name / "figures" / f"{figure}.png", folder / file)
         return table
@@ -83,7 +78,7 @@ class Reproduction:
             raise MissingDataError("No table is recorded for it.")
         reference, expected = tables.read_paper_table(path), self.expected[name]
         if expected.leaderboard:
-            reference = leaderboard.by_setting(reference)
+            reference = tables.by_setting(reference)
         measured = pd.concat(
             tables.paper_table(self._results(config, self.out / "check" / name)).assign(data=data)
             for data, config in _at_recorded_settings(self.configs[name], reference)

@@ -12,6 +12,13 @@ from lglrr_cli.experiment.results import Results
 # Added to the label of a tuned entry's copy, which has the method's default parameters.
 DEFAULT_SUFFIX = " (default)"
 _TEXT_COLUMNS = ("data", "group", "method", "setting")
+# The values of a leaderboard's column `group`, and what each means.
+LEADERBOARD_GROUPS = {
+    "defaults": "At their defaults, most of which were chosen with the labels of these data sets",
+    "no-labels": "Tuned without labels, by the criterion",
+    "other-datasets": "Tuned on the labels of the other data sets",
+    "labels": "Tuned on labels, which overstates what a user gets",
+}
 
 
 def describe(settings: Mapping[str, Any], keys: Iterable[str]) -> str:
@@ -43,7 +50,7 @@ def paper_table(results: Results) -> pd.DataFrame:
         parts.append(cells.sort_values("group", kind="stable"))
     groups = pd.concat(parts).groupby(list(_TEXT_COLUMNS), sort=False)
     table = pd.DataFrame(
-        dict(zip(_TEXT_COLUMNS, keys, strict=True)) | statistics(rows) for keys, rows in groups
+        dict(zip(_TEXT_COLUMNS, keys, strict=True)) | _statistics(rows) for keys, rows in groups
     )
     scores = table.set_index(["data", "group", "method"])["accuracy"]
     table = table[~table["method"].str.endswith(DEFAULT_SUFFIX)]
@@ -51,7 +58,28 @@ def paper_table(results: Results) -> pd.DataFrame:
     return table.assign(default_accuracy=scores.reindex(list(untuned)).to_numpy()).round(2)
 
 
-def statistics(rows: pd.DataFrame) -> dict[str, float]:
+def leaderboard_table(results: Results) -> pd.DataFrame:
+    """A table whose groups are the ways to choose a setting."""
+    rows = []
+    for group in LEADERBOARD_GROUPS:
+        cells = results.comparison("labels" if group == "defaults" else group).cells
+        for (dataset, label), own in cells.groupby(["dataset", "method"], sort=False):
+            swept = results.swept(label)
+            belongs = not swept if group == "defaults" else not label.endswith(DEFAULT_SUFFIX)
+            if belongs:
+                method, setting = label.removesuffix(DEFAULT_SUFFIX), describe(own.iloc[0], swept)
+                keys = {"data": dataset, "group": group, "method": method, "setting": setting}
+                rows.append(keys | _statistics(own.fillna({"accuracy": 0.0})))
+    return pd.DataFrame(rows).round(2)
+
+
+def by_setting(table: pd.DataFrame) -> pd.DataFrame:
+    """A leaderboard with a row for each data set and setting, which joins the method's label."""
+    methods = (table["method"] + " " + table["setting"]).str.strip()
+    return table.assign(method=methods, setting="", group="").drop_duplicates(["data", "method"])
+
+
+def _statistics(rows: pd.DataFrame) -> dict[str, float]:
     percent = 100 * rows["accuracy"].astype(float)
     counts = rows.reindex(columns=["n_iter_", "blocks_"]).astype(float).mean()
     return {

@@ -1,6 +1,5 @@
 """What the sparse solvers share: the samples as a dictionary, and rows of few coefficients."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -91,9 +90,3 @@ def sparse_rows(columns: Ints, values: Floats, n_columns: int) -> Matrix:
     stored = values != 0
     starts = np.r_[0, stored.sum(axis=1).cumsum()]
     return sparse.csr_array((values[stored], columns[stored], starts), (len(values), n_columns))
-
-
-def stack_histories(histories: Sequence[Sequence[float]]) -> Floats:
-    """The tiles' histories as rows; a tile that finished early holds its last value."""
-    length = max(map(len, histories))
-    return np.array([np.pad(own, (0, length - len(own)), mode="edge") for own in histories])

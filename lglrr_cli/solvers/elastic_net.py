@@ -13,8 +13,8 @@ from scipy import linalg, sparse
 from scipy.optimize import nnls
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
-from lglrr_cli.solvers.atoms import Atoms, gram_bytes, gram_if_useful, stack_histories
-from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.solvers.atoms import Atoms, gram_bytes, gram_if_useful
+from lglrr_cli.solvers.solution import Solution, stack_histories
 from lglrr_cli.support.tiles import Map, slices
 
 _NEW_ATOMS = 32

@@ -6,15 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.neighbours.graphs import (
-    compact_groups,
-    components,
-    neighbour_graph,
-)
-from lglrr_cli.solvers.affine_rows import AffineRows
+from lglrr_cli.neighbours.graphs import compact_groups, components, neighbour_graph
 from lglrr_cli.solvers.local_admm import (
     BALANCING_ITERATIONS,
     OVER_RELAXATION,
+    AffineRows,
     Bracketed,
     assemble,
     balancing_factor,

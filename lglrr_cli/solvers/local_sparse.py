@@ -9,10 +9,10 @@ from functools import partial
 import numpy as np
 
 from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.solvers.affine_rows import AffineRows
 from lglrr_cli.solvers.local_admm import (
     BALANCING_ITERATIONS,
     OVER_RELAXATION,
+    AffineRows,
     Bracketed,
     assemble,
     balancing_factor,

@@ -1,8 +1,9 @@
-"""Low-rank representation (Liu et al., 2013), solved where its constraint is diagonal."""
+"""Low-rank representation (Liu et al., 2013), of vectors and of points known by a kernel."""
 
 import numpy as np
 from scipy.linalg import eigvalsh
 
+from lglrr_cli.arrays import Floats
 from lglrr_cli.solvers.proximal import row_threshold, singular_value_threshold
 from lglrr_cli.solvers.row_space import RowSpace
 from lglrr_cli.solvers.solution import Solution
@@ -36,3 +37,13 @@ def solve_lrr(space: RowSpace, lam: float, tol: float, max_iter: int) -> Solutio
             break
     history = {"gap": gaps, "objective": objectives}
     return Solution(low_rank @ basis.T, "admm", gaps[-1] < tol, history, gaps[-1])
+
+
+def kernel_lrr(eigenvalues: Floats, eigenvectors: Floats, lam: float) -> Solution:
+    """Minimise `1/2 sum_i ||x_i - sum_j Z_ij x_j||^2 + lam ||Z||_*`.
+
+    With the kernel `V diag(s) V^T`, the minimiser is `V diag(max(1 - lam / s, 0)) V^T`.
+    """
+    kept = eigenvalues > lam
+    factor = eigenvectors[:, kept] * np.sqrt(1 - lam / eigenvalues[kept])
+    return Solution(factor @ factor.T, "closed form")

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
-from lglrr_cli.solvers.atoms import Atoms, gram_if_useful, sparse_rows, stack_histories
-from lglrr_cli.solvers.solution import Solution
+from lglrr_cli.solvers.atoms import Atoms, gram_if_useful, sparse_rows
+from lglrr_cli.solvers.solution import Solution, stack_histories
 from lglrr_cli.support.tiles import Map, slices
 
 # An atom whose cosine with the residual is below this adds only rounding error.

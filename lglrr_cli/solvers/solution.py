@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lglrr_cli.arrays import Matrix
+import numpy as np
+
+from lglrr_cli.arrays import Floats, Matrix
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,9 @@ class Solution:
     @property
     def n_iter(self) -> int:
         return max(map(len, self.history.values()), default=0)
+
+
+def stack_histories(histories: Sequence[Sequence[float]]) -> Floats:
+    """The tiles' histories as rows; a tile that finished early holds its last value."""
+    length = max(map(len, histories))
+    return np.array([np.pad(own, (0, length - len(own)), mode="edge") for own in histories])

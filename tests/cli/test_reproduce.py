@@ -11,9 +11,9 @@ from lglrr_cli.experiment.config.bundled import REFERENCE_TABLES, bundled_config
 from lglrr_cli.experiment.config.document import load_config
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.tables import cell_table
-from lglrr_cli.reproduce.expectations import expectations
 from lglrr_cli.reproduce.pages import verdict_page
 from lglrr_cli.reproduce.tables import paper_table, read_paper_table
+from lglrr_cli.reproduce.verdicts import expectations
 
 TOY = """\
 dataset: {name: subspaces, classes: 3, per_class: 20}
@@ -119,7 +119,7 @@ def test_other_peoples_files_are_left_alone(lglrr, recorded, command):
 def test_a_broken_solver_fails_the_check():
     for folder in ("lglrr_cli", "configs", "results/paper"):
         shutil.copytree(REFERENCE_TABLES.parents[1] / folder, folder)
-    solver = Path("lglrr_cli/solvers/kernel_lrr.py")
+    solver = Path("lglrr_cli/solvers/lrr.py")
     solver.write_text(solver.read_text().replace("factor @ factor.T", "factor @ factor[::-1].T"))
     Path("configs/paper/toy.yaml").write_text(
         "dataset: {name: mnist, classes: 3, per_class: 100, set_size: 10}\n"

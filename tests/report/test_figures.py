@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from lglrr_cli.experiment.results.previews import affinity_preview
 from lglrr_cli.report.figures import plots
 from lglrr_cli.report.figures.canvas import STYLE, mark
-from lglrr_cli.report.figures.matrices import confusion
+from lglrr_cli.report.figures.examples import confusion
 from lglrr_cli.report.tables.view import views
 
 

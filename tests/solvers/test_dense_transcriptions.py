@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_limits
 
 from lglrr_cli.solvers import bdr, block_penalty
-from lglrr_cli.solvers.affinity_bdr import solve_affinity_bdr
+from lglrr_cli.solvers.bdr import solve_affinity_bdr
 from lglrr_cli.solvers.block_penalty import BlockPenalty
 from lglrr_cli.solvers.lrr import solve_lrr
 from lglrr_cli.solvers.row_space import row_space

@@ -9,11 +9,11 @@ from lglrr_cli.geometry.grassmann import log
 from lglrr_cli.geometry.neighbours import nearest_neighbours
 from lglrr_cli.neighbours.tangents import tangent_grams
 from lglrr_cli.solvers import local_low_rank as low_rank
-from lglrr_cli.solvers.affine_rows import diagonalise
-from lglrr_cli.solvers.kernel_lrr import kernel_lrr
 from lglrr_cli.solvers.ladm import ladm
+from lglrr_cli.solvers.local_admm import diagonalise
 from lglrr_cli.solvers.local_low_rank import local_low_rank
 from lglrr_cli.solvers.local_sparse import local_sparse
+from lglrr_cli.solvers.lrr import kernel_lrr
 
 # d, p, C, and how many sets occur twice
 CASES = {

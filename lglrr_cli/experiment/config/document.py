@@ -9,12 +9,7 @@ from typing import Any
 from lglrr_cli.datasets import DATASETS
 from lglrr_cli.errors import InputError, errors_from, find_name, unknown
 from lglrr_cli.experiment.config.bundled import find_config
-from lglrr_cli.experiment.config.entries import (
-    GRID,
-    ConfigEntry,
-    DataEntry,
-    MethodEntry,
-)
+from lglrr_cli.experiment.config.entries import GRID, ConfigEntry, DataEntry, MethodEntry
 from lglrr_cli.experiment.config.experiment import Config, Options, default_method
 from lglrr_cli.experiment.config.yaml_text import read_yaml
 from lglrr_cli.parameters import build, parameters

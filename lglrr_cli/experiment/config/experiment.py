@@ -16,11 +16,7 @@ from lglrr_cli.experiment.config.entries import (
     MethodEntry,
     require_equal_lengths,
 )
-from lglrr_cli.experiment.config.yaml_text import (
-    MOST_CELLS,
-    parse_assignment,
-    parse_values,
-)
+from lglrr_cli.experiment.config.yaml_text import MOST_CELLS, parse_assignment, parse_values
 from lglrr_cli.features import Features
 from lglrr_cli.parameters import allowed, build, parameters, settings_of
 from lglrr_cli.samples import PAIRWISE

@@ -70,7 +70,7 @@ def _require_current_code(job: Job) -> None:
 def _compute(job: Job, cache: StageCache, truth: Array | None) -> Outcome:
     if job.scheduler is None:
         return fit_and_score(job, cache, truth)[0]
-    from lglrr_cli.experiment.execution.dask_tiles import dask_map
+    from lglrr_cli.experiment.execution.dask_workers import dask_map
 
     with dask_map(job.scheduler) as map:
         return fit_and_score(job, cache, truth, map)[0]

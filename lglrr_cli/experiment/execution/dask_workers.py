@@ -1,12 +1,13 @@
-"""Cells on a Dask cluster. Data and results travel over its connections, not through files."""
+"""Cells and their tiles on a Dask cluster. Data travels over its connections, not through files."""
 
 import multiprocessing
 import threading
 import time
 import warnings
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -20,9 +21,10 @@ from lglrr_cli.errors import ClusterLostError, InputError
 from lglrr_cli.experiment.execution import processes
 from lglrr_cli.experiment.execution.fitting import Job, cause_of
 from lglrr_cli.experiment.execution.processes import SharedData
-from lglrr_cli.experiment.execution.workers import slot_count
+from lglrr_cli.experiment.execution.scheduling import slot_count
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.support.memory import machine_memory
+from lglrr_cli.support.tiles import Map, limit_threads
 
 SECONDS_TO_CONNECT = 10
 # Retrying sooner would send the cell to the dead worker again.
@@ -30,6 +32,7 @@ _SECONDS_TO_NOTICE_A_DEATH = 1
 _ATTEMPTS = 8
 # Dask has no one type for a lost connection, and a closed client's scheduler is None.
 _CONNECTION_ERRORS = (OSError, RuntimeError, AttributeError, CancelledError, ClosedClientError)
+_TILES_AHEAD_PER_THREAD = 8
 
 
 class DaskWorkers:
@@ -128,3 +131,27 @@ def _run(slot: object, job: Job, data: SharedData) -> Outcome:
 def _tidy(slots: list[object]) -> None:
     processes.stop_children(slots)
     processes.release_idle_children()
+
+
+@contextmanager
+def dask_map(address: str) -> Iterator[Map]:
+    """A `Map` whose tiles run on the cluster."""
+    with Client(address, set_as_default=False) as client:
+        yield partial(_map, client)
+
+
+def _map(client: Any, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    [shared] = client.scatter([function], broadcast=True, hash=False)
+    window = _TILES_AHEAD_PER_THREAD * sum(client.nthreads().values())
+    running: deque[Any] = deque()
+    for item in items:
+        running.append(client.submit(partial(_run_tile, item), shared, pure=False))
+        if len(running) > window:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
+def _run_tile(item: Any, function: Callable[[Any], Any]) -> Any:
+    limit_threads(1)  # For good: other threads of this worker may be in a tile when this one ends.
+    return function(item)

@@ -11,14 +11,11 @@ from pathlib import Path
 from matplotlib import style
 
 from lglrr_cli.report.figures.canvas import STYLE, Plot
-from lglrr_cli.report.figures.convergence import convergence
-from lglrr_cli.report.figures.curves import curves
+from lglrr_cli.report.figures.curves import curves, score_against_time
+from lglrr_cli.report.figures.examples import affinities, confusions, convergence, points
 from lglrr_cli.report.figures.heat_maps import heat_maps, with_two_settings
-from lglrr_cli.report.figures.matrices import affinities, confusions
-from lglrr_cli.report.figures.points import points
 from lglrr_cli.report.figures.ranks import ranks_over_datasets, ranks_over_draws
 from lglrr_cli.report.figures.scales import MEASURES, measures_of
-from lglrr_cli.report.figures.timing import score_against_time
 from lglrr_cli.report.tables.view import DatasetView
 
 _DPI, _PAGE_DPI = 260, 150

@@ -9,8 +9,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import Normalize
 
-from lglrr_cli.report.figures.canvas import COLUMN, INK, Panels, Plot
-from lglrr_cli.report.figures.labels import Ticks, short
+from lglrr_cli.report.figures.canvas import COLUMN, INK, Panels, Plot, Ticks, short
 from lglrr_cli.report.figures.scales import Measure, SweptValues
 from lglrr_cli.report.tables.table import TUNED
 from lglrr_cli.report.tables.view import DatasetView

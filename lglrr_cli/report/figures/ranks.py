@@ -10,8 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from lglrr_cli.experiment.comparison.comparison import Comparison
 from lglrr_cli.experiment.comparison.significance import LEVEL, PairedTest
-from lglrr_cli.report.figures.canvas import COLUMN, INK, Plot, footnote, mark
-from lglrr_cli.report.figures.labels import short, text_width
+from lglrr_cli.report.figures.canvas import COLUMN, INK, Plot, footnote, mark, short, text_width
 from lglrr_cli.report.tables.table import TUNED
 from lglrr_cli.support.words import counted
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lglrr_cli.arrays import Floats
 from lglrr_cli.experiment.comparison.comparison import value_text
-from lglrr_cli.report.figures.labels import log_ticks
+from lglrr_cli.report.figures.canvas import log_ticks
 from lglrr_cli.report.tables.view import DatasetView
 
 
