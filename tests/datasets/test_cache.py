@@ -1,11 +1,12 @@
 import os
 import time
+from importlib.util import module_from_spec
 
 import numpy as np
 import pytest
 
 from lglrr_cli.datasets.files.reading import Files
-from lglrr_cli.support import cache
+from lglrr_cli.support import cache, fingerprints
 from lglrr_cli.support.cache import cached_array
 from lglrr_cli.support.environment import cache_dir
 
@@ -24,8 +25,8 @@ def read(tmp_path):
         read.calls += 1
         return np.loadtxt(file)
 
-    def read(settings=None):
-        return cached_array([file], settings, compute).tolist()
+    def read(settings=None, through=cached_array):
+        return through([file], settings, compute).tolist()
 
     read.calls, read.file = 0, file
     return read
@@ -75,10 +76,11 @@ def test_no_changed_byte_of_an_entry_gives_an_error_or_other_numbers(read):
 
 @pytest.mark.parametrize("digest", ["source_digest", "library_digest"])
 def test_other_code_reads_again(read, monkeypatch, digest):
-    monkeypatch.setattr(cache, "_code_digest", cache._code_digest.__wrapped__)
     read()
-    monkeypatch.setattr(cache, digest, lambda: "edited")
-    read()
+    monkeypatch.setattr(fingerprints, digest, lambda: "edited")
+    fresh = module_from_spec(cache.__spec__)  # As the next process would import it.
+    cache.__spec__.loader.exec_module(fresh)
+    read(through=fresh.cached_array)
     assert read.calls == 2
 
 

@@ -84,7 +84,6 @@ def test_what_does_not_suit_is_refused():
 
 @pytest.mark.parametrize("kind", ["images", "sets"])
 def test_many_pictures_are_scattered_once(monkeypatch, kind):
-    monkeypatch.setattr("lglrr_cli.features.chain._LEAST_PICTURES_KEPT", 6)
     calls, scatter = [], Scattering.apply
     monkeypatch.setattr(Scattering, "apply", lambda *given: calls.append(1) or scatter(*given))
 
@@ -93,7 +92,7 @@ def test_many_pictures_are_scattered_once(monkeypatch, kind):
         features = Features.parse({"scattering": {"size": 8, "angles": angles}})
         return list(features.fit(Samples(data, kind, row_numbers(len(data)))).samples.data)
 
-    X = pictures(6, 8, 8)
+    X = pictures(2000, 8, 8)
     first, again = rows(X), rows(X.copy())
     assert len(calls) == 1
     assert all(np.array_equal(*pair) for pair in zip(first, again, strict=True))

@@ -9,7 +9,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import NamedTuple
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
@@ -24,10 +23,8 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS
 _code_run: dict[str, Callable[[], str]] = {}
 
 
-class Fault(NamedTuple):
+class ChildError(Exception):
     """The last reply of a child that failed outside a fit."""
-
-    cause: str
 
 
 def serve(requests: Connection, replies: Connection, crashes: Connection, threads: int) -> None:
@@ -45,7 +42,7 @@ def serve(requests: Connection, replies: Connection, crashes: Connection, thread
             _serve_draw(requests, replies)
     except BaseException as error:
         with suppress(OSError):  # The parent may be gone.
-            replies.send(Fault(cause_of(error)))
+            replies.send(ChildError(cause_of(error)))
 
 
 def _serve_draw(requests: Connection, replies: Connection) -> None:

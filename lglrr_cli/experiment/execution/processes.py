@@ -21,7 +21,7 @@ from uuid import uuid4
 import psutil
 
 from lglrr_cli.errors import InputError
-from lglrr_cli.experiment.execution.child import Fault, serve
+from lglrr_cli.experiment.execution.child import ChildError, serve
 from lglrr_cli.experiment.execution.fitting import Job, cause_of
 from lglrr_cli.experiment.results.cells import Outcome
 from lglrr_cli.samples import Dataset
@@ -46,10 +46,6 @@ class SharedData:
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             cure = "have the loader give plain numbers or text"
             raise InputError(f"the data cannot be sent to a worker ({error}); {cure}") from None
-
-
-class _ChildError(Exception):
-    """The child reported a `Fault`."""
 
 
 class _Child:
@@ -94,8 +90,8 @@ class _Child:
                 raise EOFError
             if time.monotonic() > deadline:
                 raise TimeoutError
-        if isinstance(reply := self._replies.recv(), Fault):
-            raise _ChildError(reply.cause)
+        if isinstance(reply := self._replies.recv(), ChildError):
+            raise reply
         return reply
 
     def death(self) -> Outcome:
@@ -136,7 +132,7 @@ def run_in_child(slot: object, job: Job, data: SharedData) -> Outcome:
         except TimeoutError:
             _discard(child)
             return Outcome.failure(f"timed out after {job.timeout:g} s")
-        except _ChildError as error:
+        except ChildError as error:
             failure = Outcome.failure(str(error))
         except (EOFError, OSError):
             failure = child.death()

@@ -74,7 +74,7 @@ def open_checked(path: Path) -> Any:
     with path.open("rb") as file:
         start = file.read(_USER_BLOCK)
     if start.startswith(_CHECKSUM_MARK) and not start.startswith(_checksum(path)):
-        raise OSError("wrong checksum")
+        raise OSError(f"{path} is damaged: its checksum is wrong")
     return h5py.File(path, locking=False)
 
 

@@ -50,8 +50,7 @@ class OutputFolder:
 
     def report_files(self) -> list[str]:
         """The files of a run's report that we wrote here."""
-        names = self.written()
-        return [name for name in names if name.partition("/")[0] in REPORT_FILES]
+        return [name for name in self.written() if name.partition("/")[0] in REPORT_FILES]
 
     def is_unchanged(self, name: str) -> bool:
         """Whether the file exists, with bytes that we wrote."""
@@ -121,14 +120,12 @@ class OutputFolder:
 
     def _entries(self) -> set[tuple[str, str]]:
         entries = set()
-        for line in self._lines():
+        record = self._record.read_text("latin-1") if self._record.is_file() else ""
+        for line in record.splitlines():
             with suppress(ValueError, TypeError):  # The heading, or a line that a crash cut short.
                 name, digest = json.loads(line)
                 entries.add((name, digest))
         return entries
-
-    def _lines(self) -> list[str]:
-        return self._record.read_text("latin-1").splitlines() if self._record.is_file() else []
 
 
 def require_writable(path: Path, option: str) -> None:

@@ -146,6 +146,11 @@ def footnote(figure: Figure, text: str) -> None:
     figure.text(0.5, 0.04 / figure.get_figheight(), text, ha="center", size=6.5, color=SOFT)
 
 
+def write_in_square(axes: Any, x: int, y: int, text: object, size: float, is_dark: bool) -> None:
+    colour = "white" if is_dark else INK
+    axes.text(x, y, text, color=colour, size=size, ha="center", va="center_baseline")
+
+
 def mark(index: int) -> dict[str, Any]:
     """A colour and a marker. Each is unique among the first 20, and the pair among 420."""
     colour = _COLOURS[index % len(_COLOURS)]

@@ -40,10 +40,8 @@ def curves(view: DatasetView, keys: Sequence[str], measure: Measure) -> Plot | N
         for place, (method, rows) in enumerate(own.items()):
             look = mark(view.comparison.methods.index(method))
             if key in rows:
-                rows = rows.iloc[axis.ranks(rows[key]).argsort()]
-                handles[method] = _curve(axes, axis, rows, key, measure, look)
-                if len(methods) <= _MOST_BANDS:
-                    _band(axes, axis, rows, key, measure, look["color"])
+                has_band = len(methods) <= _MOST_BANDS
+                handles[method] = _curve(axes, axis, rows, measure, look, has_band)
             else:
                 line = _reference(axes, measure.read(rows)[0], place / len(own), look)
                 handles.setdefault(method, line)
@@ -62,27 +60,18 @@ def _lines(view: DatasetView, key: str, measure: Measure) -> dict[str, pd.DataFr
 
 
 def _curve(
-    axes: Any,
-    axis: SweptValues,
-    rows: pd.DataFrame,
-    key: str,
-    measure: Measure,
-    look: dict[str, str],
+    axes: Any, axis: SweptValues, rows: pd.DataFrame, measure: Measure, look: Any, has_band: bool
 ) -> Any:
-    x, mean = axis.positions(rows[key]), measure.read(rows)
+    rows = rows.iloc[axis.ranks(rows).argsort()]
+    x, mean = axis.positions(rows), measure.read(rows)
     axes.update_datalim([(x[0], 0), (x[-1], 0)], updatey=False)  # Failed values stay in view.
     stroke = ":" if axis.numbers is None else "-"
-    return axes.plot(x, mean, linestyle=stroke, markevery=1 + len(x) // _MOST_MARKERS, **look)[0]
-
-
-def _band(
-    axes: Any, axis: SweptValues, rows: pd.DataFrame, key: str, measure: Measure, colour: str
-) -> None:
-    x, band = axis.positions(rows[key]), measure.band(rows)
-    if axis.numbers is None:
-        axes.vlines(x, *band, color=colour, alpha=0.3, linewidth=3)
-    else:
-        axes.fill_between(x, *band, color=colour, alpha=0.09, lw=0)
+    [line] = axes.plot(x, mean, linestyle=stroke, markevery=1 + len(x) // _MOST_MARKERS, **look)
+    if has_band and axis.numbers is None:
+        axes.vlines(x, *measure.band(rows), color=look["color"], alpha=0.3, linewidth=3)
+    elif has_band:
+        axes.fill_between(x, *measure.band(rows), color=look["color"], alpha=0.09, lw=0)
+    return line
 
 
 def _reference(axes: Any, level: float, offset: float, look: dict[str, str]) -> Any:

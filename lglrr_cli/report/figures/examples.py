@@ -12,7 +12,6 @@ from scipy.optimize import linear_sum_assignment
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.report.figures.canvas import (
     COLUMN,
-    INK,
     Panels,
     Plot,
     Ticks,
@@ -21,6 +20,7 @@ from lglrr_cli.report.figures.canvas import (
     multiples,
     short,
     title,
+    write_in_square,
 )
 from lglrr_cli.report.tables.view import DatasetView, Example
 from lglrr_cli.samples import has_class
@@ -165,10 +165,7 @@ def confusions(view: DatasetView) -> Plot | None:
         image = axes.imshow(shares, _BLUES, vmin=0, vmax=100, aspect="auto", interpolation="none")
         if has_room and side / max(counts.shape) > 0.02 + 0.045 * max(len(str(counts.max())), 2):
             for y, x in np.argwhere(counts):
-                colour = "white" if shares[y, x] > 55 else INK
-                axes.text(
-                    x, y, counts[y, x], color=colour, size=5, ha="center", va="center_baseline"
-                )
+                write_in_square(axes, x, y, counts[y, x], size=5, is_dark=shares[y, x] > 55)
         axes.set(xticks=[], yticks=[])
         if (across := Ticks(clusters, side)).room == 0:
             across.put(axes.xaxis, np.arange(len(clusters)))

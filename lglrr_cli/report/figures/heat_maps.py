@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import Normalize
 
-from lglrr_cli.report.figures.canvas import COLUMN, INK, Panels, Plot, Ticks, short
+from lglrr_cli.report.figures.canvas import COLUMN, Panels, Plot, Ticks, short, write_in_square
 from lglrr_cli.report.figures.scales import Measure, SweptValues
 from lglrr_cli.report.tables.table import TUNED
 from lglrr_cli.report.tables.view import DatasetView
@@ -40,14 +38,16 @@ def heat_maps(view: DatasetView, methods: Sequence[str], measure: Measure) -> Pl
     colours = colormaps["viridis"].with_extremes(bad="#eceff3")
     for index, (method, rows) in enumerate(tables.items()):
         axes, (x, y), pair = grid.panel(index), values[method], pairs[method]
-        columns, lines = x.ranks(rows[pair[0]]), y.ranks(rows[pair[1]])
+        columns, lines = x.ranks(rows), y.ranks(rows)
         squares = np.full((len(y.texts), len(x.texts)), np.nan)
         squares[lines, columns] = measure.read(rows)
         image = axes.imshow(
             squares, colours, norm, aspect="auto", origin="lower", interpolation="none"
         )
         if (np.divide((grid.width, _HEIGHT), squares.shape[::-1]) >= _LEAST_SQUARE_FOR_TEXT).all():
-            _annotate(axes, columns, lines, rows, measure, norm)
+            for column, line, level in zip(columns, lines, measure.read(rows), strict=True):
+                text = "failed" if np.isnan(level) else format(level, measure.format)
+                write_in_square(axes, column, line, text, size=6.5, is_dark=norm(level) < 0.55)
         across[method].put(axes.xaxis, np.arange(len(x.texts)))
         down[method].put(axes.yaxis, np.arange(len(y.texts)))
         heading = short(method, 24) + TUNED * view.is_tuned(method, pair)
@@ -70,12 +70,3 @@ def _crossed_pair(view: DatasetView, method: str) -> tuple[str, ...]:
         if len(cells[[*pair]].drop_duplicates()) > cells[[*pair]].nunique(dropna=False).max():
             return pair
     return ()
-
-
-def _annotate(
-    axes: Any, columns: Any, lines: Any, rows: pd.DataFrame, measure: Measure, norm: Normalize
-) -> None:
-    for x, y, level in zip(columns, lines, measure.read(rows), strict=True):
-        text = "failed" if np.isnan(level) else format(level, measure.format)
-        colour = "white" if norm(level) < 0.55 else INK
-        axes.text(x, y, text, color=colour, size=6.5, ha="center", va="center_baseline")

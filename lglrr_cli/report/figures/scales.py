@@ -73,18 +73,18 @@ class SweptValues:
 
     def __init__(self, column: pd.Series) -> None:
         # A column is text if any method's value is, so numbers are recognised anew.
-        self._values = pd.Series(column.unique())
+        self._key, self._values = column.name, pd.Series(column.unique())
         numbers = pd.to_numeric(self._values.astype("string"), errors="coerce")
         self.numbers = None
         if np.isfinite(floats := numbers.to_numpy(float, na_value=np.nan)).all():
             self._values, self.numbers = self._values.iloc[floats.argsort()], np.sort(floats)
         self.texts = [value_text(value) for value in self._values]
 
-    def ranks(self, column: pd.Series) -> Any:
-        return pd.Index(self._values).get_indexer(column)
+    def ranks(self, rows: pd.DataFrame) -> Any:
+        return pd.Index(self._values).get_indexer(rows[self._key])
 
-    def positions(self, column: pd.Series) -> Any:
-        return self.ranks(column) if self.numbers is None else self.numbers[self.ranks(column)]
+    def positions(self, rows: pd.DataFrame) -> Any:
+        return self.ranks(rows) if self.numbers is None else self.numbers[self.ranks(rows)]
 
     def set_scale(self, axes: Any) -> None:
         """Logarithmic where that spaces the values more evenly; with a zero, linear near it."""

@@ -1,7 +1,7 @@
 """A table of text, which the terminal, the page, Markdown and LaTeX each set in their own way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import pandas as pd
@@ -29,7 +29,7 @@ class TextTable:
     name: str = ""
     title: str = ""
     n_keys: int = 1
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:

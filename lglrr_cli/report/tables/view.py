@@ -37,10 +37,6 @@ class DatasetView:
         return [method for method in self.comparison.methods if method in finished]
 
     @property
-    def has_labels(self) -> bool:
-        return self.dataset in self.comparison.tuning.labelled
-
-    @property
     def data_axes(self) -> list[str]:
         return self.comparison.tuning.data_axes[self.dataset]
 
@@ -80,7 +76,7 @@ class DatasetView:
         tuning = self.comparison.tuning
         if self.dataset in tuning.undecided:
             return UNDECIDED
-        by_criterion = tuning.kind == "labels" and not self.has_labels
+        by_criterion = tuning.kind == "labels" and self.dataset not in tuning.labelled
         return TUNINGS["no-labels" if by_criterion else tuning.kind]
 
     @cached_property
