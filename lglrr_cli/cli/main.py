@@ -2,7 +2,7 @@
 
 import errno
 import warnings
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -23,6 +23,12 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        try:
+            return super().make_context(*arguments, **options)
+        except KeyboardInterrupt:  # Click would exit with 1, which here means a failed cell.
+            _exit_interrupted()
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
@@ -31,8 +37,7 @@ class _Commands(click.Group):
         except InputError as error:
             raise _Refusal(str(error)) from error
         except KeyboardInterrupt:
-            click.echo(f"Interrupted. {_RESUME}", err=True)
-            ctx.exit(130)
+            _exit_interrupted()
         except ClusterLostError as error:
             raise click.ClickException(f"{error}. {_RESUME}") from error
         except MemoryError as error:
@@ -47,6 +52,11 @@ class _Commands(click.Group):
                 ) from error
             place = f"{error.filename}: " if error.filename else ""
             raise _Refusal(f"{place}{error.strerror or error}") from error
+
+
+def _exit_interrupted() -> NoReturn:
+    click.echo(f"Interrupted. {_RESUME}", err=True)
+    raise click.exceptions.Exit(130)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import psutil
@@ -81,6 +82,12 @@ def test_ctrl_c_while_the_command_loads(module):
     result = subprocess.run(command, capture_output=True, text=True, preexec_fn=heed_ctrl_c)
     assert result.returncode == 130
     assert result.stderr.startswith("Interrupted.") and result.stderr.count("\n") == 1
+
+
+def test_ctrl_c_while_the_arguments_are_parsed(lglrr, monkeypatch):
+    monkeypatch.setattr("click.Group.parse_args", Mock(side_effect=KeyboardInterrupt))
+    result = lglrr("run", "lines")
+    assert result.exit_code == 130 and result.stderr.startswith("Interrupted.")
 
 
 def test_ctrl_c_while_a_worker_loads(write_config, wait_until):
