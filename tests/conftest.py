@@ -47,6 +47,12 @@ def without_report(monkeypatch):
 
 
 @pytest.fixture
+def blank_figures(monkeypatch):
+    """For tests of the rest of a report: its figures are laid out, but saved as empty files."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
+
+
+@pytest.fixture
 def write_image():
     def write(name, grey=100, shape=(8, 8)):
         Path(name).parent.mkdir(parents=True, exist_ok=True)

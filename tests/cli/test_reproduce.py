@@ -32,6 +32,7 @@ paper:
   published:
     - {source: s, within: 1, errors: {lsr: {noise=0: 0}, kmeans: {noise=0: 5}}}
 """
+ONCE = TOY.replace("repeats: 2", "repeats: 1")
 ABSENT = """\
 dataset: skig
 methods: [lglrr]
@@ -86,6 +87,7 @@ def test_the_table_and_the_report_agree_on_the_best_setting():
 
 
 def test_what_fails_a_check(lglrr, recorded):
+    (recorded.parent / "paper" / "toy.yaml").write_text(ONCE)
     assert "Nothing was checked" in (nothing := lglrr("reproduce", "--check")).stderr
     assert nothing.exit_code == 1
     assert lglrr("reproduce", "--update").exit_code == 0
@@ -100,7 +102,7 @@ def test_what_fails_a_check(lglrr, recorded):
 
 def test_a_changed_verdict_fails_a_check(lglrr, recorded):
     config = recorded.parent / "paper" / "toy.yaml"
-    config.write_text(TOY.replace("[lsr], at_least: 95", "[lsr], measure: blocks, at_most: 60"))
+    config.write_text(ONCE.replace("[lsr], at_least: 95", "[lsr], measure: blocks, at_most: 60"))
     lglrr("reproduce", "--update", "toy")
     pd.read_csv(recorded / "toy.csv").assign(blocks=99).to_csv(recorded / "toy.csv", index=False)
     assert "T4 is now reproduced" in (changed := lglrr("reproduce", "--check", "toy")).output

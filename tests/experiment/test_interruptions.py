@@ -16,7 +16,7 @@ import pytest
 from lglrr_cli.experiment.results import Results
 
 SLOW = """\
-dataset: {name: lines, per_class: 5}
+dataset: {name: subspaces, classes: 2, per_class: 5}
 methods:
   - {name: "guests:Moody", log: LOG, nap: 0.1, sweep: {number: "1:12:1"}}
 """

@@ -11,6 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
+import pytest
 
 VECTORS = np.random.default_rng(0).normal(size=(6, 3))
 
@@ -26,6 +27,7 @@ def test_a_carriage_return_stays_within_its_cell(lglrr):
     assert written == [name.strip() for name in names]
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_no_absolute_path_is_shared(lglrr, write_config, tmp_path, tmp_path_factory):
     far = tmp_path_factory.mktemp("far")
     paths = [tmp_path / "near" / "x.npy", far / "a" / "x.npy", far / "b" / "x.npy"]
@@ -48,6 +50,7 @@ def test_no_absolute_path_is_shared(lglrr, write_config, tmp_path, tmp_path_fact
     assert shown == ["near/x.npy", "…/a/x.npy", "…/b/x.npy"]
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_report_hides_the_paths_that_the_first_release_stored(lglrr):
     shutil.copy(Path(__file__).with_name("stored") / "format-1.h5", "results.h5")
     with h5py.File("results.h5", "r+") as file:
@@ -61,17 +64,8 @@ def test_a_report_hides_the_paths_that_the_first_release_stored(lglrr):
 
 def test_names_that_the_terminal_cannot_show():
     np.save("数据.npy", VECTORS)
-    command = [
-        sys.executable,
-        "-m",
-        "lglrr_cli",
-        "cluster",
-        "数据.npy",
-        "-k",
-        "2",
-        "--out",
-        "类.csv",
-    ]
+    arguments = ["cluster", "数据.npy", "-k2", "--method=kmeans", "--out=类.csv"]
+    command = [sys.executable, "-m", "lglrr_cli", *arguments]
     legacy = os.environ | {"PYTHONIOENCODING": "cp1252"}
     result = subprocess.run(command, capture_output=True, env=legacy)
     assert (result.returncode, result.stderr) == (0, b"")

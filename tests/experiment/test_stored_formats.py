@@ -20,6 +20,7 @@ def test_the_current_format_has_a_stored_file():
     assert (STORED / f"format-{FORMAT_VERSION}.h5").exists()
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_format_1_opens_whole(lglrr):
     results = Results.load(STORED / "format-1.h5")
     table = results.table

@@ -36,6 +36,7 @@ def test_a_report_is_refused_among_the_users_own_files(lglrr, name):
     assert result.exit_code == 2 and "--out" in result.stderr
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_report_can_go_elsewhere_and_keeps_what_was_edited_there(lglrr):
     assert lglrr("report", STORED, "--out", "paper").exit_code == 0
     table = Path("paper/summary.tex").read_text()
@@ -85,6 +86,7 @@ def test_a_page_that_was_edited_is_kept(cluster):
     assert ["Cats" in page for page in kept("labels.html")] == [True]
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_a_file_system_without_locks(lglrr, write_config, monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENOLCK, "No locks available")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from base64 import b64encode
 
+import pytest
 import yaml
 
 from lglrr_cli.report.run_page import run_page
@@ -52,6 +53,7 @@ def test_only_a_choice_among_settings_is_called_tuned(swept, lines, unlabelled, 
     assert "missing" not in page
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_without_labels_there_are_no_scores(unlabelled, tmp_path):
     write_report(unlabelled.path, tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
@@ -68,6 +70,7 @@ def test_a_suite_is_compared_over_all_its_parts(suite):
     assert all(text in page_of(suite) for text in ("3 parts", ">2 motions<", ">3 motions<"))
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_when_all_cells_fail_old_figures_go_and_other_files_stay(run, unlabelled, tmp_path):
     dataset = {"name": "mnist", "split": "sample", "classes": 2, "per_class": 12, "set_size": 3}
     results = run(dataset=dataset, methods=["glrr-f"], sweep={"p": [8, 9], "lambda": [1, 2]})
