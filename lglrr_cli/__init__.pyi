@@ -18,5 +18,6 @@ from .methods.precomputed import Precomputed as Precomputed
 from .methods.scc import SCC as SCC
 from .methods.ssc import SSC as SSC
 from .methods.ssc_omp import SSCOMP as SSCOMP
+from .methods.subspace_mixture import SubspaceMixture as SubspaceMixture
 
 __version__: str

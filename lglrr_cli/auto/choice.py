@@ -1,123 +1,168 @@
-"""The labels of `auto`: the consensus of a survey's best candidates, on all samples."""
+"""`auto` from start to finish: views, candidates, ranking, consensus and verdict."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, NamedTuple
+from math import isqrt
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from lglrr_cli.arrays import Floats, Ints
-from lglrr_cli.auto.links import Links, link
-from lglrr_cli.auto.survey import Candidate, Survey
-from lglrr_cli.auto.verdict import Structure
-from lglrr_cli.spectral.cuts import Cut, Spectrum, agreement, best_cut, consensus
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.auto.candidates import Candidate, Linked, link, on_all_rows, ranked, varied
+from lglrr_cli.auto.counting import likeliest_count, most_clusters
+from lglrr_cli.auto.mixture import MIXTURE_AXES, true_mixture
+from lglrr_cli.auto.sampling import covering_sample, observations
+from lglrr_cli.auto.verdict import Evidence, Structure, weigh_evidence
+from lglrr_cli.auto.views import NARROW, Scaling, as_rows, for_mixture, tables
+from lglrr_cli.neighbours.search import is_exact
+from lglrr_cli.prediction.reference import Reference, mixture_reference
+from lglrr_cli.solvers.mixture import Mixture
+from lglrr_cli.spectral.cuts import agreement, consensus
 from lglrr_cli.support.progress import progress
 from lglrr_cli.support.tiles import Map
 
-_FINALISTS, _LINK_COUNTS = 8, (4, 7, 12)
-# Linking takes most of the time, so past this many samples there are fewer finalists, down to 2.
-_SAMPLES_FOR_ALL_FINALISTS = 8000
-_SPARE_EIGENVECTORS = 3
-_NO_LEAK = 0.001
-
-
-class _Vote(NamedTuple):
-    candidate: Candidate
-    cut: Cut
-    merit: float
-    recall: float | None
-
-
-class Fallback(NamedTuple):
-    """A named method's labels, which take the place of the consensus."""
-
-    method: str
-    labels: Ints
+# The candidates see this many samples, and the mixture and the verdict this many of those. With
+# many clusters there are more.
+_SAMPLE, _OBSERVATIONS = 2500, 700
+# The best few vote, but none that is far behind: poor cuts share their mistakes.
+_VOTERS, _MARGIN = 5, 0.25
 
 
 @dataclass(frozen=True)
 class Choice:
-    """`voters` has the candidate of each cut that had a vote, the best first."""
+    """The labels of `rows` come from the `voters`, the best first, or from one's `mixture`."""
 
     labels: Ints
-    agreement: Floats
-    voters: list[Candidate]
-    structure: Structure
-    explanation: list[tuple[str, str]]
-    recall: float | None = None
-    """The lowest among the voters' searches for neighbours, if those were approximate."""
+    confidence: Floats
+    evidence: Evidence
+    voters: list[Candidate] = field(default_factory=list)
+    mixture: Mixture | None = None
+    rows: Matrix = None
+
+    @property
+    def structure(self) -> Structure:
+        return self.evidence.structure(self.confidence.mean())
+
+    def references(self, labels: Ints) -> list[Reference]:
+        """What new rows are compared with: the views that had most votes, each in its own way."""
+        if self.mixture:
+            view = self.voters[0].scaling.whole
+            return [mixture_reference(self.rows, view, self.mixture, self.labels, labels)]
+        votes = Counter((one.scaling.whole, one.kind == "regression") for one in self.voters)
+        ways = [way for way, _ in votes.most_common(2)]
+        if not is_exact(len(labels)):  # Each costs a search for the neighbours of all samples.
+            ways = ways[:1]
+        elif ways and self.rows.shape[1] > NARROW:
+            # Among many columns all distances are alike, and only angles show what is foreign.
+            ways.append((replace(ways[0][0], centre=None, axes=None, unit=True), True))
+        return [
+            Reference(view(self.rows), labels, "angle" if is_by_angle else "distance", view)
+            for view, is_by_angle in ways
+        ]
+
+    def explain(self, is_k_stated: bool) -> list[tuple[str, str]]:
+        lines = self.evidence.explain(self.structure, is_k_stated)
+        if self.mixture:
+            most = self.mixture.is_used.sum(axis=1).max()
+            lines.append(("chose", f"a mixture of subspaces, of dimension up to {most}"))
+        elif self.voters:
+            kinds = _commonest([one.kind for one in self.voters])
+            lines.append(
+                ("chose", f"a consensus that agrees {self.confidence.mean():.0%}: {kinds}")
+            )
+            lines.append(("scaled", _commonest([one.scaling.words for one in self.voters])))
+        elif self.evidence.is_significant:
+            lines[:2] = [("try", f"-k {self.evidence.k}, as one cluster hides this structure")]
+        return lines
+
+
+class Survey(NamedTuple):
+    """All `rows`, and the `tables` and graphs of those in the `sample`."""
+
+    rows: Matrix
+    sample: Ints
+    tables: list[list[Scaling]]
+    linked: list[Linked]
 
 
 def choose(
-    survey: Survey,
-    n_clusters: int | Literal["auto"],
-    seed: int,
-    map: Map,
-    fallback: Fallback | None = None,
+    points: Matrix, weights: Floats, n_clusters: int | Literal["auto"], seed: int, map: Map
 ) -> Choice:
-    n, evidence = survey.n_samples, survey.evidence
-    k = evidence.n_clusters if n_clusters == "auto" else n_clusters
-    if 1 < k < n:
-        votes = _best_votes(survey, k, seed, map)
-        labelings, voters = [vote.cut.labels for vote in votes], [vote.candidate for vote in votes]
-        labels = fallback.labels if fallback else consensus(labelings, k)
-        shares = agreement(labels, labelings, k)
-        chosen = _describe(voters, shares.mean(), fallback)
-        recall = min((vote.recall for vote in votes if vote.recall is not None), default=None)
-    else:
-        labels = np.zeros(n, np.int64) if k == 1 else np.arange(n)
-        shares, voters, chosen, recall = np.ones(n), [], [], None
-    structure = evidence.structure(shares.mean())
-    figures, *advice = evidence.explain(structure, is_k_stated=n_clusters != "auto")
-    if n_clusters == 1 and evidence.is_significant:
-        advice = [("try", f"-k {evidence.k}, as one cluster hides this structure")]
-    return Choice(labels, shares, voters, structure, [figures, *chosen, *advice], recall)
+    """For distinct rows or bases, each of which stands for `weights` samples."""
+    n, rng = points.shape[0], np.random.default_rng(seed)
+    stated = None if n_clusters == "auto" or n_clusters == 1 else n_clusters
+    if n < 3 or n == stated:
+        return Choice(np.arange(n) * bool(stated), np.ones(n), Evidence(n))
+
+    # Views, and the graphs of each.
+    rows, sample, tables, linked = survey(points, weights, stated, seed, map)
+    k, own = stated or likeliest_count(linked, map), weights[sample]
+
+    # Candidates, their ranking, and the consensus of the best.
+    candidates = ranked(linked, own, k, seed, map)
+    voters = [one for one in candidates[:_VOTERS] if one.score > candidates[0].score - _MARGIN]
+    labels = consensus([one.labels for one in voters], k)
+
+    # A mixture of subspaces wins where it truly fits.
+    observe = partial(_observed, rows[sample], own, max(_OBSERVATIONS, 12 * k), rng)
+    mixture, thickness = None, 1.0
+    if points.ndim == 2:
+        positions, observed = observe(plain := for_mixture(tables), labels)
+        starts = [one[positions] for one in (labels, *varied(candidates))]
+        if fit := true_mixture(observed, k, starts, seed, only_thin=voters[0].is_apart):
+            mixture, thickness = _in_whole_view(fit[0], plain), fit[1]
+            labels = mixture.probabilities(plain.whole(rows[sample])).argmax(axis=0)
+
+    # The verdict, from the first table that shows the clusters, which the winner's is likeliest to.
+    for table in sorted(tables, key=lambda table: all(s is not voters[0].scaling for s in table)):
+        evidence = weigh_evidence(observe(table[0], labels)[1], k, seed, thickness)
+        if evidence.is_significant:
+            break
+    if not stated and (n_clusters == 1 or not evidence.is_significant):
+        return Choice(np.zeros(n, np.int64), np.ones(n), evidence)
+
+    # Labels for all samples.
+    if mixture and len(set(labels)) == k:
+        posteriors = mixture.probabilities(plain.whole(rows))
+        winner = Candidate(plain, "mixture", posteriors.argmax(axis=0))
+        return Choice(winner.labels, posteriors.max(axis=0), evidence, [winner], mixture, rows)
+    if len(sample) < n:
+        voters = on_all_rows(voters, rows, sample, weights, seed, map)
+    labels = consensus(labelings := [one.labels for one in voters], k)
+    return Choice(labels, agreement(labels, labelings, k), evidence, voters, rows=rows)
 
 
-def _describe(
-    voters: list[Candidate], share: float, fallback: Fallback | None
-) -> list[tuple[str, str]]:
-    graphs = f"{len(voters)} graphs agree {share:.0%}"
-    if fallback:
-        why = "as the evidence is too faint to choose by"
-        return [("chose", f"{fallback.method}, {why}; {graphs}")]
-    return [
-        ("chose", f"a consensus; {graphs}: {_commonest([one.way for one in voters])}"),
-        ("scaled", _commonest([one.scaling.words for one in voters])),
-    ]
+def survey(points: Matrix, weights: Floats, k: int | None, seed: int, map: Map) -> Survey:
+    """Without `k`, the graphs have enough eigenvectors for any number that may be found."""
+    n = points.shape[0]
+    sample = covering_sample(points, max(_SAMPLE, 10 * (k or 0)), np.random.default_rng(seed))
+    rows = as_rows(points, sample, map)
+    found = tables(rows[sample], k or min(isqrt(n), 10), points.ndim == 2, map)
+    scalings = [scaling for table in found for scaling in table]
+    work = partial(link, weights[sample], k or 2, k or most_clusters(len(sample)), seed)
+    linked = progress(map(work, scalings), len(scalings), "trying views")
+    return Survey(rows, sample, found, list(linked))
+
+
+def _observed(
+    rows: Matrix, weights: Floats, size: int, rng: Generator, plain: Scaling, labels: Ints
+) -> tuple[Ints, Floats]:
+    """`observations` of a narrow table's columns, or of a wide one's leading axes."""
+    count = max(MIXTURE_AXES, 4 * (labels.max() + 1))
+    columns = plain.whole(rows) if rows.shape[1] <= NARROW else plain.points[:, :count]
+    return observations(columns, weights, labels, size, rng)
+
+
+def _in_whole_view(mixture: Mixture, plain: Scaling) -> Mixture:
+    view: Any = plain.view
+    if len(view.axes) <= NARROW:
+        return mixture
+    centre = plain.whole(view.centre[None])[0] if view.depth is None else view.centre
+    origin = centre if plain.whole.centre is None else 0
+    return mixture.embedded(view.axes[:, : mixture.means.shape[1]], origin)
 
 
 def _commonest(words: list[str]) -> str:
     return "; ".join(f"{word} ({count})" for word, count in Counter(words).most_common(3))
-
-
-def _best_votes(survey: Survey, k: int, seed: int, map: Map) -> list[_Vote]:
-    """Each finalist cuts a few graphs of all samples, and the better half has a vote."""
-    n = survey.n_samples
-    count = int(np.clip(_FINALISTS * _SAMPLES_FOR_ALL_FINALISTS // n, 2, _FINALISTS))
-    finalists = survey.candidates[: min(count, len(survey.candidates) // 3)]
-    scalings = list(dict.fromkeys(finalist.scaling for finalist in finalists))
-    votes: list[_Vote] = []
-    for scaling in progress(scalings, len(scalings), "linking all samples"):
-        own = [finalist for finalist in finalists if finalist.scaling == scaling]
-        points = survey.tables[scaling.zscore].points(scaling)
-        links = link(points, [one.way for one in own], map, crowding=n / survey.sample_size)
-        counts = sorted({min(count, 2 * n // k) for count in _LINK_COUNTS})
-        work = [(one, links[one.way], count) for one in own for count in counts]
-        votes += map(partial(_vote, k, seed), work)
-
-    votes.sort(key=lambda vote: -vote.merit)
-    better = votes[: (len(votes) + 1) // 2]
-    # Cuts that leak can share a mistake, and must not outvote the best if those do not. One or two
-    # may be clean by luck, as a thin graph breaks at chance gaps.
-    if all(vote.cut.leak < _NO_LEAK for vote in better[:3]):
-        return [vote for vote in better if vote.cut.leak < _NO_LEAK]
-    return better
-
-
-def _vote(k: int, seed: int, work: tuple[Candidate, Links, int]) -> _Vote:
-    candidate, links, count = work
-    graph = links.graph(count)
-    cut = best_cut(Spectrum.of(graph, k + _SPARE_EIGENVECTORS, seed), k, _SPARE_EIGENVECTORS, seed)
-    return _Vote(candidate, cut, candidate.merit(graph, cut), links.recall)

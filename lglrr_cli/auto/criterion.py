@@ -1,4 +1,4 @@
-"""How good any labels are without the truth, by the measure with which `auto` ranks its cuts."""
+"""How good any labels are without the truth, by the measure with which `auto` ranks its own."""
 
 from dataclasses import dataclass
 from typing import Self, cast
@@ -6,59 +6,41 @@ from typing import Self, cast
 import numpy as np
 
 from lglrr_cli.arrays import Ints, Matrix
-from lglrr_cli.auto.links import link
-from lglrr_cli.auto.survey import survey
-from lglrr_cli.neighbours.graphs import neighbour_graph
+from lglrr_cli.auto.candidates import cleanness
+from lglrr_cli.auto.choice import survey
+from lglrr_cli.auto.graphs import LINKS
 from lglrr_cli.pairwise import closeness
 from lglrr_cli.samples import Samples, as_csr
-from lglrr_cli.spectral.cuts import Spectrum, best_cut, measured
 from lglrr_cli.support.tiles import Map
-
-_GRAPHS, _LINKS = 8, 7
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """Graphs of some data, and the mean cost of cutting the like graphs of noise into k."""
+    """Graphs of a `sample` of the data, each with its kind."""
 
     k: int
-    graphs: list[Matrix]
-    noise_cost: float
+    sample: Ints
+    graphs: list[tuple[str, Matrix]]
 
     @classmethod
     def of(cls, points: Matrix, k: int, map: Map) -> Self:
-        """For rows or bases, from the candidates that `auto` ranks first. 1 < k < len(points)."""
-        found = survey(points, k, 0, map)
-        best, n = found.candidates[:_GRAPHS], found.n_samples
-        graphs = []
-        for scaling in dict.fromkeys(one.scaling for one in best):
-            ways = [one.way for one in best if one.scaling == scaling]
-            scaled = found.tables[scaling.zscore].points(scaling)
-            links = link(scaled, ways, map, crowding=n / found.sample_size)
-            graphs += [links[way].graph(min(_LINKS, n // k)) for way in ways]
-        return cls(k, graphs, float(np.mean([one.noise_cost for one in best])))
+        """For rows or bases. 1 < k < len(points)."""
+        found = survey(points, np.ones(points.shape[0]), k, 0, map)
+        graphs = [(kind, one.graph) for own in found.linked for kind, one in own.graphs.items()]
+        return cls(k, found.sample, graphs)
 
     @classmethod
     def of_matrix(cls, samples: Samples, k: int) -> Self:
-        """For affinities or distances: their strongest links, against as many random ones."""
+        """For affinities or distances: the graph of their strongest links."""
         n, matrix = len(samples), cast(Matrix, samples.data)
         if samples.kind == "distances":
             matrix = closeness(matrix)
-        count = min(_LINKS, n // k)
-        others = (np.arange(n)[:, None] + np.random.default_rng(0).integers(1, n, (n, count))) % n
-        noise = best_cut(Spectrum.of(neighbour_graph(others), k, 0), k, 0)
-        return cls(k, [_strongest(matrix, count)], noise.cost)
+        directed, count = as_csr(matrix), min(LINKS["regression"], n // k)
+        for row in np.split(directed.data, directed.indptr[1:-1]):
+            is_kept = row >= np.sort(row)[-count:][:1]  # Ties all stay, or the order would count.
+            row[:] = is_kept / is_kept.sum()
+        return cls(k, np.arange(n), [("given", directed + directed.T)])
 
     def __call__(self, labels: Ints) -> float:
-        """The logarithm of how many times cleaner than noise the labels cut the graphs."""
-        costs = [measured(graph, labels, self.k).cost for graph in self.graphs]
-        return self.noise_cost - float(np.mean(costs))
-
-
-def _strongest(matrix: Matrix, count: int) -> Matrix:
-    """The graph of each row's `count` largest entries. Ties all stay, or the order would count."""
-    directed = as_csr(matrix)
-    for row in np.split(directed.data, directed.indptr[1:-1]):
-        is_kept = row >= np.sort(row)[-count:][:1]
-        row[:] = is_kept / is_kept.sum()
-    return directed + directed.T
+        """About 0 for random labels, and higher the fewer links cross between even clusters."""
+        return float(cleanness(labels[None, self.sample], self.graphs, self.k)[0])

@@ -1,54 +1,56 @@
-"""Whether there are clusters, by comparison with noise of the same covariance."""
+"""Whether there are clusters, by comparison with one cloud of the same shape.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Literal, NamedTuple, Self
+The cloud has the data's correlations, and each of its columns has the single-peaked distribution
+nearest to the data's (as in UNPaC, by Helgeson, Vock and Bair). So skew and flatness are no sign.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.optimize import isotonic_regression
+from scipy.special import ndtri
 
 from lglrr_cli.arrays import Floats
-from lglrr_cli.auto.scalings import Coordinates
-from lglrr_cli.solvers.kmeans import k_means
-from lglrr_cli.spectral.cuts import LEAST_LEAK, Cut
+from lglrr_cli.auto.graphs import by_distance, by_regression
+from lglrr_cli.linalg import principal_axes, squared_lengths, unit_rows
+from lglrr_cli.solvers.kmeans import between_scatter, k_means
+from lglrr_cli.spectral.cuts import LEAST_CUT_RATIO, Spectrum, best_cut
 
 Structure = Literal["clear", "weak", "none"]
+# The topics of an explanation that hold figures, and not plain advice.
+DETAILS = ("evidence", "chose", "scaled")
 
-_SIGNIFICANT, _FIRM = 2.7, 5
-_CLEAR_RATIO, _CLEAR_AGREEMENT = 2.0, 0.92
-_BLOB_AXES, _BLOB_DRAWS = 10, 3
+# Single clouds of many shapes stay below this strength.
+_SIGNIFICANT = 4.0
+# Only graphs give more, so that strengths can be compared between features of the same samples.
+_FIRM = 2 * _SIGNIFICANT
+# Clear clusters are twice as well separated as the cloud's, and nearly all labels are sure.
+_CLEAR_LEAD, _CLEAR_CONFIDENCE = 2, 0.92
 
 
 class Evidence(NamedTuple):
-    """A measure of k clusters that is small for good ones, in the `data` and in `noise`.
+    """k clusters are `lead` times as well separated as chance would have them.
 
-    `strength` is the logarithm of their ratio, in units of how far luck moves that. `words` tells
-    of the data's figure. `lead` is the largest ratio beyond luck that any graphs gave.
+    `strength` is the logarithm of that, in units of how far luck moves it. `reason` says it in
+    plain words, and `figures` in numbers.
     """
 
     k: int
-    words: str
-    data: float
-    noise: float
-    strength: float
     lead: float = 1
+    strength: float = 0
+    reason: str = ""
+    figures: str = ""
 
     @classmethod
-    def from_cuts(cls, cuts: Sequence[Sequence[Cut]], k: int) -> Self:
-        """From some graphs' cuts: for each that of the data, then those of draws of noise."""
-        costs = np.array([[cut.cost for cut in own] for own in cuts])
-        leaks = np.array([[cut.leak for cut in own] for own in cuts])
-        data, noise = float(np.median(leaks[:, 0])), float(np.median(leaks[:, 1:]))
-        gain = np.median(np.median(costs[:, 1:], axis=1) - costs[:, 0])
-        # Luck acts on the number of samples at the clusters' borders.
-        at_borders = len(cuts[0][0].labels) * (noise + LEAST_LEAK)
-        strength = gain * np.sqrt(at_borders / (1 + 1 / (len(cuts[0]) - 1)))
-        words = f"links cross between them {data:.0%} as often as by chance"
-        return cls(k, words, data, noise, float(strength))
-
-    @property
-    def n_clusters(self) -> int:
-        return self.k if self.is_significant else 1
+    def of(cls, k: int, measure: str, data: float, cloud: float, luck: float) -> "Evidence":
+        """From a measure that is small for good clusters, and the spread of its logarithm."""
+        lead = (cloud + LEAST_CUT_RATIO) / (data + LEAST_CUT_RATIO)
+        reason = f"{lead:.{0 if lead > 3 else 1}f} times better than in random data"
+        figures = f"{measure} is {data:.0%}, against {cloud:.0%} in one cloud of the same shape"
+        return cls(k, lead, float(np.log(lead) / luck), reason, figures)
 
     @property
     def is_significant(self) -> bool:
@@ -56,65 +58,111 @@ class Evidence(NamedTuple):
 
     @property
     def is_faint(self) -> bool:
-        return self.strength < _FIRM
+        return self.strength <= _FIRM
 
-    def structure(self, agreement: float = 1) -> Structure:
-        """The verdict, for labels on which the candidates have this mean `agreement`."""
+    def structure(self, confidence: float = 1) -> Structure:
         if not self.is_significant:
             return "none"
-        is_clear = self.noise > _CLEAR_RATIO * self.data and agreement > _CLEAR_AGREEMENT
-        return "clear" if is_clear and not self.is_faint else "weak"
+        return "clear" if self.lead > _CLEAR_LEAD and confidence > _CLEAR_CONFIDENCE else "weak"
 
     def explain(self, structure: Structure, is_k_stated: bool) -> list[tuple[str, str]]:
-        """The evidence and what to try next, as topics and lines."""
-        figures = f"{self.words}, against {self.noise:.0%} in Gaussian noise of the same covariance"
-        if not self.is_significant and self.data < self.noise:
-            figures += ", which may be luck"
-        is_best_try = not is_k_stated and not self.is_significant
-        lines = [("evidence", f"{'at best, ' * is_best_try}in {self.k} clusters, {figures}")]
+        """The reason in a sentence, what to try next, and the figures, as topics and lines."""
+        if not self.figures:
+            return [("why", "There are too few distinct samples to tell."), ("try", "more samples")]
+        reasons = {
+            "clear": f"The {self.k} clusters are well separated: {self.reason}.",
+            "weak": f"The {self.k} clusters are more than chance, but they overlap.",
+            "none": "Random data of the same shape splits about as well.",
+        }
+        lines = [("why", reasons[structure])]
         if structure != "clear":
             other_k = "-k auto or another k" if is_k_stated else "a k that you expect"
             lines.append(("try", f"{other_k}, more samples, or features nearer to what matters"))
         elif not is_k_stated:
-            lines.append(
-                ("try", f"a k near {self.k} too: clusters often have parts, or form groups")
-            )
-        return lines
+            lines.append(("try", f"a k near {self.k} too: clusters often have parts"))
+        return [*lines, ("evidence", f"in {self.k} clusters, {self.figures}")]
 
 
-class TooFewSamples(Evidence):
-    """No evidence: each distinct sample would be a cluster of its own."""
+def weigh_evidence(rows: Floats, k: int, seed: int, thickness: float = 1) -> Evidence:
+    """From measures for blobs, for sheets and for subspaces, and a true mixture's `thickness`."""
+    clouds = map(_leading_axes, _clouds(rows, np.random.default_rng(seed)))
+    data, some = _leading_axes(rows), list(islice(clouds, 4))
+    found = _by_graphs(data, some[:2], k, seed)
+    if thickness < 0.01:  # No cloud is that thin, and graphs miss planes that cross.
+        nearer = (
+            f"samples lie {thickness**-0.5:,.0f} times nearer to their subspace than to another"
+        )
+        found.append(Evidence(k, 1 / thickness, _FIRM, nearer, nearer))
+    if not any(one.is_significant for one in found):
+        some += islice(clouds, 12)  # Their spread now decides.
+    found.append(_by_k_means(data, some, k, seed))
+    strongest = max(found, key=lambda one: one.strength)
+    significant = [one for one in found if one.is_significant]
+    best = max(significant, key=lambda one: one.lead, default=strongest)
+    return best._replace(strength=strongest.strength)
 
-    @classmethod
-    def of(cls, n_samples: int) -> Self:
-        return cls(n_samples, "", data=1, noise=1, strength=0)
 
-    def explain(self, structure: Structure, is_k_stated: bool) -> list[tuple[str, str]]:
-        return [("evidence", "there are too few distinct samples to tell"), ("try", "more samples")]
+def _by_graphs(data: Floats, clouds: list[Floats], k: int, seed: int) -> list[Evidence]:
+    def ratio(kind: str, points: Floats) -> float:
+        if kind == "regression":
+            graph = by_regression(unit_rows(points), np.ones(len(points)), k)
+        else:
+            graph = by_distance(points, np.ones(len(points)), k)[-1]
+        return float(best_cut(Spectrum.of(graph.matrix, k + 1, seed), k, 1).ratio)
 
-
-def blob_evidence(tables: list[Coordinates], counts: Iterable[int], rng: Generator) -> Evidence:
-    """The strongest evidence from k-means (Liu, Hayes, Nobel and Marron, 2008).
-
-    In two or three dimensions even noise has few links across a cut, so graphs say little.
-    """
     found = []
-    for table in tables:
-        table = replace(table, values=table.values[:, :_BLOB_AXES])
-        draws = [table, *(table.without_clusters(rng) for _ in range(_BLOB_DRAWS))]
-        for k in counts:
-            data, *others = (_spread_within(draw.values, k, rng) for draw in draws)
-            noise = float(np.mean(others))
-            strength = np.log(noise / data) * np.sqrt(len(table.values) / k)
-            words = f"k-means leaves {data:.0%} of the variance within them"
-            found.append(Evidence(k, words, data, noise, float(strength), noise / data))
-    return max(found, key=lambda evidence: evidence.strength)
+    for kind in ("neighbour", "regression")[: 1 + (data.shape[1] > 2)]:
+        cloud = float(np.mean([ratio(kind, one) for one in clouds]))
+        luck = (len(data) * cloud + 1) ** -0.5  # It acts on the samples at the clusters' borders.
+        measure = f"the share of {kind} links that cross"
+        found.append(Evidence.of(k, measure, ratio(kind, data), cloud, luck))
+    return found
 
 
-def _spread_within(points: Floats, k: int, rng: Generator) -> float:
-    """The share of the variance that k-means leaves within its clusters."""
-    labels = k_means(points, k, int(rng.integers(2**31)))
-    within = sum(
-        np.var(points[labels == c], axis=0).sum() * np.mean(labels == c) for c in set(labels)
-    )
-    return float(within / np.var(points, axis=0).sum() + 1e-9)
+def _by_k_means(data: Floats, clouds: list[Floats], k: int, seed: int) -> Evidence:
+    """On the k leading axes, in which the means lie (Liu, Hayes, Nobel and Marron, 2008)."""
+
+    count = min(k, 10)  # Many small clusters are a matter for the graphs.
+
+    def within(points: Floats) -> float:
+        explained = between_scatter(points, k_means(points, count, seed, starts=2))
+        return max(1 - explained / squared_lengths(points).sum(), 1e-9)
+
+    own, others = within(data[:, :count]), np.log([within(one[:, :count]) for one in clouds])
+    luck = np.hypot(others.std(ddof=1), 0.2 / np.sqrt(len(data)))  # A few may be alike by chance.
+    measure = "the share of the variance that k-means leaves"
+    found = Evidence.of(k, measure, own, float(np.exp(others.mean())), luck)
+    return found._replace(strength=min(found.strength, _FIRM))
+
+
+def _leading_axes(rows: Floats) -> Floats:
+    centred = rows - rows.mean(axis=0)
+    return centred @ principal_axes(centred, 50)[0]
+
+
+def _clouds(rows: Floats, rng: Generator) -> Iterator[Floats]:
+    """Gaussian draws with the correlations of the rows' ranks, ranked into their distributions."""
+    n, centred = len(rows), rows - np.median(rows, axis=0)
+    factor = np.linalg.qr(ndtri((rows.argsort(axis=0).argsort(axis=0) + 0.5) / n), mode="r")[
+        : n - 1
+    ]
+    values = np.column_stack([_single_peaked(column) for column in np.sort(centred, axis=0).T])
+    farthest = np.sort(squared_lengths(centred))[-1 - n // 50 :]
+    while True:
+        noise = rng.normal(size=(n, len(factor)))
+        draw = np.linalg.qr(noise - noise.mean(axis=0)).Q @ factor
+        cloud = np.empty_like(values)
+        np.put_along_axis(cloud, draw.argsort(axis=0), values, axis=0)
+        # Heavy tails may lengthen whole rows, and not single cells.
+        outer = squared_lengths(cloud).argsort()[-len(farthest) :]
+        cloud[outer] *= np.sqrt(farthest / squared_lengths(cloud[outer])).clip(1)[:, None]
+        yield cloud
+
+
+def _single_peaked(values: Floats) -> Floats:
+    """Sorted values whose gaps fall up to the densest place, and rise after it."""
+    gaps, half = np.diff(values), len(values) // 4 + 1
+    peak = int(np.argmin(values[half:] - values[:-half])) + half // 2
+    before = isotonic_regression(gaps[:peak], increasing=False).x if peak else []
+    after = isotonic_regression(gaps[peak:]).x if peak < len(gaps) else []
+    return values[0] + np.r_[0, before, after].cumsum()

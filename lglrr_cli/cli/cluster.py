@@ -49,6 +49,7 @@ def _cluster_count(_context: click.Context, _option: click.Parameter, text: str)
     help="Keep the clusters in this HDF5 file, for `lglrr assign`.",
 )
 @options.sort_into
+@click.option("--verbose", "-v", is_flag=True, help="Also print the figures behind the verdict.")
 def cluster(
     path: Path,
     n_clusters: int | str,
@@ -59,6 +60,7 @@ def cluster(
     out: Path,
     save_model: Path | None,
     sort_into: Path | None,
+    verbose: bool,
     **reading: Any,
 ) -> None:
     """Sort your own files, or the rows of a table, into clusters.
@@ -79,4 +81,4 @@ def cluster(
     request = Request.parse(options.given(path, reading), method, settings, seed, assignments)
     destination = Destination(out, save_model, sort_into)
     labelling = cluster_files(request, destination, partial(print_line, "read"))
-    print_labelling(write_labelling(labelling, destination, cluster_page))
+    print_labelling(write_labelling(labelling, destination, cluster_page), verbose)

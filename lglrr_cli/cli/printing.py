@@ -95,14 +95,16 @@ def print_line(topic: str, text: str) -> None:
     click.echo(f"{topic:<8} {text}")
 
 
-def print_labelling(written: "Written") -> None:
+def print_labelling(written: "Written", verbose: bool = False) -> None:
     """Say what `cluster` or `assign` found and wrote."""
+    from lglrr_cli.auto.verdict import DETAILS
     from lglrr_cli.report.cluster_page import findings, verdict
 
     results = written.results
     for warning in results.table["warning"].dropna():
         click.echo(f"Warning: {warning}", err=True)
     for topic, text in (*verdict(results), *findings(results)):
-        print_line(topic, text)
+        if verbose or topic not in DETAILS:
+            print_line(topic, text)
     for path in written.paths:
         print_line("wrote", str(path))

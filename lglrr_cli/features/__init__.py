@@ -4,6 +4,8 @@ from lglrr_cli.features.chain import FEATURES as FEATURES
 from lglrr_cli.features.chain import Features as Features
 from lglrr_cli.features.colour import Colour as Colour
 from lglrr_cli.features.columns import ZScore as ZScore
+from lglrr_cli.features.counts import LogCounts as LogCounts
+from lglrr_cli.features.counts import TfIdf as TfIdf
 from lglrr_cli.features.embed import Embed as Embed
 from lglrr_cli.features.frames import Ones as Ones
 from lglrr_cli.features.frames import Standardize as Standardize

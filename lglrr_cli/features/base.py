@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
@@ -14,7 +15,16 @@ from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.geometry.bases import as_sets
 from lglrr_cli.parameters import PYTHON_ONLY, build, settings_of
-from lglrr_cli.samples import Kind, Samples, Shape, as_dense, dimension, frame_shape, row_numbers
+from lglrr_cli.samples import (
+    Kind,
+    Samples,
+    Shape,
+    as_csr,
+    as_dense,
+    dimension,
+    frame_shape,
+    row_numbers,
+)
 
 SAME_KIND: dict[Kind, Kind] = {"vectors": "vectors", "images": "images", "sets": "sets"}
 AS_VECTORS: dict[Kind, Kind] = {"vectors": "vectors", "images": "vectors", "sets": "sets"}
@@ -38,6 +48,8 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
     reads_originals: ClassVar[bool] = False
     # Whether its output starts with the columns of a table that it is given.
     keeps_columns: ClassVar[bool] = False
+    # Whether sparse vectors stay so.
+    keeps_sparse: ClassVar[bool] = False
     # Whether a chain keeps its output on disk. That must be a row for each image or frame, which
     # depends on the values and the settings alone.
     is_costly: ClassVar[bool] = False
@@ -81,7 +93,7 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
         """As `fit`, for samples whose kind is known and that are all usable."""
         self.kind_after(samples.kind)
         self.shape_after(samples.shape, samples.kind)
-        self.learn(samples.dense())
+        self.learn(samples if self.keeps_sparse else samples.dense())
         self.kind_in_, self.shape_in_ = samples.kind, samples.shape
         self.n_features_in_ = dimension(samples.shape, samples.kind)
         return self
@@ -95,7 +107,7 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
                 f"{type(self).__name__} was fitted to {self.kind_in_} with the shape {seen}, but "
                 f"gets {kind} with {given}; give it the same, or fit it again"
             )
-        data = self.apply(samples.dense())
+        data = self.apply(samples if self.keeps_sparse else samples.dense())
         return replace(samples, data=data, kind=self.kind_after(kind), originals=None)
 
     def fit_transform_samples(self, samples: Samples) -> Samples:
@@ -111,7 +123,14 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         fitted = self if hasattr(self, "kind_in_") else clone(self).fit(X)
         changed = fitted.transform_samples(fitted._as_samples(X, fitted.kind_in_, reset=False))
-        return Sets(changed.data) if changed.kind == "sets" else np.asarray(changed.data)
+        data: Any = changed.data
+        return (
+            Sets(data)
+            if changed.kind == "sets"
+            else data
+            if changed.is_sparse
+            else np.asarray(data)
+        )
 
     def kind_of(self, X: Any) -> Kind:
         """How a bare array or list is read when `input` does not say."""
@@ -123,14 +142,15 @@ class Feature(TransformerMixin, BaseEstimator, ABC):
 
     def _as_samples(self, X: Any, kind: Kind, reset: bool) -> Samples:
         if kind == "vectors":
-            data = as_dense(validate_data(self, X, reset=reset, accept_sparse="csr"))
+            data = validate_data(self, X, reset=reset, accept_sparse="csr")
+            data = as_csr(data) if self.keeps_sparse and sparse.issparse(data) else as_dense(data)
         elif kind == "sets":
             data = as_sets(X)
         elif self.any_size and len(_sample_shapes(X)) > 1:
             data = [check_array(image, allow_nd=True) for image in X]
         else:
             data = check_array(X, allow_nd=True)
-        return Samples(data, kind, row_numbers(len(data)))
+        return Samples(data, kind, row_numbers(data.shape[0] if kind == "vectors" else len(data)))
 
     def _may_give_table(self) -> bool:
         return not hasattr(self, "kind_in_") or self.gives[self.kind_in_] == "vectors"

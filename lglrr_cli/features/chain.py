@@ -13,6 +13,7 @@ from lglrr_cli.errors import InputError, errors_from, find_name
 from lglrr_cli.features.base import Feature
 from lglrr_cli.features.colour import Colour
 from lglrr_cli.features.columns import ZScore
+from lglrr_cli.features.counts import LogCounts, TfIdf
 from lglrr_cli.features.embed import Embed
 from lglrr_cli.features.frames import Ones, Standardize, Unit
 from lglrr_cli.features.image_models import ImageModel
@@ -38,6 +39,8 @@ FEATURES: dict[str, type[Feature]] = {
     "ones": Ones,
     "standardize": Standardize,
     "zscore": ZScore,
+    "log-counts": LogCounts,
+    "tfidf": TfIdf,
     "lbp": LBP,
     "scattering": Scattering,
     "grey": Grey,
@@ -136,7 +139,10 @@ class Features:
     def keep_sparse(self) -> bool:
         """Whether sparse samples need no dense copy for these."""
         transformers = (step.transformer() for step in self.steps)
-        return all(isinstance(one, PluginFeature) and one.takes().sparse for one in transformers)
+        return all(
+            one.takes().sparse if isinstance(one, PluginFeature) else one.keeps_sparse
+            for one in transformers
+        )
 
     @property
     def model_digests(self) -> list[str]:

@@ -25,8 +25,10 @@ from lglrr_cli.prediction.assignment import Predictor
 from lglrr_cli.prediction.reference import Reference
 from lglrr_cli.prediction.views import View
 from lglrr_cli.samples import Kind
+from lglrr_cli.solvers.mixture import Mixture
 
-MODEL_VERSION = 1
+# Format 2 added mixtures, views of counts, and rows of zeros as points.
+MODEL_VERSION = 2
 _FORMAT = "lglrr model"
 
 
@@ -94,6 +96,7 @@ class Model:
             "columns": self.reading.columns,
             "method": self.method,
             "seed": self.seed,
+            "keeps_zeros": predictor.keeps_zeros,
             "features": [plain for plain, _ in features],
             "references": [plain for plain, _ in references],
         }
@@ -128,6 +131,7 @@ class Model:
         ]
         keys = ("position", "checksums", "pixel_mask", "confidence", "misfits")
         own = {key: arrays[key] for key in keys if key in arrays}
+        own["keeps_zeros"] = settings.get("keeps_zeros", False)
         return cls(
             Predictor(settings["kind"], tuple(settings["shape"]), features, references, **own),
             build(Reading, settings["reading"] | {"columns": settings["columns"]}),
@@ -229,9 +233,13 @@ def _reference_parts(reference: Reference) -> tuple[dict[str, Any], dict[str, An
         "labels": reference.labels,
         "misfits": reference.own.misfits,
         "view": {key: np.asarray(value) for key, value in view.items() if value is not None},
+        **({"mixture": reference.mixture._asdict()} if reference.mixture else {}),
     }
 
 
 def _reference(plain: dict[str, Any], arrays: dict[str, Any]) -> Reference:
     view = View(**arrays["view"], unit=plain["unit"])
-    return Reference(arrays["points"], arrays["labels"], plain["geometry"], view, arrays["misfits"])
+    mixture = Mixture(**arrays["mixture"]) if "mixture" in arrays else None
+    return Reference(
+        arrays["points"], arrays["labels"], plain["geometry"], view, arrays["misfits"], mixture
+    )

@@ -7,6 +7,7 @@ import lglrr_cli
 # Name in configs: the estimator class, and the settings that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "auto": ("AutoCluster", {}),
+    "subspace-mixture": ("SubspaceMixture", {}),
     "lglrr": ("LGLRR", {}),
     "lgssc": ("LGSSC", {}),
     "glrr-f": ("GLRRF", {}),

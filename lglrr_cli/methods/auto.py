@@ -1,6 +1,5 @@
 """The method that chooses for itself."""
 
-from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,30 +10,27 @@ from pydantic import BeforeValidator, Field
 from scipy import sparse
 from sklearn.utils import Tags
 
-from lglrr_cli.arrays import Array, Ints, Matrix
-from lglrr_cli.auto.choice import Choice, Fallback, choose
-from lglrr_cli.auto.links import BY_ANGLE
-from lglrr_cli.auto.scalings import MOST_AXES
-from lglrr_cli.auto.survey import Survey, survey
+from lglrr_cli.arrays import Array, Floats, Ints, Matrix
+from lglrr_cli.auto.choice import Choice, choose
+from lglrr_cli.auto.views import MOST_AXES
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.embed import DEFAULT_MODEL
 from lglrr_cli.features.image_models import digest_at_hand, has_vision
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
+from lglrr_cli.methods.base.distinct import WEIGHTS
 from lglrr_cli.methods.base.sets import as_set_samples, bases_of, by_overlap, used_pixels
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.lglrr import LGLRR
 from lglrr_cli.methods.picture_choice import PictureChoice, PictureFeatureName, choose_feature
-from lglrr_cli.neighbours.search import EXACT_UP_TO
+from lglrr_cli.neighbours.search import EXACT_UP_TO, Neighbours
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.prediction.assignment import as_points
 from lglrr_cli.prediction.reference import Reference
-from lglrr_cli.prediction.views import View
-from lglrr_cli.samples import Kind, Samples, row_numbers
+from lglrr_cli.samples import Kind, Samples, are_bases, row_numbers
+from lglrr_cli.spectral.cuts import agreement
 from lglrr_cli.support.tiles import Map
 
-# Each costs a search for the neighbours of all samples.
-_MOST_REFERENCES, _SAMPLES_FOR_SEVERAL_REFERENCES = 3, 8000
 _PictureFeatures = Annotated[
     Annotated[tuple[PictureFeatureName, ...], Field(min_length=1)] | None,
     BeforeValidator(lambda names: names.replace(",", " ").split() if type(names) is str else names),
@@ -44,7 +40,7 @@ _PictureFeatures = Annotated[
 @documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class AutoCluster(Clusterer):
-    """Tries several scalings and graphs, and takes the consensus of those that most excel noise.
+    """Tries several views, graphs and a mixture of subspaces, and keeps the best clusters.
 
     It needs no labels and no tuning, and says whether there are clusters at all.
     """
@@ -92,18 +88,18 @@ class AutoCluster(Clusterer):
         settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
         return [
             *self.point_stages(),
-            Stage("survey", _survey, ("points",), settings, tiled=True),
+            WEIGHTS,
             Stage(
                 "choice",
                 _choose,
-                ("survey", "points", "picture"),
+                ("points", "weights", "picture"),
                 settings,
                 tiled=True,
                 costly=True,
                 fitted=_explain,
-                confidence=lambda choice: choice.agreement,
+                references=_references,
+                confidence=lambda chosen: chosen.choice.confidence,
             ),
-            Stage("views", _views, ("survey", "points", "choice"), references=_references),
             Stage("labels", _labels, ("choice",)),
         ]
 
@@ -123,6 +119,9 @@ class AutoCluster(Clusterer):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.three_d_array = True
         return tags
+
+    def keeps_zeros(self) -> bool:
+        return True
 
     def _allowed_features(self) -> tuple[PictureFeatureName, ...]:
         return self.resolved().picture_features or get_args(PictureFeatureName)
@@ -149,13 +148,18 @@ class _Points(NamedTuple):
     pixel_mask: Array | None = None
 
 
+class _Chosen(NamedTuple):
+    choice: Choice
+    points: Matrix
+    lines: list[tuple[str, str]]
+
+
 def _kind_of(X: Any) -> Kind:
     is_table = sparse.issparse(X) or hasattr(X, "columns")
     first = np.asarray(next(iter(X), 0) if not is_table and isinstance(X, Collection) else 0)
     if first.ndim < 2:
         return "vectors"
-    is_basis = first.ndim == 2 and np.allclose(first.T @ first, np.eye(first.shape[1]), atol=2e-3)
-    return "bases" if is_basis and len(first) > first.shape[1] else "sets"
+    return "bases" if first.ndim == 2 and are_bases([first]) else "sets"
 
 
 def _picture(
@@ -193,57 +197,33 @@ def _keep_points(points: _Points) -> dict[str, Any]:
     return {"reference_": values, **of_sets}
 
 
-def _survey(points: _Points, **settings: Any) -> Survey:
-    return survey(points.values, **settings)
-
-
 def _choose(
-    found: Survey, points: _Points, picture: PictureChoice, n_clusters: Any, seed: int, map: Map
-) -> Choice:
-    """Among graphs that hardly excel noise a choice follows luck, so sets then go to LGLRR."""
-    fallback = None
-    k = found.evidence.n_clusters if n_clusters == "auto" else n_clusters
-    if points.values.ndim == 3 and found.evidence.is_faint and 1 < k < found.n_samples:
-        # Where LGLRR refuses, the consensus stands, and is explained as usual.
-        with suppress(InputError):
+    points: _Points, weights: Floats, picture: PictureChoice, n_clusters: Any, seed: int, map: Map
+) -> _Chosen:
+    """Among graphs that hardly beat random data a choice follows luck, so sets then go to LGLRR."""
+    choice = choose(points.values, weights, n_clusters, seed, map)
+    lines, k = choice.explain(is_k_stated=n_clusters != "auto"), int(choice.labels.max()) + 1
+    if points.values.ndim == 3 and choice.voters and choice.evidence.is_faint:
+        with suppress(InputError):  # Where LGLRR refuses, the consensus stands.
             method = LGLRR(k, input="bases", merge_duplicates=False, random_state=seed)
-            fallback = Fallback("lglrr", method.fit_predict(points.values))
-    choice = choose(found, n_clusters, seed, map, fallback)
-    chosen, advice = picture.explain(choice.structure)
-    evidence, *rest = choice.explanation
-    return replace(choice, explanation=[evidence, *chosen, *rest, *advice])
+            labels, votes = method.fit_predict(points.values), [v.labels for v in choice.voters]
+            choice = replace(choice, labels=labels, confidence=agreement(labels, votes, k))
+            lines = choice.evidence.explain(choice.structure, is_k_stated=n_clusters != "auto")
+            lines.append(("chose", "lglrr, as the evidence is too faint to choose by"))
+    return _Chosen(choice, points.values, [*lines, *picture.explain(choice.structure)])
 
 
-def _explain(choice: Choice) -> dict[str, Any]:
-    return {
-        "structure_": choice.structure,
-        "explanation_": choice.explanation,
-        "search_": "exact" if choice.recall is None else "approximate",
-        "recall_": 1.0 if choice.recall is None else choice.recall,
-    }
+def _explain(chosen: _Chosen) -> dict[str, Any]:
+    searches = [one.found for one in chosen.choice.voters if one.found]
+    worst = min(searches, key=lambda one: (one.recall, one.search), default=Neighbours(np.empty(0)))
+    return {"structure_": chosen.choice.structure, "explanation_": chosen.lines, **worst.fitted()}
 
 
-def _views(found: Survey, points: _Points, choice: Choice) -> Any:
-    return found, points.values, choice
+def _references(chosen: _Chosen, labels: Ints) -> list[Reference]:
+    if chosen.points.ndim == 3:
+        return by_overlap(chosen.points, labels)
+    return chosen.choice.references(labels) or [Reference(chosen.points, labels, "distance")]
 
 
-def _references(outputs: Any, labels: Ints) -> list[Reference]:
-    """The scalings that had most votes, each with the kind of nearness that it had them for."""
-    found, points, choice = outputs
-    if points.ndim == 3:
-        return by_overlap(points, labels)
-    if sparse.issparse(points):
-        return [Reference(View(unit=True)(points), labels, "angle", View(unit=True))]
-    votes = Counter((one.scaling, one.way in BY_ANGLE) for one in choice.voters)
-    count = _MOST_REFERENCES if len(points) <= _SAMPLES_FOR_SEVERAL_REFERENCES else 1
-    references = []
-    for (scaling, is_by_angle), _ in votes.most_common(count):
-        view = found.tables[scaling.zscore].view(scaling)
-        references.append(
-            Reference(view(points), labels, "angle" if is_by_angle else "distance", view)
-        )
-    return references or [Reference(points, labels, "distance")]
-
-
-def _labels(choice: Choice) -> Ints:
-    return choice.labels
+def _labels(chosen: _Chosen) -> Ints:
+    return chosen.choice.labels

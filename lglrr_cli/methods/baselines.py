@@ -6,13 +6,14 @@ from typing import Annotated
 import numpy as np
 from sklearn import cluster
 
-from lglrr_cli.arrays import Ints, Matrix
+from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.linalg import largest_magnitude
 from lglrr_cli.methods.base import neighbours
+from lglrr_cli.methods.base.distinct import WEIGHTS
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer
-from lglrr_cli.neighbours.graphs import neighbour_graph
+from lglrr_cli.neighbours.graphs import neighbour_graph, weighted
 from lglrr_cli.neighbours.search import NeighbourSearch
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.support.tiles import Map
@@ -29,7 +30,8 @@ class GrassmannKNN(neighbours.NeighbourClusterer, GraphClusterer):
     def stages(self) -> list[Stage]:
         return [
             *self.neighbour_stages(),
-            affinity_stage(neighbour_graph, "neighbours"),
+            WEIGHTS,
+            affinity_stage(_weighted_graph, "neighbours", "weights"),
             self.cut_stage(),
         ]
 
@@ -50,7 +52,8 @@ class KNN(VectorClusterer, GraphClusterer):
         return [
             self.vector_stage(),
             Stage("neighbours", _neighbours, ("vectors",), settings, tiled=True, costly=True),
-            affinity_stage(neighbour_graph, "neighbours"),
+            WEIGHTS,
+            affinity_stage(_weighted_graph, "neighbours", "weights"),
             self.cut_stage(),
         ]
 
@@ -80,7 +83,8 @@ class KMeans(VectorClusterer):
         settings = self.values_of("n_clusters", "n_init", "random_state")
         return [
             self.vector_stage(),
-            Stage("labels", _kmeans, ("vectors",), settings, costly=True),
+            WEIGHTS,
+            Stage("labels", _kmeans, ("vectors", "weights"), settings, costly=True),
         ]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
@@ -97,7 +101,11 @@ def _neighbours(vectors: Matrix, n_neighbors: int | None, n_clusters: int, map: 
     return NeighbourSearch(vectors, "distance", search="exact").among_themselves(count, map).indices
 
 
-def _kmeans(vectors: Matrix, **settings: int) -> Ints:
+def _weighted_graph(neighbours: Ints, weights: Floats) -> Matrix:
+    return weighted(neighbour_graph(neighbours), weights)
+
+
+def _kmeans(vectors: Matrix, weights: Floats, **settings: int) -> Ints:
     # A power of two scales exactly, and keeps the distances within range.
     scaled = vectors * 2.0 ** -np.frexp(largest_magnitude(vectors))[1]
-    return cluster.KMeans(**settings, copy_x=False).fit_predict(scaled)
+    return cluster.KMeans(**settings, copy_x=False).fit_predict(scaled, sample_weight=weights)

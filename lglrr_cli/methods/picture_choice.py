@@ -1,4 +1,4 @@
-"""Which feature `auto` takes of pictures: the one in which clusters most excel noise."""
+"""Which feature `auto` takes of pictures: the one whose clusters beat random data by most."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lglrr_cli.arrays import Matrix
-from lglrr_cli.auto.choice import choose
-from lglrr_cli.auto.survey import Survey, survey
+from lglrr_cli.auto.choice import Choice, choose
 from lglrr_cli.auto.verdict import Structure
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
@@ -40,16 +39,20 @@ class PictureChoice(NamedTuple):
     tried: dict[str, float]
     missing: str | None = None
 
-    def explain(self, structure: Structure) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    def explain(self, structure: Structure) -> list[tuple[str, str]]:
         """The lines on what was chosen, and those on what to try."""
         shown = {name: round(max(value, 0)) for name, value in self.tried.items()}
         strengths = ", ".join(f"{name} {value}" for name, value in shown.items())
         strongest = max(shown, key=lambda name: (shown[name], name == self.name), default=None)
         why = "" if strongest == self.name else f", as the lead of {strongest} is not decisive"
-        chosen = [("feature", f"{self.name}{why}; strength of the evidence: {strengths}")]
-        advice = [("try", f"a pretrained model, which sees what pictures show; {self.missing}")]
-        needs_more = self.missing is not None and structure != "clear"
-        return chosen if len(self.tried) > 1 else [], advice if needs_more else []
+        lines = []
+        if len(self.tried) > 1:
+            lines += [("feature", f"{self.name}{why}"), ("evidence", f"by feature: {strengths}")]
+        if self.missing and structure != "clear":
+            lines.append(
+                ("try", f"a pretrained model, which sees what pictures show; {self.missing}")
+            )
+        return lines
 
 
 def choose_feature(
@@ -95,10 +98,10 @@ def choose_feature(
         try:
             as_points(fitted.samples)
         except InputError:  # A set outside the sample has too low a rank in this feature.
-            del contest.surveys[best]
+            del contest.choices[best]
             best, fitted = first, features[first].fit(samples)
     transformers = [*earlier.transformers, *fitted.transformers]
-    tried = {name: found.evidence.strength for name, found in contest.surveys.items()}
+    tried = {name: found.evidence.strength for name, found in contest.choices.items()}
     return PictureChoice(best, FittedFeatures(transformers, fitted.samples), tried, missing)
 
 
@@ -117,22 +120,23 @@ class _Contest:
     n_clusters: int | Literal["auto"]
     seed: int
     map: Map
-    surveys: dict[str, Survey] = field(default_factory=dict)
+    choices: dict[str, Choice] = field(default_factory=dict)
     best: str | None = None
 
     def enter(self, name: str, features: Features) -> None:
         sample = self.sample
-        if name in ("pixels", "scattering"):  # Twins in grey would pass for clusters.
-            twins = select_distinct(sample, "exact", allow_nan=False, sees_colour=False)
-            sample = sample.take(twins.kept)
+        if name in ("pixels", "scattering"):  # Duplicates in grey would pass for clusters.
+            distinct = select_distinct(sample, "exact", allow_nan=False, sees_colour=False)
+            sample = sample.take(distinct.kept)
         if self.n_clusters != "auto" and len(sample) < self.n_clusters:
             return
         changed = features.fit(sample).samples
         try:
-            found = survey(self.as_points(changed), self.n_clusters, self.seed, self.map)
+            points = self.as_points(changed)
+            found = choose(points, np.ones(len(points)), self.n_clusters, self.seed, self.map)
         except InputError:  # In this feature all are alike, or a set has too low a rank.
             return
-        self.surveys[name], evidence = found, found.evidence
+        self.choices[name], evidence = found, found.evidence
         # Histograms never look Gaussian, and the looks of a video follow light and weather more
         # than what happens in it. So there a modest lead over noise says little.
         must_be_decisive = name == "colour" or self.sample.kind == "sets"
@@ -140,22 +144,19 @@ class _Contest:
         if self.best is None or (
             evidence.is_significant
             and is_convincing
-            and evidence.strength > self.surveys[self.best].evidence.strength
+            and evidence.strength > self.choices[self.best].evidence.strength
         ):
             self.best = name
 
     def is_open(self, features: dict[str, Features], samples: Samples) -> bool:
         """Whether a slow feature may help: not for samples that are refused, too few, or clear."""
-        if self.best is None or not self.surveys[self.best].candidates:
+        if self.best is None or not self.choices[self.best].evidence.figures:
             return False
-        if self._is_clear(self.surveys[self.best]):
+        if self.choices[self.best].structure == "clear":
             return False
         if len(samples) == len(self.sample):
             return True
         # Clusters are clearer among all samples, and a look at those costs less than embedding.
-        whole = replace(self, sample=samples, surveys={}, best=None)
+        whole = replace(self, sample=samples, choices={}, best=None)
         whole.enter(self.best, features[self.best])
-        return not any(map(self._is_clear, whole.surveys.values()))
-
-    def _is_clear(self, found: Survey) -> bool:
-        return choose(found, self.n_clusters, self.seed, self.map).structure == "clear"
+        return all(one.structure != "clear" for one in whole.choices.values())

@@ -22,6 +22,19 @@ _PROBES = 400
 _LEAST_SHARE = 0.02
 
 
+def equal_but_for_rounding(points: Floats) -> Ints:
+    """As `copy_groups`, for any number of points that float32's rounding would explain."""
+    order = np.argsort(points @ np.random.default_rng(0).normal(size=points.shape[1]))
+    ordered = points[order]
+    usual = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1))
+    reach = 1e-5 * np.minimum(np.linalg.norm(ordered[1:], axis=1), usual)
+    is_close = np.linalg.norm(np.diff(ordered, axis=0), axis=1) < reach
+    groups = np.empty(len(points), int)
+    groups[order] = np.r_[0, np.cumsum(~is_close)]
+    first = np.unique(groups, return_index=True)[1]
+    return first.argsort().argsort()[groups]
+
+
 def copy_groups(points: Floats) -> Ints:
     """A group's number for each point, counted as they first appear. Most groups are one point.
 

@@ -20,6 +20,16 @@ def neighbour_graph(neighbours: Ints) -> Matrix:
     return directed + directed.T
 
 
+def weighted(graph: Matrix, weights: Floats) -> Matrix:
+    """`graph` for samples that each stand for `weights` equal ones, which are linked too."""
+    if weights.max() == 1:
+        return graph
+    roots = sparse.diags_array(np.sqrt(weights))
+    between = roots @ graph @ roots
+    within = weights * graph.sum(axis=1) - between.sum(axis=1)
+    return sparse.csr_array(between + sparse.diags_array(within.clip(0)))
+
+
 def component_numbers(graph: Matrix) -> Ints:
     """The connected component of each node of a symmetric graph, numbered as they first appear."""
     if sparse.issparse(graph):

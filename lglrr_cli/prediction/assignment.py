@@ -60,6 +60,8 @@ class Predictor:
     """That of the fit's samples, where the method has a measure of its own."""
     misfits: Floats | None = None
     """Those of the fit's samples, if they are known already, as in a saved model."""
+    keeps_zeros: bool = False
+    """Whether a sample of zeros is a point like any other, as it is by distance."""
 
     @cached_property
     def labels(self) -> Ints:
@@ -78,15 +80,15 @@ class Predictor:
 
     def predict(self, samples: Samples) -> Ints:
         """As `assign(samples).labels`, without the work of judging the fit's own samples."""
-        twins, new, support, _ = self._examine(samples)
-        return self._labels(twins, new, support)
+        duplicates, new, support, _ = self._examine(samples)
+        return self._labels(duplicates, new, support)
 
     def assign(self, samples: Samples) -> Assignment:
         """A sample that was part of the fit gets what it got there."""
-        twins, new, support, skipped = self._examine(samples)
-        labels = self._labels(twins, new, support)
-        confidence = np.where(twins < 0, 0, self.fitted.confidence[twins])
-        misfits = np.where(twins < 0, 0, self.fitted.misfits[twins])
+        duplicates, new, support, skipped = self._examine(samples)
+        labels = self._labels(duplicates, new, support)
+        confidence = np.where(duplicates < 0, 0, self.fitted.confidence[duplicates])
+        misfits = np.where(duplicates < 0, 0, self.fitted.misfits[duplicates])
         if support:
             confidence[new], misfits[new] = self._weigh(support, labels[new])
         return Assignment(labels, confidence, misfits, dict(sorted(skipped.items())))
@@ -104,18 +106,19 @@ class Predictor:
         return bases[:, self.pixel_mask.ravel()]
 
     def _examine(self, samples: Samples) -> tuple[Ints, Ints, list[Support], dict[int, str]]:
-        """Each sample's twin in the fit or -1; the other usable ones; the support for those; and
-        why the rest are skipped."""
+        """Each sample's duplicate in the fit or -1; the other usable ones; the support for those;
+        and why the rest are skipped."""
         self._require_same_shape(samples)
         known = {int(self.checksums[i]): i for i in np.flatnonzero(self.position >= 0)[::-1]}
         sums = checksums(in_colour(samples) if see_colour(self.features) else samples)
-        twins = np.array([known.get(checksum, -1) for checksum in sums.tolist()])
         skipped = dict(samples.unusable)
-        for i in np.flatnonzero(sums == 0).tolist():
-            skipped.setdefault(i, "all zeros")
-        new = np.flatnonzero((twins < 0) & (sums != 0))
+        if not self.keeps_zeros:
+            skipped = dict.fromkeys(np.flatnonzero(sums == 0).tolist(), "all zeros") | skipped
+        duplicates = np.array([known.get(checksum, -1) for checksum in sums.tolist()])
+        duplicates[list(skipped)] = -1
+        new = np.setdiff1d(np.flatnonzero(duplicates < 0), list(skipped))
         if not len(new):
-            return twins, new, [], skipped
+            return duplicates, new, [], skipped
         points = self.points(samples.take(new))
         if self.pixel_mask is not None:
             is_empty = ~points.any(axis=(1, 2))
@@ -123,7 +126,7 @@ class Predictor:
             skipped |= dict.fromkeys(new[is_empty].tolist(), cause)
             new, points = new[~is_empty], points[~is_empty]
         support = [reference.judge(points) for reference in self.references] if len(new) else []
-        return twins, new, support, skipped
+        return duplicates, new, support, skipped
 
     def _require_same_shape(self, samples: Samples) -> None:
         given = frame_shape(samples.shape, samples.kind)
@@ -134,18 +137,18 @@ class Predictor:
                 f"gets {samples.kind} of {dimensions(given)}; give it the same"
             )
 
-    def _labels(self, twins: Ints, new: Ints, support: list[Support]) -> Ints:
-        labels = np.where(twins < 0, -1, self.labels[twins])
+    def _labels(self, duplicates: Ints, new: Ints, support: list[Support]) -> Ints:
+        labels = np.where(duplicates < 0, -1, self.labels[duplicates])
         if support:
             labels[new] = np.mean([one.shares for one in support], axis=0).argmax(axis=1)
         return labels
 
     def _weigh(self, support: list[Support], labels: Ints) -> tuple[Floats, Floats]:
-        """The share of the clusters `labels` and the misfit, each averaged over the references."""
+        """Over the references, the mean share of the clusters `labels`, and the worst misfit."""
         shares = [one.shares[np.arange(len(labels)), labels] for one in support]
         pairs = zip(self.references, support, strict=True)
         misfits = [reference.standardised(one.misfits, labels) for reference, one in pairs]
-        return np.mean(shares, axis=0), np.mean(misfits, axis=0)
+        return np.mean(shares, axis=0), np.max(misfits, axis=0)
 
     def _spread(self, values: Array, blank: int) -> Array:
         return np.where(self.position < 0, blank, values[self.position])

@@ -20,9 +20,10 @@ from lglrr_cli.neighbours.shortlists import OverlapSearch
 from lglrr_cli.prediction.views import View
 from lglrr_cli.samples import as_dense
 from lglrr_cli.solvers.kmeans import means
+from lglrr_cli.solvers.mixture import Mixture
 from lglrr_cli.support.tiles import slices, thread_map
 
-Geometry = Literal["distance", "angle", "subspace", "centroid"]
+Geometry = Literal["distance", "angle", "subspace", "centroid", "mixture"]
 
 # Two bases cost p * p times as much to compare as two vectors.
 _NEIGHBOURS = {"distance": 30, "angle": 30, "subspace": 12}
@@ -54,6 +55,7 @@ class Reference:
     | angle    | linear subspaces: length and sign do not count             |
     | subspace | the points are (n, d, p) bases                             |
     | centroid | the nearest cluster mean, as in k-means                    |
+    | mixture  | the posteriors of `mixture`                                |
     """
 
     points: Matrix
@@ -62,6 +64,7 @@ class Reference:
     view: View = field(default_factory=View)
     own_misfits: Floats | None = None
     """Those of `own`, if they are known already, as in a saved model."""
+    mixture: Mixture | None = None
 
     def judge(self, samples: Matrix) -> Support:
         """The support for new rows or bases, which have not been through the view."""
@@ -87,7 +90,7 @@ class Reference:
         is_small = self._sizes < _SMALL_CLUSTER * len(misfits)
         usual[is_small] = np.minimum(usual[is_small], overall + _spread(misfits - overall))
         spread = _spread(misfits - usual[self.labels])
-        if self.geometry == "distance":
+        if self.geometry in ("distance", "mixture"):
             # In few dimensions the distance to a neighbour varies far more with the density.
             spread = max(spread, _DENSITY_SPREAD / self.points.shape[1])
         return usual, spread
@@ -123,6 +126,8 @@ class Reference:
         return NeighbourSearch(self._points, metric, width=_AXES_SEARCHED)
 
     def _prepared(self, points: Matrix) -> Matrix:
+        if self.geometry == "mixture":
+            return points
         if self.geometry == "subspace":
             return np.ascontiguousarray(points.mT).mT
         points = sparse.csr_array(points) if sparse.issparse(self.points) else as_dense(points)
@@ -132,7 +137,9 @@ class Reference:
         if len(self.labels) == 1 and are_own:
             return Support(np.ones((1, len(self._sizes))), np.zeros(1))
         with thread_map() as map:
-            if self.geometry == "centroid":
+            if self.mixture:
+                work, width = partial(self._by_mixture, self.mixture, samples, are_own), 1
+            elif self.geometry == "centroid":
                 work, width = partial(self._by_centroids, samples, are_own), len(self._sizes)
             else:
                 count = min(_NEIGHBOURS[self.geometry], len(self.labels) - are_own)
@@ -146,6 +153,15 @@ class Reference:
             parts = list(map(work, tiles))
         shares, misfits = zip(*parts, strict=True)
         return Support(np.concatenate(shares), np.concatenate(misfits))
+
+    def _by_mixture(self, mixture: Mixture, samples: Matrix, are_own: bool, tile: slice) -> Support:
+        shares = mixture.posteriors(samples[tile])[0]
+        best = shares.argmax(axis=0)
+        squares = mixture.distances(samples[tile])[best, np.arange(len(best))].clip(_TINY)
+        if are_own:  # A cluster's mean and axes are drawn towards its own members.
+            spare = np.maximum(self._sizes - mixture.is_used.sum(axis=1) - 1, 1)
+            squares *= np.square(self._sizes / spare)[best]
+        return Support(shares.T, np.log(squares))
 
     def _by_centroids(self, samples: Matrix, are_own: bool, tile: slice) -> Support:
         rows, centroids = samples[tile], self._centroids
@@ -201,6 +217,14 @@ class Reference:
         # A sample at right angles to all points has equal shares.
         shares = np.maximum(shares, 0) + _TINY * (self._sizes > 0)
         return shares / shares.sum(axis=1, keepdims=True)
+
+
+def mixture_reference(
+    rows: Matrix, view: View, mixture: Mixture, components: Ints, labels: Ints
+) -> Reference:
+    """For `rows` whose `components` in the mixture have been numbered anew as `labels`."""
+    order = components[np.unique(labels, return_index=True)[1]]
+    return Reference(view(rows), labels, "mixture", view, mixture=mixture.take(order))
 
 
 def _spread(deviations: Floats) -> float:

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Floats, Matrix
+from lglrr_cli.features.counts import log_counts
 from lglrr_cli.linalg import unit_rows
+from lglrr_cli.samples import as_dense
 from lglrr_cli.support.tiles import slices
 
 # Else the steps would hold several copies of a large table.
@@ -17,13 +19,18 @@ _ROWS_A_TILE = 8000
 class View:
     """`(rows - centre) / scale @ axes`, then with `unit` each row at unit length.
 
-    Sparse rows stay sparse unless there is a `centre` or there are `axes`.
+    Before that, counts go through `log_counts` if there is a `depth`, and other values are held
+    between `low` and `high`. Sparse rows stay sparse unless there is a `centre` or `axes`.
     """
 
     centre: Floats | None = None
     scale: Floats | None = None
     axes: Floats | None = None
     unit: bool = False
+    depth: Floats | None = None
+    idf: Floats | None = None
+    low: Floats | None = None
+    high: Floats | None = None
 
     def __call__(self, rows: Matrix) -> Matrix:
         if sparse.issparse(rows) or len(rows) <= _ROWS_A_TILE:
@@ -34,6 +41,10 @@ class View:
         return seen
 
     def _tile(self, rows: Matrix) -> Matrix:
+        if self.depth is not None:
+            rows = log_counts(abs(rows), self.depth, self.idf)
+        if self.low is not None:
+            rows = as_dense(rows).clip(self.low, self.high)
         rows = self._sparse(rows) if sparse.issparse(rows) else self._dense(rows)
         return unit_rows(rows) if self.unit else rows
 

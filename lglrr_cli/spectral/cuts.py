@@ -1,7 +1,7 @@
 """Quick cuts of a graph, how clean they are, and the consensus of several."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import linalg, sparse
@@ -9,29 +9,32 @@ from scipy.special import entr
 
 from lglrr_cli.arrays import Floats, Ints, Matrix
 from lglrr_cli.linalg import principal_axes, unit_rows
-from lglrr_cli.solvers.kmeans import k_means, lloyd, means, membership, sample_step
+from lglrr_cli.solvers.kmeans import lloyd, means, membership, sample_step
 from lglrr_cli.spectral.eigenvectors import normalized, rough_eigenpairs
 
-# Added to a leak, so that a few links more or less are no large ratio.
-LEAST_LEAK = 0.005
-# Without a price on unequal sizes, the cleanest cut splits off a few stray samples.
-BALANCE_POWER = 4
+# Added to a cut ratio, so that a few links more or less are no large ratio.
+LEAST_CUT_RATIO = 0.005
+# Without a price on unequal sizes, the cleanest cut splits off a few outliers.
+_BALANCE_POWER = 4
 
 
 class Cut(NamedTuple):
-    """`leak` is the weight of the links between clusters, as a share of what chance would give.
+    """`ratio` is the weight of the links between clusters, as a share of what chance would give.
 
-    `balance` is the entropy of the clusters' sizes, as a share of that of equal ones.
+    `balance` is the entropy of the clusters' sizes, as a share of that of equal ones. For several
+    labelings, each is an array.
     """
 
     labels: Ints
-    leak: float
-    balance: float
+    ratio: Any
+    balance: Any
 
     @property
     def cost(self) -> float:
-        # A small cluster that no link leaves is no stray, so it pays far less for its size.
-        return float(np.log(self.leak / self.balance**BALANCE_POWER + LEAST_LEAK / self.balance))
+        # A small cluster that no link leaves is no outlier, so it pays far less for its size.
+        return float(
+            np.log(self.ratio / self.balance**_BALANCE_POWER + LEAST_CUT_RATIO / self.balance)
+        )
 
 
 class Spectrum(NamedTuple):
@@ -47,16 +50,13 @@ class Spectrum(NamedTuple):
         return cls(graph, np.maximum(1 - values, 0), vectors)
 
 
-def best_cut(spectrum: Spectrum, k: int, spare: int, seed: int | None = None) -> Cut:
+def best_cut(spectrum: Spectrum, k: int, spare: int) -> Cut:
     """The cheapest cut into k clusters, from k eigenvectors, k + 1, and so on up to k + `spare`.
 
-    With just k, a class that falls in two would cost a whole cluster. With a `seed`, two random
-    starts are tried too.
+    With just k, a class that falls in two would cost a whole cluster.
     """
     graph, vectors = spectrum.graph, spectrum.vectors[:, : k + spare]
     labelings = [_rounded(vectors[:, :count], k) for count in range(k, vectors.shape[1] + 1)]
-    if seed is not None:
-        labelings += [k_means(unit_rows(vectors[:, :count]), k, seed) for count in (k, k + 1)]
     return min((measured(graph, labels, k) for labels in labelings), key=lambda cut: cut.cost)
 
 
@@ -76,15 +76,18 @@ def agreement(labels: Ints, labelings: Sequence[Ints], k: int) -> Floats:
 
 
 def measured(graph: Matrix, labels: Ints, k: int) -> Cut:
-    """Any labels as a cut into k. Too few clusters are unbalanced, and a link of a -1 crosses."""
-    owners, others = np.repeat(labels, np.diff(graph.indptr)), labels[graph.indices]
-    weights = graph.data / graph.data.sum()
-    sizes = np.bincount(owners + 1, weights)[1:]
-    if (count := int(np.count_nonzero(sizes))) < 2:
-        return Cut(labels, leak=1, balance=1 / len(labels))
-    crossing = weights[(owners != others) | (owners < 0)].sum()
-    balance = entr(sizes / sizes.sum()).sum() / np.log(max(k, count))
-    return Cut(labels, float(crossing / (1 - sizes @ sizes)), float(balance))
+    """Any labels, or a stack of them, as a cut into k. The links of a label -1 cross."""
+    links, degrees = sparse.triu(graph, 1).tocoo(), graph.sum(axis=1) / graph.sum()
+    # Rows of small numbers, as this is most of the work of ranking many labelings.
+    by_sample = np.ascontiguousarray(labels.T, np.min_scalar_type(-1 - labels.max()))
+    first, second = by_sample[links.row], by_sample[links.col]
+    crossing = links.data @ ((first != second) | (first < 0)) * 2 / graph.sum()
+    bins = max(labels.max() + 2, 3)
+    sizes = np.apply_along_axis(lambda one: np.bincount(one + 1, degrees, bins)[1:], -1, labels)
+    chance, counts = 1 - np.vecdot(sizes, sizes), np.count_nonzero(sizes, axis=-1)
+    shares = sizes / sizes.sum(axis=-1, keepdims=True).clip(1e-12)
+    balance = entr(shares).sum(axis=-1) / np.log(np.maximum(counts, k))
+    return Cut(labels, np.where(counts > 1, crossing / chance.clip(1e-12), 1), balance.clip(1e-3))
 
 
 def _rounded(vectors: Floats, k: int) -> Ints:

@@ -24,8 +24,8 @@ def test_it_falls_as_labels_get_worse(criterion):
 
 
 def test_neither_few_nor_tiny_nor_many_clusters_win(criterion):
-    strays = np.r_[1, 2, 3, np.zeros(117, int)]
-    for labels in (strays, 0 * CLASSES, CLASSES // 2, np.arange(120) % 8, np.arange(120)):
+    outliers = np.r_[1, 2, 3, np.zeros(117, int)]
+    for labels in (outliers, 0 * CLASSES, CLASSES // 2, np.arange(120) % 8, np.arange(120)):
         assert -np.inf < criterion(labels) < criterion(CLASSES)
 
 

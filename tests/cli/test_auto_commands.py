@@ -32,8 +32,9 @@ def verdict_of_page():
 
 def test_auto_is_the_default_and_its_model_serves_a_fresh_process(run):
     output = run("cluster", "old.npz", "-k", "auto", "--save-model", "model.h5")
-    assert re.search(r"^verdict +clear structure\nevidence +in 3 clusters", output, re.MULTILINE)
-    assert re.search("^chose +a consensus; .*\nscaled +", output, re.MULTILINE)
+    assert re.search(r"^verdict +clear structure\nwhy +The 3 clusters are well", output, re.M)
+    assert "evidence" not in output
+    assert "\nevidence in 3 clusters" in run("cluster", "old.npz", "-k", "auto", "--verbose")
     assert re.search("^method +auto ", output, re.MULTILINE)
     assert verdict_of_page() == "clear structure"
     old = pd.read_csv("labels.csv")

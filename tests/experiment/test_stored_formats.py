@@ -48,6 +48,15 @@ def test_model_format_1_still_assigns(lglrr):
     assert labels["outlier"].tolist() == [False, False, True]
 
 
+def test_model_format_2_still_assigns(lglrr):
+    """A mixture of two lines, along a and along b."""
+    Path("new.csv").write_text("c,b,a\n0,0,9\n0,-7,0\n5,0,1\n")
+    assert lglrr("assign", STORED / "model-2.h5", "new.csv").exit_code == 0
+    labels = pd.read_csv("labels.csv")
+    assert labels["cluster"].tolist()[:2] == [0, 1]
+    assert labels["outlier"].tolist() == [False, False, True]
+
+
 def flipped(path, position, bit=0):
     content = bytearray(Path(path).read_bytes())
     content[position] ^= 1 << bit

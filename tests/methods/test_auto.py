@@ -8,8 +8,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.datasets import make_circles
 
-from lglrr_cli import LGLRR, AutoCluster, EnSC, KMeans
-from lglrr_cli.auto import choice, survey
+from lglrr_cli import KNN, LGLRR, AutoCluster, EnSC, KMeans
 from lglrr_cli.errors import InputError
 from lglrr_cli.spectral.scores import accuracy
 
@@ -66,7 +65,7 @@ def zero_padded(rng):
     return np.pad(points, ((0, 0), (200, 200))), truth
 
 
-def near_twins(rng):
+def near_copies(rng):
     points, truth = flats(rng)
     return np.tile(points, (4, 1)) + rng.normal(0, 1e-3, (480, 24)), np.tile(truth, 4)
 
@@ -84,13 +83,78 @@ def still_cameras(rng):
     return clips, truth
 
 
+def through_the_origin(rng, sizes, rank, width, noise):
+    spans = np.linalg.qr(rng.normal(size=(len(sizes), width, rank))).Q
+    truth = np.repeat(range(len(sizes)), sizes)
+    points = np.vecdot(spans[truth], rng.normal(size=(len(truth), 1, rank)))
+    return points + noise * rng.normal(size=points.shape), truth
+
+
+def noisy_lines(rng):
+    return through_the_origin(rng, (80, 80, 80), 1, 8, 0.01)
+
+
+def crossing_planes(rng):
+    return through_the_origin(rng, (80, 80, 80), 2, 3, 0.005)
+
+
+def unequal_subspaces(rng):
+    return through_the_origin(rng, (150, 50, 30, 20), 4, 9, 0.03)
+
+
+def yes_or_no(rng):
+    truth = classes(2, 400)
+    return 1 * (
+        rng.random((800, 6)) < np.where(np.arange(6) % 2 == truth[:, None], 0.9, 0.1)
+    ), truth
+
+
+def ratings(rng):
+    truth = classes(3, 60)
+    return (
+        2 + 2 * (np.arange(9) % 3 == truth[:, None]) + rng.normal(0, 0.6, (180, 9))
+    ).round(), truth
+
+
+def rows_of_zeros(rng):
+    truth = classes(2, 120)
+    return rng.poisson(np.where(truth, 9, 0.15)[:, None], (240, 4)), truth
+
+
+def a_wild_cell(rng):
+    points, truth = blobs(rng, k=3, width=3)
+    points[5, truth[5]] = 1e12
+    return points, truth
+
+
+def rounded_copies(rng):
+    points, truth = blobs(rng, width=30)
+    picks = np.r_[:100, np.arange(6).repeat(40)]
+    return points[picks] * rng.normal(1, 1e-7, (len(picks), 30)), truth[picks]
+
+
+def counts_of_unequal_depth(rng):
+    truth = classes(3, 35)
+    rates = rng.lognormal(-0.5, 1.6, 300) * np.where(rng.random((3, 300)) < 0.1, 4, 1)[truth]
+    return rng.poisson(rng.gamma(2, rates * rng.lognormal(0, 0.7, (105, 1)) / 2)), truth
+
+
 KINDS = [
+    noisy_lines,
+    crossing_planes,
+    unequal_subspaces,
+    yes_or_no,
+    ratings,
+    rows_of_zeros,
+    a_wild_cell,
+    rounded_copies,
+    counts_of_unequal_depth,
     magnitudes,
     unlike_units,
     offset,
     one_large_column,
     zero_padded,
-    near_twins,
+    near_copies,
     rings,
     still_cameras,
 ]
@@ -120,7 +184,7 @@ def test_clear_groups_are_counted_and_called_clear(make):
     model, _, truth = fitted(make)
     assert (model.structure_, model.n_clusters_) == ("clear", truth.max() + 1)
     assert_array_equal(model.labels_, truth[: len(model.labels_)])
-    assert {"evidence", "chose", "scaled"} <= dict(model.explanation_).keys()
+    assert {"why", "evidence", "chose"} <= dict(model.explanation_).keys()
 
 
 @pytest.mark.parametrize("make", [blobs, flats, image_sets])
@@ -162,16 +226,39 @@ def test_a_named_method_finds_one_cluster_in_noise(method, shape):
     assert (model.structure_, model.n_clusters_) == ("none", 1)
 
 
+@pytest.mark.parametrize(
+    ("shape", "width"),
+    [("lognormal", 8), ("exponential", 3), ("uniform", 2), ("laplace", 30), ("poisson", 4)],
+)
+def test_one_cloud_of_any_shape_has_no_structure(shape, width):
+    model = AutoCluster().fit(getattr(np.random.default_rng(0), shape)(size=(200, width)))
+    assert (model.structure_, model.n_clusters_) == ("none", 1)
+
+
+@pytest.mark.parametrize("make", [unlike_units, counts_of_unequal_depth])
+def test_storage_does_not_change_the_answer(make):
+    points, _ = made(make)
+    dense, thin = (AutoCluster(3).fit(form(points)) for form in (np.asarray, sparse.csr_array))
+    assert_array_equal(thin.labels_, dense.labels_)
+    assert_array_equal(
+        thin.predict(points + np.roll(points, 3, 0)),
+        dense.predict(sparse.csr_array(points + np.roll(points, 3, 0))),
+    )
+
+
+@pytest.mark.parametrize("method", [KMeans, KNN])
+def test_duplicates_keep_their_weight(method):
+    points, truth = made(yes_or_no)
+    assert accuracy(truth, method(2, normalize=False).fit_predict(points)) > 0.95
+
+
 def test_confidence_is_a_share_and_lower_where_labels_are_wrong():
     rng = np.random.default_rng(0)
     points, truth = blobs(rng, size=50)
     points += rng.normal(0, 4, points.shape)
-    points[7] = 0
-    with pytest.warns(UserWarning, match="sample 7"):
-        model = AutoCluster(4).fit(points)
-    assert model.confidence_[7] == 0
+    model = AutoCluster(4).fit(points)
     assert model.confidence_.min() >= 0 and model.confidence_.max() <= 1
-    labels, truth, confidence = np.delete([model.labels_, truth, model.confidence_], 7, axis=1)
+    labels, truth, confidence = model.labels_, truth, model.confidence_
     is_sure = confidence >= np.median(confidence)
     assert accuracy(truth[is_sure], labels[is_sure]) > accuracy(truth[~is_sure], labels[~is_sure])
 
@@ -201,7 +288,7 @@ def test_bases_are_known_by_their_orthonormal_columns():
 
 def test_word_counts_stay_sparse():
     rng, truth = np.random.default_rng(0), classes(3, 30)
-    topics = rng.dirichlet(np.full(500, 0.05), 3)
+    topics = rng.dirichlet(np.full(900, 0.05), 3)
     counts = sparse.csr_array(rng.multinomial(40, topics[truth]))
     model = AutoCluster().fit(counts[:75])
     assert sparse.issparse(model.reference_)
@@ -213,16 +300,11 @@ def test_p_is_refused_for_vectors():
         AutoCluster(3, p=2).fit(made(blobs)[0])
 
 
-@pytest.mark.parametrize("make", [flats, image_sets])
-def test_more_samples_than_the_survey_takes(make, monkeypatch):
-    monkeypatch.setattr(survey, "_SAMPLE", 90)
-    monkeypatch.setattr(survey, "_SAMPLE_FOR_AXES", 120)
-    monkeypatch.setattr(choice, "_SAMPLES_FOR_ALL_FINALISTS", 60)
-    monkeypatch.setattr("lglrr_cli.methods.auto._SAMPLES_FOR_SEVERAL_REFERENCES", 60)
-    samples, truth = made(make, size=70)
-    model = AutoCluster().fit(samples[:180])
-    assert (model.structure_, len(model.predictor_.references)) == ("clear", 1)
-    assert_array_equal(model.predict(samples), truth)
+@pytest.mark.parametrize("tail", ["normal", "laplace"], ids=["a mixture fits", "none fits"])
+def test_small_far_groups_among_more_samples_than_the_candidates_see(tail):
+    rng, truth = np.random.default_rng(0), np.repeat(range(3), [9000, 15, 15])
+    points = 40 * np.eye(3, 2)[truth] + getattr(rng, tail)(size=(len(truth), 2))
+    assert_array_equal(AutoCluster(3).fit_predict(points), truth)
 
 
 @pytest.mark.parametrize("n", range(1, 9))
@@ -277,7 +359,7 @@ def test_a_typing_slip_is_an_outlier_and_no_structure():
 
 
 @pytest.mark.parametrize("seed", [6, 28])
-def test_leaky_cuts_do_not_outvote_a_clean_one(seed):
+def test_poor_cuts_do_not_outvote_a_clean_one(seed):
     rng, truth = np.random.default_rng(seed), classes(2, 200)
     angles = rng.uniform(0, np.pi, 400) + np.pi * truth
     moons = np.c_[np.cos(angles), np.sin(angles)] + truth[:, None] * [1, 0.5]
@@ -297,4 +379,4 @@ def test_groups_on_a_line_are_counted_and_have_no_outliers():
 def test_as_many_clusters_as_distinct_samples_cannot_be_judged():
     model = AutoCluster(3).fit(np.eye(3)[classes(3, 10)])
     assert_array_equal(model.labels_, classes(3, 10))
-    assert "too few distinct samples" in dict(model.explanation_)["evidence"]
+    assert "too few distinct samples" in dict(model.explanation_)["why"]

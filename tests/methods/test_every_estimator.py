@@ -106,15 +106,14 @@ def test_scale_changes_nothing_without_normalize(name):
     assert np.array_equal(small.labels_, large.labels_)
 
 
-@pytest.mark.parametrize("name", [name for name in ON_VECTORS if name != "AutoCluster"])
+@pytest.mark.parametrize("name", ON_VECTORS)
 def test_sparse_input_gives_the_labels_of_its_dense_copy(name):
-    """`auto` is left out: it z-scores only dense columns, so it chooses among other views."""
     rng = np.random.default_rng(0)
     wide = np.tile(data(name), 3)
     samples = np.vstack([wide * (rng.random(wide.shape) < 0.4), wide[:1], wide[:1]])
     model = fit(name, sparse.coo_matrix(samples))
     assert np.array_equal(model.labels_, fit(name, samples).labels_)
-    assert sparse.issparse(model.reference_) == (model.sparse_form != "dense")
+    assert sparse.issparse(model.reference_) == (getattr(model, "sparse_form", "") != "dense")
 
 
 @every
@@ -155,7 +154,18 @@ def test_the_number_of_workers_changes_nothing(name):
     assert np.array_equal(*labels)
 
 
-@every
+ZEROS_ARE_POINTS = ["AutoCluster", "KMeans", "SubspaceMixture"]
+
+
+@pytest.mark.parametrize("name", ZEROS_ARE_POINTS)
+def test_by_distance_a_zero_sample_is_a_point(name):
+    samples = data(name) - data(name)[5]
+    model = fit(name, samples)
+    assert np.array_equal(model.labels_, TRUTH)
+    assert fit(name, np.delete(samples, 5, axis=0)).predict(samples[[5]]) == 0
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ZEROS_ARE_POINTS])
 def test_a_zero_sample_is_named_and_left_out(name):
     samples, labels = blurred(name)
     with pytest.warns(UserWarning, match=r"^skipped, with the label -1: sample 5 \(all zeros\)$"):
@@ -185,12 +195,12 @@ def test_one_cluster(name):
 
 @pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "KMeans"])
 @pytest.mark.parametrize("overlap", [0, 0.02])
-def test_a_stray_takes_no_cluster(name, overlap):
+def test_an_outlier_takes_no_cluster(name, overlap):
     """k-means is left out: it has no graph, and may rightly give a far point its own mean."""
     samples = np.concatenate([data(name), np.zeros_like(data(name)[..., :3])], axis=-1)
-    stray = overlap * np.random.default_rng(4).random(samples.shape[1:])
-    stray[..., -3:] = np.eye(3) if name in ON_SETS else 1
-    labels = fit(name, np.concatenate([samples, 100 * stray[None]])).labels_
+    outlier = overlap * np.random.default_rng(4).random(samples.shape[1:])
+    outlier[..., -3:] = np.eye(3) if name in ON_SETS else 1
+    labels = fit(name, np.concatenate([samples, 100 * outlier[None]])).labels_
     assert np.array_equal(labels[:-1], TRUTH)
 
 
@@ -290,6 +300,10 @@ def test_distances_neither_vanish_nor_overflow(name, scale):
 
 
 EXEMPTIONS = {
+    "SubspaceMixture": dict.fromkeys(
+        ["check_estimator_sparse_array", "check_estimator_sparse_matrix"],
+        "They take predict_proba for a classifier's, with a column for each class of y.",
+    ),
     "LRR": dict.fromkeys(
         ["check_fit_idempotent", "check_fit_check_is_fitted", "check_n_features_in"],
         "They ask for three clusters in one blob far from the origin. Its coefficients have rank "

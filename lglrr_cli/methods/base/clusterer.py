@@ -115,10 +115,10 @@ class Clusterer(PredictorMixin, ClusterMixin, BaseEstimator, ABC):
             checked.check_sample_count(len(distinct.kept))
             self.structure_, self.explanation_ = None, []
             if checked.n_clusters == "auto" and not self.finds_k_itself:
-                evidence = count_clusters(checked, cache, features, map or threads)
-                self.structure_ = evidence.structure()
-                self.explanation_ = evidence.explain(self.structure_, is_k_stated=False)
-                checked = replace(checked, n_clusters=evidence.n_clusters)
+                choice = count_clusters(checked, cache, features, map or threads)
+                self.structure_ = choice.structure
+                self.explanation_ = choice.evidence.explain(choice.structure, is_k_stated=False)
+                checked = replace(checked, n_clusters=int(choice.labels.max()) + 1)
             stages = checked.chain(features)
             outputs, self.seconds_ = cache.run(stages, map or threads)
         results = [(stage, outputs[stage.name]) for stage in stages]
@@ -170,6 +170,10 @@ class Clusterer(PredictorMixin, ClusterMixin, BaseEstimator, ABC):
         data = as_csr(data) if sparse.issparse(data) else data
         return Samples(data, "vectors", row_numbers(data.shape[0]))
 
+    def keeps_zeros(self) -> bool:
+        """Whether a vector of zeros is a point like any other. It has no direction."""
+        return False
+
     def allows_nan(self) -> bool:
         return get_tags(self).input_tags.allow_nan
 
@@ -177,8 +181,8 @@ class Clusterer(PredictorMixin, ClusterMixin, BaseEstimator, ABC):
         return see_colour([step.owner for step in features.steps])
 
     def input_stages(self, features: Features) -> list[Stage]:
-        sees_colour = self._sees_colour(features)
-        return input_stages(self.merge_duplicates, features, self.allows_nan(), sees_colour)
+        seeing = self.allows_nan(), self._sees_colour(features), self.keeps_zeros()
+        return input_stages(self.merge_duplicates, features, *seeing)
 
     def merging_copies(self, cache: StageCache, features: Features) -> tuple[Self, Distinct]:
         """The estimator to fit, which does not merge tight clusters, and its distinct samples."""
@@ -188,7 +192,7 @@ class Clusterer(PredictorMixin, ClusterMixin, BaseEstimator, ABC):
         return self, distinct
 
     def point_stages(self) -> list[Stage]:
-        """From "samples" to what a survey takes: rows, unless a subclass makes bases."""
+        """From "samples" to what `auto` takes: rows, unless a subclass makes bases."""
         return [Stage("points", as_points, ("samples",))]
 
     def _forget_fit(self) -> None:

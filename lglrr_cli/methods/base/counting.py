@@ -1,11 +1,11 @@
-"""The number of clusters and the verdict for a named method, which `auto`'s survey finds."""
+"""The number of clusters and the verdict for a named method, which `auto` finds."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lglrr_cli.auto.survey import survey
-from lglrr_cli.auto.verdict import Evidence
+from lglrr_cli.auto.choice import Choice, choose
 from lglrr_cli.features import Features
+from lglrr_cli.methods.base.distinct import WEIGHTS
 from lglrr_cli.methods.base.stages import Stage, StageCache
 from lglrr_cli.support.tiles import Map
 
@@ -13,12 +13,10 @@ if TYPE_CHECKING:
     from lglrr_cli.methods.base.clusterer import Clusterer
 
 
-def count_clusters(
-    method: "Clusterer", cache: StageCache, features: Features, map: Map
-) -> Evidence:
-    if method.allows_nan():  # The survey does not.
+def count_clusters(method: "Clusterer", cache: StageCache, features: Features, map: Map) -> Choice:
+    if method.allows_nan():  # `auto` does not.
         cache = StageCache(replace(cache.source, has_missing=True).filled())
-    stages = [*method.input_stages(features), *method.point_stages()]
+    stages = [*method.input_stages(features), WEIGHTS, *method.point_stages()]
     settings = {"n_clusters": "auto", "seed": method.random_state}
-    stages.append(Stage("survey", survey, (stages[-1].name,), settings, tiled=True))
-    return cache.output(stages, map).evidence
+    stages.append(Stage("choice", choose, (stages[-1].name, "weights"), settings, tiled=True))
+    return cache.output(stages, map)

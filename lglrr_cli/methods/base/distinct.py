@@ -19,7 +19,7 @@ from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.pictures import in_colour
 from lglrr_cli.methods.base.sketches import frames_of, sketches
 from lglrr_cli.methods.base.stages import Stage
-from lglrr_cli.neighbours.copies import copy_groups
+from lglrr_cli.neighbours.copies import copy_groups, equal_but_for_rounding
 from lglrr_cli.pairwise import ROUNDING
 from lglrr_cli.prediction.assignment import as_points
 from lglrr_cli.prediction.reference import Reference
@@ -38,6 +38,11 @@ class Distinct:
     skipped: dict[int, str]
     copy_share: float = 0.0
     """The share of the different samples that a typical group of near copies holds."""
+
+    def weights(self) -> Floats:
+        """How many samples each kept one stands for, as a multiple of the fewest."""
+        counts = np.bincount(self.position[self.position >= 0])
+        return counts / counts.min()
 
     def merges_clusters(self, n_clusters: int) -> bool:
         """Whether those groups, at over a third of an average cluster, are tight clusters."""
@@ -64,8 +69,15 @@ class Distinct:
         return sparse.csr_array(spread) if sparse.issparse(spread) else spread
 
 
+WEIGHTS = Stage("weights", Distinct.weights, ("distinct",))
+
+
 def input_stages(
-    merge_duplicates: Merging, features: Features, allow_nan: bool, sees_colour: bool
+    merge_duplicates: Merging,
+    features: Features,
+    allow_nan: bool,
+    sees_colour: bool,
+    keeps_zeros: bool,
 ) -> list[Stage]:
     """From "input" to "samples": the distinct ones, after their features.
 
@@ -74,7 +86,12 @@ def input_stages(
     """
     nan = {"allow_nan": allow_nan}
     settings = {"features": features, **nan}
-    telling_apart = {"merge_duplicates": merge_duplicates, "sees_colour": sees_colour, **nan}
+    telling_apart = {
+        "merge_duplicates": merge_duplicates,
+        "sees_colour": sees_colour,
+        "keeps_zeros": keeps_zeros,
+        **nan,
+    }
     return [
         Stage("distinct", select_distinct, ("input",), telling_apart),
         Stage("features", _fit_features, ("input", "distinct"), settings, fitted=_keep_features),
@@ -92,20 +109,22 @@ def _marked(samples: Samples, allow_nan: bool) -> Samples:
     return replace(samples, has_missing=True) if allow_nan else samples
 
 
-def select_distinct(samples: Samples, merge_duplicates: Merging, **seeing: bool) -> Distinct:
+def select_distinct(
+    samples: Samples, merge_duplicates: Merging, keeps_zeros: bool = False, **seeing: bool
+) -> Distinct:
     if samples.kind in PAIRWISE:
         return _select_pairwise(samples, merge_duplicates)
     samples = to_tell_apart(samples, **seeing)
     usable = samples.usable
     energies, signed = (_sparse_signatures if samples.is_sparse else _signatures)(samples)
-    is_zero = np.isneginf(energies)
+    is_zero = np.isneginf(energies) & (not keeps_zeros or samples.kind in ("sets", "bases"))
     samples = samples.excluding(dict.fromkeys(usable[is_zero].tolist(), "all zeros"))
     if is_zero.all():
         raise InputError(f"there is nothing to cluster: {samples.describe_unusable(limit=5)}")
     ranking = np.lexsort((signed, energies))[is_zero.sum() :]
     order, is_new = usable[ranking], np.ones(len(ranking), bool)
     if merge_duplicates:
-        for place in np.flatnonzero(np.diff(energies[ranking]) == 0):
+        for place in np.flatnonzero(energies[ranking[1:]] == energies[ranking[:-1]]):
             is_new[place + 1] = not _are_equal(samples, order[place], order[place + 1])
     position = np.full(len(samples), -1)
     position[order] = is_new.cumsum() - 1
@@ -143,13 +162,14 @@ def _without_near_copies(samples: Samples, exact: Distinct) -> Distinct:
     points = sketches(samples, exact.kept)
     if points is None:
         return exact
-    groups = copy_groups(points)
-    _, first, sizes = np.unique(groups, return_index=True, return_counts=True)
-    if len(first) == len(groups):
-        return exact
-    position = np.where(exact.position < 0, -1, groups[exact.position])
-    share = float(np.median(sizes[groups][sizes[groups] > 1])) / len(groups)
-    return Distinct(exact.kept[first], position, exact.skipped, share)
+    rounded = equal_but_for_rounding(points)
+    first = np.unique(rounded, return_index=True)[1]
+    groups = copy_groups(points[first])
+    _, kept, sizes = np.unique(groups, return_index=True, return_counts=True)
+    position = np.where(exact.position < 0, -1, groups[rounded][exact.position])
+    merged = sizes[groups][sizes[groups] > 1]
+    share = float(np.median(merged)) / len(groups) if len(merged) else 0
+    return Distinct(exact.kept[first[kept]], position, exact.skipped, share)
 
 
 def _are_equal(samples: Samples, i: int, j: int) -> bool:

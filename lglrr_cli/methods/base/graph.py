@@ -91,10 +91,10 @@ class SelfExpressiveClusterer(GraphClusterer):
         return [graph, self.cut_stage()]
 
 
-def affinity_stage(function: Callable[..., Matrix], source: str, **settings: Any) -> Stage:
-    """The stage "affinity", made from the output of the stage `source`."""
+def affinity_stage(function: Callable[..., Matrix], *sources: str, **settings: Any) -> Stage:
+    """The stage "affinity", made from the outputs of the stages `sources`."""
     fitted = kept_as("affinity_matrix_")
-    return Stage("affinity", function, (source,), settings, fitted=fitted)
+    return Stage("affinity", function, sources, settings, fitted=fitted)
 
 
 def _cut(affinity: Matrix, cure: str, **settings: Any) -> Ints:

@@ -94,6 +94,7 @@ def make_predictor(
         checksums=cache.output([Stage("checksums", _checksums, ("input",), seeing)], map),
         pixel_mask=getattr(fitted, "pixel_mask_", None),
         confidence=confidence,
+        keeps_zeros=fitted.keeps_zeros() and source.kind in ("vectors", "images"),
     )
 
 

@@ -33,7 +33,7 @@ def sketches(samples: Samples, index: Ints) -> Floats | None:
     size = dimension(samples.shape, kind)
     some = _rows(samples, index[:: 1 + len(index) // min(_ROWS_FOR_SPREADS, 1 + 10**8 // size)])
     # The order is by energy, so no sample has far larger values than the last.
-    peak = abs(_rows(samples, index[-1:])).max()
+    peak = abs(_rows(samples, index[-1:])).max() or 1
     projection = sparse.diags_array(_column_weights(some / peak)) @ _projection(size)
     if samples.is_sparse:
         return (_rows(samples, index) / peak @ projection).toarray()

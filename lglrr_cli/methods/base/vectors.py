@@ -75,6 +75,9 @@ class VectorClusterer(Clusterer):
         unscaled = replace(self.vector_stage(), name="unscaled")
         return [unscaled, Stage("vectors", _at_unit_scale, ("unscaled",))]
 
+    def keeps_zeros(self) -> bool:
+        return self.geometry != "angle" and not self.normalize
+
     def size_if_sparse(self, n_samples: int, sample_size: int, n_bytes: int) -> int:
         stored = 1 + n_bytes // (8 * n_samples)
         if self.sparse_form == "entries":  # The means of k-means are dense.

@@ -1,0 +1,143 @@
+"""The clusterings that `auto` tries on a sample, and their ranking without labels."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, ward
+from scipy.spatial.distance import squareform
+from sklearn.metrics.pairwise import euclidean_distances
+
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.auto.graphs import Graph, by_distance, by_regression
+from lglrr_cli.auto.views import Scaling
+from lglrr_cli.neighbours.search import Neighbours
+from lglrr_cli.solvers.kmeans import k_means, lloyd, means
+from lglrr_cli.spectral.cuts import LEAST_CUT_RATIO, Spectrum, best_cut, measured
+from lglrr_cli.support.tiles import Map
+
+# What agreement with the other candidates, equal sizes and few crossing links are worth. They
+# were fitted to the labels of 40 data sets, on which more properties added nothing.
+_AGREEMENT, _BALANCE, _CROSSING = 1, 3, 0.45
+# With just k eigenvectors, a class that falls in two would cost a whole cluster.
+_SPARE_EIGENVECTORS = 2
+
+
+class Linked(NamedTuple):
+    """A scaling with its graphs of the sample, each with its spectrum."""
+
+    scaling: Scaling
+    graphs: dict[str, Spectrum]
+
+
+class Candidate(NamedTuple):
+    """`kind` is that of a graph, or k-means or Ward."""
+
+    scaling: Scaling
+    kind: str
+    labels: Ints
+    found: Neighbours | None = None
+    is_apart: bool = False
+    """Whether its groups rule the variance and no link leaves them. They may then be any size."""
+    score: float = 0
+
+
+def link(weights: Floats, k: int, most: int, seed: int, scaling: Scaling) -> Linked:
+    """The graphs suit k clusters, and their spectra up to `most`."""
+    graphs = by_distance(scaling.points, weights, k)
+    if "regression" in scaling.methods:
+        graphs.append(by_regression(scaling.points, weights, k))
+    count = most + _SPARE_EIGENVECTORS
+    return Linked(scaling, {one.kind: Spectrum.of(one.matrix, count, seed) for one in graphs})
+
+
+def _proposed(weights: Floats, k: int, seed: int, linked: Linked) -> list[Candidate]:
+    scaling, graphs = linked
+    labelings = {kind: best_cut(one, k, _SPARE_EIGENVECTORS).labels for kind, one in graphs.items()}
+    if "k-means" in scaling.methods:
+        labelings["k-means"] = k_means(scaling.points.astype(np.float32), k, seed, 3, weights)
+    if "Ward" in scaling.methods:
+        labelings["Ward"] = _ward(scaling.points, k)
+    candidates = []
+    for kind, labels in labelings.items():
+        is_blob = kind not in graphs and not scaling.view.unit
+        is_apart = is_blob and measured(graphs["neighbours"].graph, labels, k).ratio == 0
+        candidates.append(Candidate(scaling, kind, labels, is_apart=is_apart))
+    return candidates
+
+
+def ranked(
+    linked: Sequence[Linked], weights: Floats, k: int, seed: int, map: Map
+) -> list[Candidate]:
+    """The candidates of all scalings, the best first."""
+    candidates = list(chain(*map(partial(_proposed, weights, k, seed), linked)))
+    graphs = [(kind, one.graph) for own in linked for kind, one in own.graphs.items()]
+    labelings = np.array([one.labels for one in candidates])
+    scores = cleanness(labelings, graphs, k) + _AGREEMENT * _mean_ari(labelings, k)
+    scores += [100 * one.is_apart for one in candidates]
+    return [candidates[i]._replace(score=scores[i]) for i in np.argsort(-scores, kind="stable")]
+
+
+def varied(candidates: Sequence[Candidate]) -> list[Ints]:
+    """Their labels, with the best of each kind first, as the best of all are much alike."""
+    kinds = [one.kind for one in candidates]
+    order = np.argsort([kinds[:i].count(kind) for i, kind in enumerate(kinds)], kind="stable")
+    return [candidates[i].labels for i in order]
+
+
+def cleanness(labelings: Ints, graphs: Sequence[tuple[str, Matrix]], k: int) -> Floats:
+    """About 0 for chance. The graphs for subspaces, though fewer, count as much as the others."""
+    cuts = [measured(graph, labelings, k) for _, graph in graphs]
+    crossing = np.log([one.ratio + LEAST_CUT_RATIO for one in cuts])
+    for_subspaces = np.array([kind == "regression" for kind, _ in graphs])
+    halves = [crossing[own].mean(axis=0) for own in (for_subspaces, ~for_subspaces) if own.any()]
+    balance = np.mean([one.balance for one in cuts], axis=0)
+    return _BALANCE * (balance - 1) - 2 * _CROSSING * np.mean(halves, axis=0)
+
+
+def on_all_rows(
+    voters: Sequence[Candidate], rows: Matrix, sample: Ints, weights: Floats, seed: int, map: Map
+) -> list[Candidate]:
+    """The same candidates for all rows, from as many scalings as give three or more."""
+    k, extended = int(voters[0].labels.max()) + 1, []
+    for words, scaling in {one.scaling.words: one.scaling for one in voters}.items():
+        own = {one.kind: one for one in voters if one.scaling.words == words}
+        points, graphs = scaling.view(rows), []
+        for kind in own.keys() & {"k-means", "Ward"}:
+            labels = lloyd(points, means(points[sample], own[kind].labels), weights)
+            extended.append(Candidate(scaling, kind, labels))
+        if own.keys() - {"k-means", "Ward", "regression"}:
+            graphs += by_distance(points, weights, k, map)
+        if "regression" in own:  # A ridge weighs less among more samples.
+            graphs.append(by_regression(points, weights, k, map, len(points) / len(sample)))
+        extended += map(partial(_cut, scaling, k, seed), graphs)
+        if len(extended) >= 3:
+            break
+    return extended
+
+
+def _cut(scaling: Scaling, k: int, seed: int, graph: Graph) -> Candidate:
+    spectrum = Spectrum.of(graph.matrix, k + _SPARE_EIGENVECTORS + 1, seed)
+    cut = best_cut(spectrum, k, _SPARE_EIGENVECTORS + 1)
+    return Candidate(scaling, graph.kind, cut.labels, graph.found)
+
+
+def _ward(points: Floats, k: int) -> Ints:
+    tree = ward(squareform(euclidean_distances(points), checks=False))
+    tree[:, 2] = np.arange(len(tree))  # Equal heights would give fewer than k clusters.
+    return fcluster(tree, k, "maxclust") - 1
+
+
+def _mean_ari(labelings: Ints, k: int) -> Floats:
+    """Each one's adjusted Rand index with the others. scikit-learn's takes 1 ms a pair."""
+    count, n = labelings.shape
+    together = np.empty((count, count))
+    for i, j in zip(*np.triu_indices(count), strict=True):
+        cells = np.bincount(labelings[i] * k + labelings[j])
+        together[i, j] = together[j, i] = cells @ (cells - 1)
+    own = together.diagonal()
+    chance = np.outer(own, own) / (n * (n - 1))
+    indices = (together - chance) / (np.add.outer(own, own) / 2 - chance)
+    return (indices.sum(axis=1) - 1) / (count - 1)

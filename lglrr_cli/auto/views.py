@@ -1,0 +1,143 @@
+"""The ways in which `auto` looks at a table: a scaling of its columns, then of its axes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from lglrr_cli.arrays import Floats, Ints, Matrix
+from lglrr_cli.errors import InputError
+from lglrr_cli.features.counts import inverse_frequencies, median_depth
+from lglrr_cli.geometry.overlaps import projection_kernel, projection_products
+from lglrr_cli.linalg import column_moments, principal_axes, unit_rows
+from lglrr_cli.prediction.views import View
+from lglrr_cli.samples import as_csr, as_dense
+from lglrr_cli.support.tiles import Map, slices
+
+# Up to this width the columns are measurements with a meaning each; above, words, genes or pixels.
+NARROW = 128
+# Later axes hold little but noise, and cost time.
+MOST_AXES = 300
+
+
+class Scaling(NamedTuple):
+    """A `view` with principal axes, and the `points` that it makes of the sample."""
+
+    words: str
+    view: View
+    points: Floats
+    methods: tuple[str, ...]
+    """Those that suit it, besides the graphs by distance."""
+    whole: View
+    """The view for new samples: without the axes where those only turn, so that none is lost."""
+
+
+def as_rows(points: Matrix, sample: Ints, map: Map) -> Matrix:
+    """Bases as rows with their projections' inner products; rows as sparse only if that pays."""
+    if points.ndim == 2:
+        stored = points.nnz if sparse.issparse(points) else np.count_nonzero(points)
+        if points.shape[1] <= NARROW or 10 * stored > points.shape[0] * points.shape[1]:
+            return as_dense(points)
+        return as_csr(points)
+    among = projection_kernel(chosen := points[sample], map)
+    values, vectors = np.linalg.eigh(among)
+    kept = np.flatnonzero(values > 1e-12 * values[-1])[-MOST_AXES:]
+    axes = vectors[:, kept] / np.sqrt(values[kept])
+    if len(sample) == len(points):
+        return among @ axes
+    tiles = [points[tile] for tile in slices(len(points), 1 + 200 // points.shape[2])]
+    return np.vstack([one @ axes for one in map(partial(projection_products, right=chosen), tiles)])
+
+
+def tables(rows: Matrix, k: int, has_columns: bool, map: Map) -> list[list[Scaling]]:
+    """Counts on a log scale and as TF-IDF; other columns in their own units and as z-scores.
+
+    Each table is a list of scalings, of which the first is the plain one.
+    """
+    if unit := _count_unit(rows):
+        depth = np.array(median_depth(rows) / unit)
+        views = {"log-counts": View(depth=depth)}
+        views["tfidf"] = View(depth=depth, idf=inverse_frequencies(rows))
+    else:
+        own = _without_wild_cells(rows, k) if has_columns else View()
+        spreads = column_moments(own(rows))[1]
+        views = {"own units": replace(own, scale=np.array(spreads.max() or 1))}
+        # Among many columns of like spread, z-scores would only repeat the work.
+        are_unlike = spreads.max() > 3 * np.median(spreads[spreads > 0]) if spreads.any() else False
+        if has_columns and (are_unlike or rows.shape[1] <= NARROW):
+            views["z-scores"] = replace(own, scale=np.where(spreads > 0, spreads, np.inf))
+    return list(map(partial(_table, rows, k), views.items()))
+
+
+def for_mixture(tables: list[list[Scaling]]) -> Scaling:
+    """Own units, in which noise is alike in all directions, unless one column drowns the others."""
+    scale = tables[-1][0].view.scale
+    spreads = np.ones(1) if scale is None else scale[np.isfinite(scale)]
+    return tables[-1 if spreads.max() > 30 * np.median(spreads) else 0][0]
+
+
+def _count_unit(rows: Matrix) -> float | None:
+    """What stands for 1, if these are many columns of counts: most often 0, and then 1."""
+    values = rows.data if sparse.issparse(rows) else rows[rows != 0]
+    if rows.shape[1] <= NARROW or not len(values) or (unit := values.min()) < 0:
+        return None
+    counts = values / unit
+    if counts.max() > 2**24 or not np.allclose(counts, counts.round(), rtol=1e-6, atol=0):
+        return None
+    frequencies = np.bincount(counts.round().astype(int))
+    frequencies[0] = rows.shape[0] * rows.shape[1] - len(values)
+    # A column of incomes beside one-hot categories would take the place of a row's total.
+    is_spread = 2 * rows.sum(axis=0).max() < values.sum()
+    is_falling = frequencies[0] > frequencies[1] == frequencies[1:].max()
+    return float(unit) if is_spread and is_falling else None
+
+
+def _without_wild_cells(rows: Matrix, k: int) -> View:
+    """Holds a few cells, such as typing slips, within one range of the rest of their column."""
+    few = min(4, rows.shape[0] // (5 * k))
+    if sparse.issparse(rows) or not few:
+        return View()
+    low, high = np.sort(rows, axis=0)[[few, -1 - few]]
+    return View(low=2 * low - high, high=2 * high - low)
+
+
+def _table(rows: Matrix, k: int, named: tuple[str, View]) -> list[Scaling]:
+    name, view = named
+    scaled = view(rows)
+    mean = scaled.mean(axis=0)
+    if sparse.issparse(scaled):
+        span = randomized_svd(scaled, MOST_AXES + 1, n_iter=3, random_state=0)[2].T
+        turns, spreads = principal_axes(scaled @ span - mean @ span, MOST_AXES)
+        axes = span @ turns
+        values = scaled @ axes - mean @ axes
+    else:
+        axes, spreads = principal_axes(scaled := scaled - mean, MOST_AXES)
+        values = scaled @ axes
+    if not len(spreads):
+        raise InputError("all samples are alike, so any labels would be arbitrary")
+    centre = mean if view.scale is None else mean * np.nan_to_num(view.scale, posinf=0)
+    centred = replace(view, centre=centre, axes=axes)
+    whole = replace(view, centre=None if sparse.issparse(rows) else centre)
+    scalings = [Scaling(name, centred, values, ("k-means", "Ward"), whole)]
+    # In one or two dimensions, unit length leaves only a sign or an angle.
+    if len(spreads) < 3:
+        return scalings
+
+    def add(words: str, weights: Floats, *methods: str, whole: View | None = None) -> None:
+        own = replace(centred, axes=axes[:, : len(weights)] * weights, unit=True)
+        points = unit_rows(values[:, : len(weights)] * weights)
+        scalings.append(Scaling(f"{name}, {words}", own, points, methods, whole or own))
+
+    directions = replace(whole, unit=True)
+    add("centred", np.ones(len(spreads)), "regression", whole=directions)
+    add("half-whitened", spreads[: 2 * MOST_AXES // 3] ** -0.5, "regression", "k-means")
+    if len(spreads) > 2 * (few := max(2 * k, 10)):
+        add(f"{few} axes", np.ones(few), "k-means", "Ward", whole=directions)
+    if name != "z-scores":  # Linear subspaces pass through the data's own origin.
+        whole = replace(view, unit=True)
+        own = replace(whole, axes=np.linalg.qr(np.column_stack([axes, mean])).Q)
+        scalings.append(Scaling(f"{name}, at unit length", own, own(rows), ("regression",), whole))
+    return scalings
