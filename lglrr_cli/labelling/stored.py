@@ -114,6 +114,7 @@ def _data_arrays(labelling: Labelling, pictured: Ints, folder: Path) -> dict[str
     dataset, labels = labelling.dataset, labelling.labels
     arrays = previews.data_arrays(dataset, pictured)
     arrays |= gallery_arrays(dataset.samples, pictured, folder)
+    arrays |= previews.trace_arrays(dataset.samples, pictured)
     arrays |= previews.column_arrays(dataset, labels, labelling.n_clusters)
     if labelling.predictor:
         is_new = bool(labelling.model_name)

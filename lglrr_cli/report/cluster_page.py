@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lglrr_cli.arrays import Ints
+from lglrr_cli.arrays import Array, Ints
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, SHOWN_SEGMENTS, shown_samples
 from lglrr_cli.report.columns import telling_columns, traits
@@ -113,7 +113,8 @@ def cluster_page(results: Results, labels_name: str) -> str:
         most_segments=SHOWN_SEGMENTS,
         pixel_map=_pixel_map(cell["labels"], data["grid"]) if "grid" in data else None,
         pictures=pictures,
-        are_large=np.max(stored.get("sides", 0)) > _LARGE_PICTURE,
+        are_large="traces" in data or np.max(stored.get("sides", 0)) > _LARGE_PICTURE,
+        channels=data["traces"]["channels"].tolist() if "traces" in data else [],
         lacks_links="" in stored.get("links", ()),
         columns=telling_columns(data["columns"], sizes) if "columns" in data else [],
         is_ordered="typical" in cell,
@@ -140,10 +141,12 @@ def _pixel_map(labels: Ints, grid: Ints) -> str:
 
 
 def _pictures(data: dict[str, Any]) -> dict[int, _Picture]:
-    """By sample: the real pictures, or where there are none the pixels that were clustered."""
+    """By sample: the real pictures, the traces of sequences, or the pixels that were clustered."""
     if stored := data.get("pictures", {}):
         index, files = stored["index"], np.split(stored["bytes"], stored["ends"][:-1])
         uris = [_file_uri(file.tobytes()) for file in files]
+    elif traces := data.get("traces"):
+        index, uris = traces["index"], [_traces_uri(levels) for levels in traces["levels"]]
     else:
         index = data.get("thumbnail_index", ())
         uris = [picture_uri(pixels) for pixels in data.get("thumbnails", ())]
@@ -160,8 +163,21 @@ def _pictures(data: dict[str, Any]) -> dict[int, _Picture]:
 
 
 def _file_uri(file: bytes) -> str:
-    kind = "png" if file[1:4] == b"PNG" else "jpeg"
+    kind = {b"\x89PNG": "png", b"RIFF": "webp", b"<svg": "svg+xml"}.get(file[:4], "jpeg")
     return f"data:image/{kind};base64,{b64encode(file).decode()}"
+
+
+def _traces_uri(levels: Array) -> str:
+    """A drawing with each channel in a lane of its own, on a square of 400."""
+    (n_points, n_channels), paths = levels.shape, []
+    heights = 400 / n_channels * (np.arange(n_channels) + 0.95 - 0.9 * levels / 255)
+    across = np.linspace(0, 400, n_points)
+    for channel, trace in enumerate(heights.T):
+        points = " ".join(f"{x:.0f} {y:.0f}" for x, y in zip(across, trace, strict=True))
+        paths.append(f'<path stroke="{_colour(channel)}" d="M{points}"/>')
+    style = 'viewBox="0 0 400 400" fill="none" stroke-width="3" stroke-linejoin="round"'
+    drawing = f'<svg xmlns="http://www.w3.org/2000/svg" {style}>{"".join(paths)}</svg>'
+    return _file_uri(drawing.encode())
 
 
 def _groups(

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from lglrr_cli.auto.verdict import Evidence
 from lglrr_cli.experiment.results import Results
@@ -86,6 +86,32 @@ def test_a_result_without_originals_shows_the_clustered_pixels(lglrr):
     lglrr("cluster", "images.npy", "--as", "images", "-k", 2, "--method", "kmeans")
     found = re.findall('base64,(.*?)"', "".join(sections().values()))
     assert {Image.open(io.BytesIO(b64decode(text))).size for text in found} == {(12, 8)}
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, float])
+def test_a_clip_is_a_loop_of_its_middle_frames(lglrr, dtype):
+    clips = np.random.default_rng(0).integers(0, 9, (6, 20, 24, 24))
+    for frame in range(20):
+        clips[:, frame, :, frame : frame + 4] += 240
+    np.save("clips.npy", clips.astype(dtype))
+    lglrr("cluster", "clips.npy", "--as", "sets", "-k", 2, "--method", "glrr-f")
+    found = re.findall('webp;base64,(.*?)"', "".join(sections().values()))
+    frames = ImageSequence.Iterator(Image.open(io.BytesIO(b64decode(found[0]))))
+    edges = [np.argmax(np.array(frame.convert("L"))[0] > 128) for frame in frames]
+    assert edges == list(range(4, 16))
+
+
+def test_sequences_are_traces_on_one_scale(lglrr):
+    waves = np.sin(np.linspace(0, 12, 50))[:, None] * np.repeat([1, 4], 4)[:, None, None]
+    np.save("x.npy", waves + np.random.default_rng(0).normal(0, 0.01, (8, 50, 3)))
+    lglrr("cluster", "x.npy", "--as", "sets", "-k", 2, "--method", "kmeans", "--features", "mean")
+    found = re.findall(r'svg\+xml;base64,(.*?)" alt="(\d)"', "".join(sections().values()))
+    heights = {}
+    for text, name in found:
+        paths = re.findall('d="M(.*?)"', b64decode(text).decode())
+        assert len(paths) == 3
+        heights[int(name) // 4] = np.ptp(np.array(paths[0].split()[1::2], int))
+    assert heights[1] / heights[0] == pytest.approx(4, rel=0.1)
 
 
 def test_a_cubes_pixels_are_drawn_in_their_places(lglrr):

@@ -21,6 +21,8 @@ _MOST_OUTLIERS, SHOWN_SEGMENTS = 120, 60
 _MOST_NUMBERS_MAPPED, _MOST_BASES_MAPPED = 10**7, 600
 _AFFINITY_SIDE = 150
 _THUMBNAIL_SIDE = 32
+# As many channels and moments of a sequence as a tile can show.
+_TRACES, _TRACE_POINTS = 6, 100
 
 
 def data_arrays(dataset: Dataset, pictured: Ints | None = None) -> dict[str, Any]:
@@ -95,6 +97,21 @@ def map_arrays(
         left, lengths, _ = randomized_svd(points, min(20, *points.shape), random_state=0)
         points = left * lengths
     return {"map": _map(points), "map_index": shown}
+
+
+def trace_arrays(samples: Samples, shown: Ints) -> dict[str, Any]:
+    """For sequences of vectors, their most varied channels, each on one scale from 0 to 255."""
+    if (samples.kind, len(samples.shape)) != ("sets", 2) or not len(shown):
+        return {}
+    sequences = samples.take(shown).filled().data
+    moments = (np.linspace(0, len(one) - 1, _TRACE_POINTS).round().astype(int) for one in sequences)
+    values = np.array([one[at] for one, at in zip(sequences, moments, strict=True)], float)
+    channels = np.sort(np.argsort(-values.std(axis=(0, 1)), kind="stable")[:_TRACES])
+    values = values[:, :, channels]
+    # A few spikes would flatten the rest.
+    low, high = np.quantile(values, [0.002, 0.998], axis=(0, 1))
+    levels = np.round(255 * np.clip((values - low) / np.where(high > low, high - low, 1), 0, 1))
+    return {"traces": {"index": shown, "channels": channels, "levels": levels.astype(np.uint8)}}
 
 
 def column_arrays(dataset: Dataset, labels: Ints, n_clusters: int) -> dict[str, Any]:
