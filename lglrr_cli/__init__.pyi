@@ -15,6 +15,7 @@ from .methods.lsr import DSSC as DSSC
 from .methods.lsr import LSR as LSR
 from .methods.plugins import as_estimator as as_estimator
 from .methods.precomputed import Precomputed as Precomputed
+from .methods.recordings import segment as segment
 from .methods.scc import SCC as SCC
 from .methods.ssc import SSC as SSC
 from .methods.ssc_omp import SSCOMP as SSCOMP

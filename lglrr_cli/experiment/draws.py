@@ -9,7 +9,9 @@ from pathlib import Path
 from shlex import quote
 from typing import Any, get_args
 
+from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.corruption import Corruption
+from lglrr_cli.datasets.files.windows import with_grained_windows
 from lglrr_cli.datasets.loader import Draw, Purpose
 from lglrr_cli.errors import InputError, MissingDataError, errors_from
 from lglrr_cli.experiment.config.entries import DataEntry
@@ -38,6 +40,7 @@ class DataDraw:
     n_clusters: ClusterCount | None  # As the data set states it, or else the number of classes.
     n_bytes: int
     is_sparse: bool
+    videos: Array | None  # Each window's, if they are to be segmented.
 
 
 def read_draws(
@@ -62,7 +65,7 @@ def read_draws(
 
 
 def _corrupted(member: Draw, corruption: Corruption, seed: int) -> Dataset:
-    return corruption.apply(member(seed), seed)
+    return with_grained_windows(corruption.apply(member(seed), seed))
 
 
 def _described(
@@ -99,6 +102,7 @@ def _described(
         n_clusters=entry.n_clusters or dataset.n_classes,
         n_bytes=samples.nbytes,
         is_sparse=samples.is_sparse,
+        videos=dataset.timeline.videos if dataset.timeline and settings.get("segment") else None,
     )
 
 

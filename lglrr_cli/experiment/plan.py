@@ -189,6 +189,7 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
         "models": [*features.model_digests, *estimator.model_digests(draw.kind)],
         "data": draw.digest,
         "skip_bad": skip_bad,
+        "segment": draw.videos is not None,
         "save": sorted(set(options.save)),
     }
     job = Job(
@@ -199,6 +200,7 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
         seed=draw.seed,
         features=features.seeded(draw.seed),
         skip_bad=skip_bad,
+        videos=draw.videos,
         save=options.save,
         timeout=options.timeout,
         code=code,

@@ -5,11 +5,12 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from lglrr_cli.datasets.files.windows import with_grained_windows
 from lglrr_cli.labelling.destination import Destination
 from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.labelling.model_file import Model
 from lglrr_cli.labelling.reading import read_for
-from lglrr_cli.labelling.scenes import assigned_in_scenes, with_grain
+from lglrr_cli.labelling.scenes import assigned_in_scenes
 
 
 def assign_files(
@@ -24,8 +25,10 @@ def assign_files(
     destination.check_against(dataset, source)
 
     start = perf_counter()
-    dataset = with_grain(dataset)
-    assignment = assigned_in_scenes(model.predictor.assign(dataset.samples), dataset)
+    dataset = with_grained_windows(dataset)
+    assignment = model.predictor.assign(dataset.samples)
+    if reading.get("segment", True):
+        assignment = assigned_in_scenes(assignment, dataset)
     skipped = dataset.samples.excluding(assignment.skipped).describe_unusable()
     return Labelling(
         dataset=dataset,

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Container
 from typing import Any
 
+import numpy as np
+
+from lglrr_cli.datasets.files.windows import with_grained_windows
 from lglrr_cli.errors import InputError, errors_from
 from lglrr_cli.experiment.comparison.tuning import SCORES
 from lglrr_cli.experiment.config.entries import SET_BY_RUNNER
-from lglrr_cli.experiment.execution.fitting import Job, fit_and_score
+from lglrr_cli.experiment.execution.fitting import Fit, fit_and_score
 from lglrr_cli.labelling.destination import Destination
 from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.labelling.request import Request
-from lglrr_cli.labelling.scenes import fitted_in_scenes, with_grain
+from lglrr_cli.labelling.scenes import relabelled
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.room import require_room
 from lglrr_cli.methods.base.sets import SetClusterer
@@ -19,7 +22,7 @@ from lglrr_cli.parameters import settings_of
 from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples
 from lglrr_cli.support.plugins import plugin_module
 
-# A later step may change the labels, so what follows from them is not copied from the fit.
+# A labelling has its own fields for these, or derives them from its labels.
 _OF_LABELS = ("labels", "n_clusters_", "structure_", "explanation", *SCORES)
 
 
@@ -39,7 +42,7 @@ def cluster_files(
         estimator = method.estimator(None, request.seed)
 
     [draw] = request.files.open(None, request.purpose)
-    dataset = with_grain(draw(request.seed))
+    dataset = with_grained_windows(draw(request.seed))
     for note in dataset.notes:
         tell(note)
     destination.check_against(dataset, request.files.path)
@@ -47,7 +50,7 @@ def cluster_files(
     if destination.model:
         _require_predicting(request, estimator, dataset.samples.kind)
 
-    labelling = fitted_in_scenes(_fit(request, estimator, dataset), request.n_clusters)
+    labelling = _fit(request, estimator, dataset)
     if destination.model and not labelling.predictor:
         raise InputError(f"{method.label} left nothing to predict from; drop --save-model")
     return labelling
@@ -56,15 +59,21 @@ def cluster_files(
 def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
     """In this process: a child would cost a second and a copy of the data, and protect nothing."""
     method, seed = request.method, request.seed
-    features, skip_bad = request.features.seeded(seed), request.files.skip_bad
-    job = Job("", "", method, None, seed, features, skip_bad, save=(), timeout=None, code="")
-    outcome, fitted = fit_and_score(job, StageCache(dataset.samples), dataset.labels)
+    fit = Fit(
+        method=method,
+        seed=seed,
+        features=request.features.seeded(seed),
+        skip_bad=request.files.skip_bad,
+        videos=dataset.timeline.videos if dataset.timeline and request.files.segment else None,
+    )
+    outcome, fitted = fit_and_score(fit, StageCache(dataset.samples), dataset.labels)
     if fitted is None:
         lines = filter(None, [outcome.facts["error"], outcome.facts["traceback"]])
         raise InputError(f"{method.label}: " + "\n".join(lines))
     predictor = getattr(fitted, "predictor_", None)
     own = _without(settings_of(estimator), SET_BY_RUNNER)
-    return Labelling(
+    labels, told = outcome.arrays["labels"], outcome.arrays.get("explanation")
+    labelling = Labelling(
         dataset=dataset,
         labels=fitted.labels_,
         n_clusters=fitted.n_clusters_,
@@ -72,8 +81,8 @@ def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
         confidence=predictor and predictor.fitted.confidence,
         misfits=predictor and predictor.fitted.misfits,
         subspaces=getattr(fitted, "subspaces_", []),
-        structure=fitted.structure_,
-        explanation=fitted.explanation_,
+        structure=outcome.facts["structure_"],
+        explanation=list(zip(told["topics"], told["lines"], strict=True)) if told else [],
         warning=outcome.facts["warning"],
         source=request.files.path,
         reading=settings_of(request.files),
@@ -83,6 +92,7 @@ def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
         measures=_without(outcome.facts, _OF_LABELS),
         diagnostics=_without(outcome.arrays, _OF_LABELS),
     )
+    return labelling if np.array_equal(labels, fitted.labels_) else relabelled(labelling, labels)
 
 
 def _require_suitable(request: Request, estimator: Clusterer, samples: Samples) -> None:

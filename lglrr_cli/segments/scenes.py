@@ -1,136 +1,175 @@
-"""Labels for windows that follow one another in time.
+"""Stretches of a recording into scenes.
 
-The windows of one shot are near copies. Where there are many shots for each cluster, or no cuts to
-go by, a method's labels are sound but flicker, and are `smoothed`. Where there are only a few, its
-graph would as soon halve a long shot as find a short one, and the shots are `grouped` instead.
+Each stretch is linked to those that look most like it. Dynamic programming cuts the time axis into
+the pieces that keep the most links within them. Ward's rule then joins the pieces, more readily
+where links tie them or they touch.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.segments.grouping import Grouping, Piece
-from lglrr_cli.segments.shots import CUT, Footage, weakest_moments
+from lglrr_cli.auto.verdict import Structure
+from lglrr_cli.neighbours.graphs import neighbour_graph
+from lglrr_cli.neighbours.search import NeighbourSearch
 
-_FEW_A_CLUSTER, _USUAL_CLUSTERS, _MOST_PIECES = 8, 5, 400
-# Labels that change this often, as a share of chance, show that the windows are in no order, if
-# there are this many for each cluster.
-_UNORDERED, _WINDOWS_FOR_ORDER = 0.9, 4
-# The logarithm of the bond between two pieces that touch, and what full continuity adds to it.
-_TOUCHING, _CONTINUOUS = 1, 2
-_SUREST = 0.95
+# Looks are averaged over so many frames, which evens out flicker and the phase of a movement.
+_AVERAGED = 9
+# A stretch is linked to this share of all, which is a part of even a small scene.
+_LINKED_SHARE = 1 / 20
+# Pieces that touch cost this many times less to join. Without a stated k nothing forces a scene's
+# parts together, so that counts for more.
+_TOUCHING, _TOUCHING_FOR_ANY_K = 2, 4
+# So do pieces that are tied: by this factor once the links between them are this share of those
+# within them. Sharing a shot adds to that, as the two ends of a pan may look unlike.
+_TIED, _TIED_IN_A_SHOT = (20, 0.4), (10, 0.3)
+# Many pieces always fit the graph a little better. The fewest that reach this share of the best do.
+_GOOD_ENOUGH = 0.85
+# Joining takes time cubic in the pieces.
+MOST_PIECES = 300
+# Without a stated k, the pieces are sized for so many scenes.
+USUAL_SCENES = 5
+# Without a stated k, pieces that cost less than this to join are one scene. Beyond a weight of
+# `_LONG` frames, more are no further evidence, as they repeat one another.
+_SAME_SCENE, _LONG = 7, 100
+# The structure is clear if one more join would cost this many times as much as any that was made.
+_CLEAR_LEAD = 3
 
 
-@dataclass(frozen=True)
-class Scenes:
-    """`windows` of equal length. Each of the `runs` lists some that follow without a gap."""
+class Stretches(NamedTuple):
+    """In order of time, a few frames each: their mean look, their number, and which shot and which
+    run of frames without a gap they lie in."""
 
-    windows: list[Array] | Array
-    runs: list[Ints]
-    n_videos: int = 1
+    looks: Floats
+    lengths: Ints
+    shots: Ints
+    runs: Ints
 
-    @property
-    def n_shots(self) -> int:
-        return len(self.runs) + int(sum((weak < CUT).sum() for _, weak in self._moments))
 
-    def grouped(self, labels: Ints, n_clusters: int | None) -> Grouping | None:
-        """The shots joined into scenes, if the scenes are few and cuts part them."""
-        k, stated = n_clusters or max(labels.max() + 1, _USUAL_CLUSTERS), n_clusters or 0
-        # More videos than clusters are a collection of clips, which suits the methods.
-        if self.n_videos > k or not self._are_in_order(labels, k):
-            return None
-        if not max(stated // 2, 1) < self.n_shots <= _MOST_PIECES:
-            return None
-        pieces, bonds = self._pieces(labels, max(_MOST_PIECES, stated))
-        if len(pieces) < stated:
-            return None
-        if self.n_shots > _FEW_A_CLUSTER * k:
-            # These may still be a few long scenes with many jumps within them.
-            distinct = Grouping.of(pieces, bonds, None)
-            n_segments = 1 + np.count_nonzero(np.diff(distinct.labels(len(labels))))
-            if len(distinct.scenes) < max(stated, 2) or n_segments > _FEW_A_CLUSTER * k:
-                return None
-        return Grouping.of(pieces, bonds, n_clusters)
+class Scenes(NamedTuple):
+    """Each stretch's scene. No join that made them cost over `within`, and the next would cost
+    `between`, or `evidence` if long pieces count as no longer than `_LONG`."""
 
-    def smoothed(self, labels: Ints, confidence: Floats) -> Ints:
-        """The likeliest labels, if they change as rarely as these do, but freely at a cut."""
-        clusters = np.unique(labels[labels >= 0])
-        if len(clusters) < 2:
-            return labels
-        others, rate = len(clusters) - 1, max(self._change_rate(labels), 1 / len(labels))
-        sure = 0.5 + (_SUREST - 0.5) * confidence[:, None]
-        costs = -np.log(np.where(labels[:, None] == clusters, sure, (1 - sure) / others))
-        switch = np.log(max(others * (1 - rate) / rate, 1))
-        smoothed = labels.copy()
-        for run, continuity in zip(self.runs, self._continuity, strict=True):
-            # Each window's start stands for the frames within half a window of it.
-            around = np.roll(continuity, self._length // 2).reshape(len(run), -1).min(axis=1)
-            smoothed[run] = clusters[viterbi(costs[run], switch * np.minimum(around / CUT, 2))]
-        return smoothed
+    labels: Ints
+    within: float
+    between: float
+    evidence: float
 
     @property
-    def _length(self) -> int:
-        return len(self.windows[self.runs[0][0]])
+    def structure(self) -> Structure:
+        if not self.labels.any():
+            return "none"
+        return "clear" if self.between > _CLEAR_LEAD * self.within else "weak"
 
-    @cached_property
-    def _footage(self) -> list[Footage]:
-        return Footage.of([np.concatenate([self.windows[i] for i in run]) for run in self.runs])
-
-    @cached_property
-    def _continuity(self) -> list[Floats]:
-        return [footage.continuity() for footage in self._footage]
-
-    @cached_property
-    def _moments(self) -> list[tuple[Ints, Floats]]:
-        """For each run, the frames that may start a shot, and the continuity there."""
-        frames = [weakest_moments(one, self._length) for one in self._continuity]
-        return [(at, one[at]) for at, one in zip(frames, self._continuity, strict=True)]
-
-    def _are_in_order(self, labels: Ints, k: int) -> bool:
-        can_tell = len(labels) > _WINDOWS_FOR_ORDER * k
-        if can_tell and self._change_rate(labels) > _UNORDERED * _chance_of_change(labels):
-            return False
-        return all(footage.is_like_video for footage in self._footage)
-
-    def _change_rate(self, labels: Ints) -> float:
-        changes = np.concatenate([np.diff(labels[run]) != 0 for run in self.runs])
-        return float(changes.mean()) if len(changes) else 1.0
-
-    def _pieces(self, labels: Ints, most: int) -> tuple[list[Piece], Floats]:
-        """The pieces in order of time, and the bond of each with the next, 1 across a gap."""
-        weakest = np.sort(np.concatenate([weak for _, weak in self._moments]))[:most]
-        length, pieces, bonds = self._length, [], []
-        for run, footage, (frames, weak) in zip(
-            self.runs, self._footage, self._moments, strict=True
-        ):
-            is_cut = weak <= weakest.max(initial=0)
-            bonds += [1, *np.exp(_TOUCHING + _CONTINUOUS * weak[is_cut])]
-            for start, stop in pairwise([0, *frames[is_cut], len(run) * length]):
-                # A window goes with its middle frame.
-                own = run[
-                    (start + (length - 1) // 2) // length : (stop + (length - 1) // 2) // length
-                ]
-                votes = np.bincount(labels[own], minlength=labels.max() + 1).astype(float)
-                pieces.append(Piece(own, footage.look(start, stop), votes))
-        return pieces, np.array(bonds[1:])
+    def explain(self, is_k_stated: bool) -> list[tuple[str, str]]:
+        """The evidence and what to try next, as topics and lines."""
+        if not self.labels.any():
+            return [("evidence", "it all looks like one scene"), ("try", "a k that you expect")]
+        lines = []
+        if self.within:
+            lead = f"{self.between / self.within:.1f} times as much"
+            lines.append(("evidence", f"the two most alike scenes differ {lead} as parts of one"))
+        if self.structure == "weak" or not is_k_stated:
+            lines.append(("try", f"a k near {self.labels.max() + 1} too: scenes often have parts"))
+        return lines
 
 
-def viterbi(costs: Floats, switches: Floats) -> Ints:
-    """The cheapest states, where state s costs `costs[t, s]`, and a change to it `switches[t]`."""
-    totals = costs.copy()
-    for t in range(1, len(costs)):
-        totals[t] += np.minimum(totals[t - 1], totals[t - 1].min() + switches[t])
-    path = totals.argmin(axis=1)
-    for t in range(len(costs) - 1, 0, -1):
-        if totals[t - 1, path[t]] <= totals[t - 1].min() + switches[t]:
-            path[t - 1] = path[t]
-    return path
+def find_scenes(stretches: Stretches, k: int | None, shortest: int) -> Scenes | None:
+    """No piece has under `shortest` frames. None if that leaves no room for k scenes."""
+    expected = k or USUAL_SCENES
+    graph = _graph(stretches, np.unique(stretches.shots, return_index=True)[1])
+    cuttings = list(_cuttings(graph, stretches, shortest))
+    if not cuttings or len(cuttings[-1]) < (k or 1):
+        return None
+    # Scenes may come back any number of times, so ever more pieces are tried.
+    wanted, tries = max(2 * max(expected, USUAL_SCENES), len(cuttings[0]) + expected // 2), []
+    for starts in cuttings:
+        if len(starts) >= wanted or starts is cuttings[-1]:
+            tries.append(list(_joins(stretches, starts, k)))
+            wanted *= 2
+    fits = np.array([_association(graph, joins[-expected:][0].labels) for joins in tries])
+    joins = tries[np.argmax(fits >= _GOOD_ENOUGH * fits.max())]
+    return joins[-k] if k else next(one for one in joins if one.evidence > _SAME_SCENE)
 
 
-def _chance_of_change(labels: Ints) -> float:
-    """How often the labels would change from one window to the next if they were shuffled."""
-    sizes = np.bincount(labels[labels >= 0])
-    return float(1 - sizes @ (sizes - 1) / max(sizes.sum() * (sizes.sum() - 1), 1))
+def _graph(stretches: Stretches, starts: Ints) -> Floats:
+    """Normalised, from looks that are averaged within the parts that have these `starts`."""
+    width = max(round(_AVERAGED / stretches.lengths.max()), 1)
+    parts = np.split(stretches.looks, starts[1:])
+    looks = np.vstack([uniform_filter1d(part, width, axis=0) for part in parts])
+    count = int(np.ceil(_LINKED_SHARE * len(looks)))
+    nearest = NeighbourSearch(looks, "distance").among_themselves(count).indices
+    # Squared, a one-sided link counts little: a short scene's would all lead out of it.
+    links = neighbour_graph(nearest).toarray() ** 2 + np.eye(len(looks))
+    scales = links.sum(axis=1) ** -0.5
+    return links * scales * scales[:, None]
+
+
+def _cuttings(graph: Floats, stretches: Stretches, shortest: int) -> Iterator[Ints]:
+    """For each possible number of pieces, the starts of those with the most links a stretch."""
+    n, shots = len(graph), stretches.shots
+    sums = np.pad(graph.cumsum(axis=0).cumsum(axis=1), (1, 0))
+    frames, (stop, start) = np.r_[0, stretches.lengths.cumsum()], np.ogrid[: n + 1, :n]
+    gains = (sums[start, start] + sums[stop, stop] - 2 * sums[:, :n]) / np.maximum(stop - start, 1)
+    gains[(frames[stop] - frames[start] < shortest) | (shots[start] != shots[stop - 1])] = -np.inf
+    best, last_starts = np.r_[0, np.full(n, -np.inf)], []
+    for _ in range(min(MOST_PIECES, frames[-1] // shortest)):
+        totals = gains + best[:n]
+        last_starts.append(totals.argmax(axis=1))
+        best = totals[np.arange(n + 1), last_starts[-1]]
+        if best[n] > -np.inf:
+            edges = [n]
+            for before in reversed(last_starts):
+                edges.append(before[edges[-1]])
+            yield np.array(edges[:0:-1])
+
+
+def _joins(stretches: Stretches, starts: Ints, k: int | None) -> Iterator[Scenes]:
+    """The pieces, and what is left after each join of the cheapest two."""
+    # A new graph, lest looks that were averaged across a boundary tie its two sides.
+    graph = _graph(stretches, starts)
+    links = np.add.reduceat(np.add.reduceat(graph, starts), starts, axis=1)
+    sizes = np.add.reduceat(stretches.lengths, starts)
+    sums = np.add.reduceat(stretches.looks * stretches.lengths[:, None], starts)
+    follows = np.diag(np.diff(stretches.runs[starts]) == 0, 1)
+    shots = stretches.shots[starts]
+    # With fewer shots than scenes, some scenes change without a cut, and a shot says nothing.
+    same_shot = (shots == shots[:, None]) & (shots[-1] + 1 >= (k or USUAL_SCENES))
+    pairs = np.stack([sums @ sums.T, links, follows + follows.T, same_shot])
+    labels, within = np.searchsorted(starts, np.arange(len(graph)), "right") - 1, 0.0
+    while len(sizes) > 1:
+        products, (links, touch, share_a_shot) = pairs[0] / np.outer(sizes, sizes), pairs[1:]
+        distances = np.maximum(products.diagonal() + products.diagonal()[:, None] - 2 * products, 0)
+        ties = links / np.sqrt(np.outer(links.diagonal(), links.diagonal()))
+        bonds = _bonds(ties, touch > 0, share_a_shot > 0, k)
+        weights = 1 / (1 / sizes + 1 / sizes[:, None])
+        costs = np.where(np.tri(len(sizes), dtype=bool), np.inf, weights * distances / bonds)
+        i, j = divmod(int(costs.argmin()), len(sizes))
+        yield Scenes(labels, within, costs[i, j], costs[i, j] * min(_LONG / weights[i, j], 1))
+        within = max(within, costs[i, j])
+        sizes[i] += sizes[j]
+        pairs[:, i] += pairs[:, j]
+        pairs[:, :, i] += pairs[:, :, j]
+        sizes, pairs = np.delete(sizes, j), np.delete(np.delete(pairs, j, axis=1), j, axis=2)
+        labels = np.where(labels == j, i, labels - (labels > j))
+    yield Scenes(labels, within, np.inf, np.inf)
+
+
+def _bonds(ties: Floats, touch: Array, share_a_shot: Array, k: int | None) -> Floats:
+    """How many times less it costs to join each pair of pieces."""
+    (factor, full), (shot_factor, shot_full) = _TIED, _TIED_IN_A_SHOT
+    return (
+        np.where(touch, _TOUCHING if k else _TOUCHING_FOR_ANY_K, 1)
+        * factor ** np.minimum(ties / full, 1)
+        * np.interp(ties * share_a_shot, [0, shot_full], [1, shot_factor])
+    )
+
+
+def _association(graph: Floats, labels: Ints) -> float:
+    """The sum over the scenes of the share of their links that stay within them."""
+    members = np.eye(labels.max() + 1)[labels]
+    links = members.T @ graph @ members
+    return float((links.diagonal() / links.sum(axis=1)).sum())

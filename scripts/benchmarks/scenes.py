@@ -1,24 +1,26 @@
-"""How often `lglrr cluster --window` finds the five scenes of a video that is spliced from them.
+"""How well `lglrr cluster --window` segments spliced videos and real recordings, and at what cost.
 
-A video counts if it gets the right segments in the right clusters, with every boundary within one
-window. Scenes are traffic (one clip, or several of one class in a row), COIL-20 turns, pans over
-textures, and runs of one Yale B face or one MNIST digit. They have up to 240 frames, windows have 5
-to 20, and cuts fall anywhere. The videos are H.264. The constants of the grouping were chosen on
-other videos of these kinds.
+The constants were chosen with labels, on the five recordings and on spliced videos that include
+these. So the figures are optimistic.
 """
 
+import tracemalloc
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import process_time
 
 import av
 import numpy as np
 import pandas as pd
 from benchmarks.measuring import Table, in_two_processes, load
 from click.testing import CliRunner
+from threadpoolctl import threadpool_limits
 
+from lglrr_cli import segment
 from lglrr_cli.cli.main import main
 from lglrr_cli.experiment.results import Results
+from lglrr_cli.spectral.scores import accuracy
 
 _VIDEOS, _SIDE = 8, 32
 _TRAFFIC, _OTHERS = ("clip", "light", "medium", "heavy"), ("turn", "pan", "face", "digit")
@@ -31,7 +33,20 @@ _KINDS = {
     "one still and one frozen": [_TRAFFIC, ("still",), ("frozen",)],
     "one comes back": [_TRAFFIC],
 }
-_OPTIONS = ("-k 5", "-k 5 --method lglrr", "-k auto")
+_OPTIONS = ("-k 5", "-k auto")
+_RECORDINGS = ("cmu-86-01", "cmu-86-02-4d", "cmu-86-03-4d", "ut-1", "weizmann-1")
+_SPLICED = f"""\
+Of {_VIDEOS} each. A video counts if it gets the right segments in the right clusters, with every
+boundary within one window. Its five scenes are traffic (one clip, or several of one class in a
+row), COIL-20 turns, pans over textures, and runs of one Yale B face or one MNIST digit. They have
+up to 240 frames, windows have 5 to 20, and cuts fall anywhere. The videos are H.264.
+`picture_features` is `pixels`, which saves time and does not change the scenes."""
+_REAL = """\
+The percentage of frames that are right, with `--window 10` and the true k. The `cmu` recordings are
+motion capture. The others are HOG features, spliced from clips of like length."""
+_COST = """\
+`segment` with its default method, on three scenes that are made ten times as long. The
+time is CPU time, and the memory is the peak of its allocations."""
 
 
 def measure(data_dir: Path | None) -> list[Table]:
@@ -41,9 +56,48 @@ def measure(data_dir: Path | None) -> list[Table]:
     counts = found.groupby(["scenes", "options"], sort=False)["right"].sum().unstack(sort=False)
     verdicts = found.groupby(["options", "verdict"])["right"].agg(videos="size", right="sum")
     return [
-        Table("Videos that are right", f"Of {_VIDEOS} each.", counts.reset_index()),
+        Table("Videos that are right", _SPLICED, counts.reset_index()),
         Table("Verdicts", "The same videos by their verdict.", verdicts.reset_index()),
+        Table("Recordings", _REAL, pd.DataFrame(_scores(data_dir, name) for name in _RECORDINGS)),
+        Table("Cost", _COST, pd.DataFrame(_costs("rows") + _costs("pictures"))),
     ]
+
+
+def _scores(data_dir: Path | None, name: str) -> dict[str, object]:
+    assert data_dir, "the recordings are in suite/temporal of the data folder"
+    path = data_dir / "suite" / "temporal" / f"{name}.npz"
+    truth = np.load(path)["y"]
+    n, k = len(truth), len(np.unique(truth))
+    with TemporaryDirectory() as folder:
+        _cluster(path, 10, out := Path(folder, "labels.csv"), f"-k {k}")
+        labels = pd.read_csv(out)["cluster"].to_numpy().repeat(10)
+    found = {"lglrr": np.pad(labels, (0, n % 10), "edge"), "k equal parts": np.arange(n) * k // n}
+    scores = {title: 100 * accuracy(truth, one) for title, one in found.items()}
+    return {"recording": name, "frames": n, "k": k, **scores}
+
+
+def _costs(kind: str) -> list[dict[str, object]]:
+    rng, rows = np.random.default_rng(0), []
+    shape = (20,) if kind == "rows" else (_SIDE, _SIDE)
+    means = rng.uniform(60, 200, (3, *shape)).astype(np.float32)
+    for n in (1_500, 15_000):
+        frames = means.repeat(n // 3, axis=0) + 5 * rng.standard_normal((n, *shape), np.float32)
+        with threadpool_limits(1):
+            start = process_time()
+            segment(frames, 3)
+            seconds = process_time() - start
+            tracemalloc.start()
+            segment(frames, 3)
+        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        rows.append({"kind": kind, "frames": n, "seconds": seconds, "megabytes": megabytes})
+    return rows
+
+
+def _cluster(path: Path, window: int, out: Path, options: str) -> None:
+    arguments = ["cluster", path, "--window", window, "--out", out, *options.split()]
+    result = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
 
 
 def _found(work: tuple[Path | None, str, int]) -> list[tuple[str, str, str, bool]]:
@@ -52,9 +106,7 @@ def _found(work: tuple[Path | None, str, int]) -> list[tuple[str, str, str, bool
         video, out, found = Path(folder, "video.mp4"), Path(folder, "labels.csv"), []
         _write(frames, video)
         for options in _OPTIONS:
-            arguments = ["cluster", video, "--window", window, "--out", out, *options.split()]
-            result = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
-            assert result.exit_code == 0, result.output
+            _cluster(video, window, out, f"{options} --set picture_features=pixels")
             segments = pd.read_csv(out.with_suffix(".segments.csv"))
             verdict = Results.load(out.with_suffix(".results.h5")).table["structure_"].fillna("-")
             found.append((work[1], options, verdict[0], _is_right(segments, truth, window)))

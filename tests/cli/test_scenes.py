@@ -1,6 +1,4 @@
-import re
 from fractions import Fraction
-from itertools import product
 from pathlib import Path
 
 import av
@@ -9,13 +7,10 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
-from scipy.cluster.hierarchy import fcluster, ward
 from scipy.ndimage import gaussian_filter
 
+from lglrr_cli import GLRRF, segment
 from lglrr_cli.experiment.results import Results
-from lglrr_cli.segments.grouping import Grouping, Piece
-from lglrr_cli.segments.scenes import Scenes, viterbi
-from lglrr_cli.segments.shots import CUT, Footage, Look
 
 
 def pan(seed, length, speed=1):
@@ -52,7 +47,9 @@ def film():
     return write_video("film.mkv", *scenes)
 
 
-@pytest.mark.parametrize("options", ["-k 5", "-k auto", "-k 5 --method lglrr"])
+@pytest.mark.parametrize(
+    "options", ["-k auto --set picture_features=pixels", "-k 5 --method lglrr"]
+)
 def test_a_video_comes_out_as_its_scenes(run, film, options):
     output = run("cluster", film, "--window", 10, *options.split())
     expected = [[0, 0, 15], [1, 15, 17], [2, 17, 23], [3, 23, 30], [4, 30, 34], [0, 34, 38]]
@@ -70,11 +67,30 @@ def test_a_video_comes_out_as_its_scenes(run, film, options):
     assert stored["windows"].tolist() == [15, 2, 6, 7, 4, 4]
 
 
-def test_a_split_scene_is_weak_and_an_overruled_method_is_told(run, film):
-    options = ("--window", 10, "-k", 7, "--method", "glrr-f")
-    output = run("cluster", film, *options)
+def test_a_split_scene_is_weak(run, film):
+    output = run("cluster", film, "--window", 10, "-k", 7, "--method", "glrr-f")
     assert "verdict  weak structure" in output
-    assert re.search(r"grouping 6 shots .* overruled the method on [1-9]\d? of 38 windows", output)
+    assert "found from the frames" in output
+
+
+def test_run_and_python_give_the_labels_of_cluster(run, without_report):
+    frames = np.r_[pan(0, 150), pan(2, 20, speed=0), pan(0, 30)]
+    write_video("a.mkv", frames)
+    expected = np.repeat([0, 1, 0], [15, 2, 3]).tolist()
+    run("cluster", "a.mkv", "--window", 10, "-k", 2, "--method", "glrr-f")
+    assert pd.read_csv("labels.csv")["cluster"].tolist() == expected
+    assert segment(frames, 2, method=GLRRF()).labels.tolist() == expected
+    Path("c.yaml").write_text(
+        "dataset: {name: files, path: a.mkv, window: 10, sweep: {segment: [true, false]}}\n"
+        "methods: [{name: glrr-f, n_clusters: 2}]"
+    )
+    run("run", "c.yaml", "--out", "out")
+    results = Results.load("out/results.h5")
+    cells = results.table.set_index("dataset.segment")["cell"]
+    assert results.cell(cells[True])["labels"].tolist() == expected
+    run("cluster", "a.mkv", "--window", 10, "-k", 2, "--method", "glrr-f", "--no-segment")
+    alone = pd.read_csv("labels.csv")["cluster"].tolist()
+    assert results.cell(cells[False])["labels"].tolist() == alone != expected
 
 
 def test_assign_gives_segments_and_the_page_a_timeline(run, film):
@@ -151,48 +167,3 @@ def test_the_segments_file_is_replaced_only_if_it_is_ours(lglrr, run):
     np.save("rows.npy", np.random.default_rng(0).normal(size=(9, 4)))
     run("cluster", "rows.npy", "-k", 2, "--method", "kmeans")
     assert not path.exists()
-
-
-def test_flicker_within_a_shot_is_smoothed_but_not_across_videos():
-    windows = pan(0, 300).reshape(30, 10, 32, 32)
-    truth = np.repeat([0, 1, 0], [14, 15, 1])
-    labels = np.where(np.isin(np.arange(30), [4, 20]), 1 - truth, truth)
-    scenes = Scenes(windows, [np.arange(29), np.array([29])], 2)
-    assert scenes.smoothed(labels, np.full(30, 0.9)).tolist() == truth.tolist()
-
-
-def test_a_stated_k_finds_a_short_scene_that_resembles_its_neighbour():
-    windows = np.r_[pan(0, 150), pan(1, 20)].reshape(17, 10, 32, 32)
-    halves = np.arange(17) // 9
-    grouping = Scenes(windows, [np.arange(17)]).grouped(halves, 2)
-    assert grouping.labels(17).tolist() == [0] * 15 + [1] * 2
-
-
-def test_pieces_without_bonds_are_joined_as_by_ward():
-    points = np.random.default_rng(0).normal(size=(12, 3))
-    looks = [Look(1, point, 0, np.zeros(1)) for point in points]
-    pieces = [Piece(np.array([i]), look, np.ones(1)) for i, look in enumerate(looks)]
-    grouping, tree = Grouping.of(pieces, np.ones(11), 4), ward(points)
-    assert len(set(zip(grouping.labels(12), fcluster(tree, 4, "maxclust"), strict=True))) == 4
-    assert [grouping.within, grouping.between] == pytest.approx(tree[-4:-2, 2] ** 2 / 2)
-
-
-def test_a_change_of_light_counts_less_than_another_picture_of_the_same_tones():
-    picture = pan(0, 8, speed=0)
-    footage = Footage.of([picture, 1.5 * picture, picture[:, ::-1], 0 * picture])
-    own, brighter, other, _ = (one.look(0, 8) for one in footage)
-    assert own.distance(brighter) < own.distance(other) / 2
-
-
-def test_viterbi_finds_the_cheapest_of_all_paths():
-    rng = np.random.default_rng(0)
-    for costs, switches in zip(rng.random((10, 5, 3)), rng.random((10, 5)) / 2, strict=True):
-        paths = np.array(list(product(range(3), repeat=5)))
-        totals = costs[np.arange(5), paths].sum(axis=1) + (np.diff(paths) != 0) @ switches[1:]
-        assert viterbi(costs, switches).tolist() == paths[totals.argmin()].tolist()
-
-
-def test_a_sudden_jump_is_a_cut_though_links_cross_it():
-    # The second half repeats the first, so every frame has near ones beyond the jump.
-    frames = np.concatenate([pan(2, 20), pan(2, 20)])
-    assert np.flatnonzero(Footage.of([frames])[0].continuity() < CUT).tolist() == [20]

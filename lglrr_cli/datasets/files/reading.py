@@ -83,6 +83,8 @@ class Files(Settings, Sampled):
     """Keep the middle of each picture with this width over height; by default only if they vary."""
     frames: Frames = None
     """The frames of each set, as start:stop:step from 0."""
+    segment: bool = True
+    """Label windows with their order in mind; if not, the method labels each by itself."""
     choose: Literal["first", "random"] = "random"
     """Which samples `per_class` keeps."""
     features: Any = None

@@ -12,6 +12,7 @@ from lglrr_cli.datasets.files.pictures import PictureFile
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.pictures.reading import is_video
 from lglrr_cli.io.pictures.video import frame_times
+from lglrr_cli.methods.recordings import with_grain
 from lglrr_cli.originals import Original, PictureSource
 from lglrr_cli.samples import Dataset, Samples, Timeline
 from lglrr_cli.support.cache import cached_array
@@ -27,6 +28,11 @@ def cut_windows(dataset: Dataset, length: int, frames: slice, name: str) -> Data
     if left_over:
         return dataset.noting(f"frames left out after the last whole window: {left_over}")
     return dataset
+
+
+def with_grained_windows(dataset: Dataset) -> Dataset:
+    """So that frozen windows can be clustered. Other samples stay as they are."""
+    return replace(dataset, samples=with_grain(dataset.samples)) if dataset.timeline else dataset
 
 
 def window_seconds(dataset: Dataset) -> Floats | None:

@@ -1,7 +1,7 @@
 """Computing one cell."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,9 @@ from lglrr_cli.features import Features
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.sets import LowRankError
 from lglrr_cli.methods.base.stages import StageCache
+from lglrr_cli.methods.recordings import segmented
 from lglrr_cli.neighbours.graphs import component_numbers
+from lglrr_cli.segments.recording import Segmentation
 from lglrr_cli.spectral.affinities import make_affinity
 from lglrr_cli.spectral.scores import scores
 from lglrr_cli.support.crashes import crash_site, traceback_text
@@ -23,25 +25,17 @@ from lglrr_cli.support.fingerprints import source_digest
 from lglrr_cli.support.tiles import Map
 
 
-@dataclass(frozen=True)
-class Job:
-    """What a worker needs to compute the cell `key`, besides the data with the digest `data`.
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """What to fit. With `videos`, the samples are windows of those, and are then segmented."""
 
-    `code` is its `code_digest` when the key was made.
-    """
-
-    key: str
-    data: str
     method: MethodEntry
-    n_classes: ClusterCount | None
+    n_classes: ClusterCount | None = None
     seed: int
     features: Features
     skip_bad: bool
-    save: tuple[str, ...]
-    timeout: float | None
-    code: str
-    threads: int = 1
-    scheduler: str | None = None  # Where its tiles go, if not to threads.
+    videos: Array | None = field(default=None, compare=False)
+    save: tuple[str, ...] = ()
 
     def make_estimator(self) -> Clusterer:
         return self.method.estimator(self.n_classes, self.seed)
@@ -49,6 +43,21 @@ class Job:
     @property
     def plugin_modules(self) -> list[str]:
         return self.method.plugin_modules(self.features)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Fit):
+    """What a worker needs to compute the cell `key`, besides the data with the digest `data`.
+
+    `code` is its `code_digest` when the key was made.
+    """
+
+    key: str
+    data: str
+    timeout: float | None
+    code: str
+    threads: int = 1
+    scheduler: str | None = None  # Where its tiles go, if not to threads.
 
     def code_digest(self) -> str:
         """A hash of the source that the job runs, as it is on disk now."""
@@ -60,14 +69,18 @@ class Job:
 
 
 def fit_and_score(
-    job: Job, cache: StageCache, truth: Array | None, map: Map | None = None
+    job: Fit, cache: StageCache, truth: Array | None, map: Map | None = None
 ) -> tuple[Outcome, Clusterer | None]:
     """Whatever the method raises is the cell's failure, and then there is no estimator."""
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             estimator = _fitted(job, cache, map)
-        return _outcome(estimator, truth, job.save, [str(w.message) for w in caught]), estimator
+        found = Segmentation(estimator.labels_, estimator.structure_, estimator.explanation_)
+        if job.videos is not None:
+            found = segmented(estimator, cache.source, job.videos)
+        notes = [str(warning.message) for warning in caught]
+        return _outcome(estimator, found, truth, job.save, notes), estimator
     except (Exception, SystemExit) as error:
         return _failure(error, crash_site(error, job.plugin_modules)), None
 
@@ -87,7 +100,7 @@ def _failure(error: BaseException, site: str | None) -> Outcome:
     return Outcome.failure(cause_of(error), site, traceback_text(error))
 
 
-def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:
+def _fitted(job: Fit, cache: StageCache, map: Map | None) -> Clusterer:
     """With `skip_bad`, sets of too low a rank are left out. That can raise p, and fail more."""
     while True:
         try:
@@ -104,17 +117,19 @@ def _fitted(job: Job, cache: StageCache, map: Map | None) -> Clusterer:
             cache = StageCache(samples.excluding(dict.fromkeys(short, cause)))
 
 
-def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: list[str]) -> Outcome:
+def _outcome(
+    fitted: Any, found: Segmentation, truth: Array | None, save: tuple[str, ...], notes: list[str]
+) -> Outcome:
     facts = {
         "status": "ok",
-        **({} if truth is None else scores(truth, fitted.labels_)),
+        **({} if truth is None else scores(truth, found.labels)),
         "seconds": fitted.seconds_,
         "converged": bool(fitted.converged_),
         "n_iter_": fitted.n_iter_,
         "solver_": None if fitted.solver_ == "none" else fitted.solver_,
         "dual_gap_": fitted.dual_gap_,
-        "n_clusters_": fitted.n_clusters_,
-        "structure_": fitted.structure_,
+        "n_clusters_": int(found.labels.max()) + 1,
+        "structure_": found.structure,
         "p_": getattr(fitted, "p_", None),
         "C_": getattr(fitted, "C_", None),
         "lambda_": getattr(fitted, "lam_", None),
@@ -123,8 +138,8 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
         "warning": "; ".join(dict.fromkeys(notes)) or None,
     }
     history = {name: np.asarray(values) for name, values in fitted.history_.items()}
-    arrays = {"labels": fitted.labels_, "history": history}
-    if explanation := fitted.explanation_:
+    arrays = {"labels": found.labels, "history": history}
+    if explanation := found.explanation:
         topics, lines = np.array(explanation, dtype=object).T
         arrays["explanation"] = {"topics": topics, "lines": lines}
     matrices: dict[str, Matrix] = {
@@ -138,7 +153,7 @@ def _outcome(fitted: Any, truth: Array | None, save: tuple[str, ...], notes: lis
     elif matrices["coef"] is not None:  # A plug-in that keeps its graph to itself.
         shown = make_affinity(matrices["coef"], "symmetric")
     if shown is not None:
-        classes = fitted.labels_ if truth is None else truth
+        classes = found.labels if truth is None else truth
         arrays["affinity_preview"] = affinity_preview(shown, classes)
     arrays |= {name: matrices[name] for name in save if matrices[name] is not None}
     return Outcome(facts, arrays)

@@ -1,14 +1,13 @@
-"""Where a run of frames breaks into shots, and what each shot looks like.
+"""Consecutive frames: what each looks like, and where a cut parts them into shots.
 
 Frames that are near in time are linked if each is among the other's nearest. Within a shot, links
 cross every moment, whether its picture drifts, flickers or stands still. None cross a cut.
+Saved models smooth their labels by `continuity`, so its values must stay.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.ndimage import maximum_filter, minimum_filter1d, uniform_filter
@@ -17,35 +16,22 @@ from sklearn.metrics.pairwise import euclidean_distances
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.features.pictures import resized
 
-# Below this continuity a moment is a cut.
-CUT = 0.3
+# Below this continuity a moment may be a cut. A pan that turns back can fall nearly to the second.
+CUT, _SURE_CUT = 0.3, 0.1
 # Each frame has this many nearest, among the frames up to `_REACH` before and after it.
 _NEAREST, _REACH = 14, 40
-_SIDE, _QUANTILES, _BLOCK, _PROBED = 32, 8, 400, 5000
-_SHORTEST, _AROUND = 6, 5
+# Fewer frames than this are a flash, not a shot.
+_SHORTEST = 6
+# Pictures are compared at this size, which costs little and evens out noise.
+_SIDE = 32
+# So many frames are converted at a time, and so many show the scale of all.
+_BLOCK, _PROBED = 400, 5000
 # In standard deviations of all values: a deep shadow, a faint detail, a change only a codec makes.
 _DARK, _FAINT, _FROZEN = 0.06, 0.02, 0.005
+# Speed varies more within a scene than texture does, so it counts for less.
+_SPEED_WEIGHT = 0.7
 # Makes the nearest in time the nearest among equal frames.
 _TIE_BREAK = 1e-5
-
-
-class Look(NamedTuple):
-    """Sums over some frames, so that two shots' looks add up. `motion` counts the `moving` only."""
-
-    frames: int
-    detail: Floats
-    moving: int
-    motion: Floats
-
-    def joined(self, other: "Look") -> "Look":
-        return Look._make(map(add, self, other))
-
-    def distance(self, other: "Look") -> float:
-        """Squared, between the means. A frozen picture says nothing of how its scene moves."""
-        detail = self.detail / self.frames - other.detail / other.frames
-        motion = self.motion / max(self.moving, 1) - other.motion / max(other.moving, 1)
-        moving_share = min(self.moving / self.frames, other.moving / other.frames)
-        return float(detail @ detail + min(2 * moving_share, 1) * motion @ motion)
 
 
 @dataclass(frozen=True)
@@ -67,13 +53,45 @@ class Footage:
         return [cls(run, zero, np.where(scale > 0, scale, 1)) for run in runs]
 
     @property
-    def is_like_video(self) -> bool:
+    def is_continuous(self) -> bool:
         """Pictures are. Rows are if each resembles the next, unlike draws from a subspace."""
         if self.frames.ndim == 3:
             return True
         values = self._values(0, _PROBED)
         return bool(np.square(np.diff(values, axis=0)).mean() < np.square(values).mean())
 
+    def look(self, start: int, stop: int) -> Floats:
+        """The mean of these frames and of their speed. Pictures give their relief and texture, as
+        a change of light or a pan would swamp the pixels."""
+        values = self._values(start, stop)
+        steps = np.abs(np.diff(self._values(max(start - 1, 0), stop + 1), axis=0))
+        if values.ndim == 2:
+            # Doubled, to weigh about as much as the parts of a picture.
+            parts = values.mean(axis=0), steps.mean(axis=0) / self._usual_step
+            return 2 * _side_by_side(*(part[None] for part in parts))[0]
+        # Of the steps into and out of a frame, the smaller is never across a cut.
+        speeds = np.minimum(steps[:-1], steps[1:]) if len(steps) > 1 else steps
+        speed = _SPEED_WEIGHT * _side_by_side(np.log(_quantiles(speeds) + _FAINT)).mean(axis=0)
+        return np.r_[_side_by_side(2 * _relief(values), *_texture(values)).mean(axis=0), speed]
+
+    @cached_property
+    def _usual_step(self) -> Floats:
+        return np.abs(np.diff(self._values(0, _PROBED), axis=0)).mean(axis=0) + _FAINT
+
+    def cuts(self, window: int) -> Ints:
+        """The frames that start a new shot, at least a window apart. Rows have none, as a
+        quick movement would pass for one."""
+        if self.frames.ndim == 2:
+            return np.zeros(0, int)
+        apart, continuity = max(window, _SHORTEST), self.continuity
+        is_lowest = continuity == minimum_filter1d(continuity, 2 * apart - 1)
+        cuts = [0]
+        for frame in np.flatnonzero(is_lowest & (continuity < _SURE_CUT)):
+            if cuts[-1] + apart <= frame <= len(continuity) - apart:
+                cuts.append(int(frame))
+        return np.array(cuts[1:], int)
+
+    @cached_property
     def continuity(self) -> Floats:
         """The links that cross just before each frame, as a share of those in a steady drift."""
         n = len(self.frames)
@@ -106,41 +124,8 @@ class Footage:
         shares = (others + _FAINT) / np.maximum(changes, _FROZEN)
         return np.where(shares < CUT, shares, np.inf)
 
-    def look(self, start: int, stop: int) -> Look:
-        return reduce(Look.joined, self._looks(start, stop))
-
-    def _looks(self, start: int, stop: int) -> Iterator[Look]:
-        for at in range(start, stop, _BLOCK):
-            values = self._values(at, min(at + _BLOCK, stop))
-            changes = np.abs(np.diff(values, axis=0))
-            changes = changes[changes.mean(axis=tuple(range(1, values.ndim))) > _FROZEN]
-            if values.ndim == 3:
-                # The relief counts double, as a change of light leaves it alone.
-                slopes = _slopes(values)
-                edges, relief = _log(slopes[0] + slopes[1]), 2 * _relief(values)
-                detail = _side_by_side(_quantiles(values), _grain(slopes), edges, relief)
-                motion = _side_by_side(_log(changes), _log(_quantiles(changes)))
-            else:
-                # Doubled, to weigh about as much as the many parts of a picture.
-                detail, motion = 2 * _side_by_side(values), 2 * _side_by_side(_log(changes))
-            yield Look(len(values), detail.sum(axis=0), len(motion), motion.sum(axis=0))
-
     def _values(self, start: int, stop: int) -> Floats:
         return (self.frames[start:stop] - self.zero) / self.scale
-
-
-def weakest_moments(continuity: Floats, window: int) -> Ints:
-    """The frames that may start a shot: the least continuous within a window on either side."""
-    apart = max(window, _SHORTEST)
-    lows = np.flatnonzero(continuity == minimum_filter1d(continuity, 2 * apart - 1))
-    is_free = np.zeros(len(continuity), bool)
-    is_free[apart : len(continuity) - apart + 1] = True
-    moments = []
-    for frame in lows:
-        if is_free[frame]:
-            moments.append(frame)
-            is_free[frame : frame + apart] = False
-    return np.array(moments, int)
 
 
 def _crossings(distances: Floats) -> Ints:
@@ -156,10 +141,10 @@ def _crossings(distances: Floats) -> Ints:
 
 
 def _appearance(values: Floats) -> Floats:
-    """A picture's pattern, which a pan changes, beside its tones and grain, which it keeps."""
+    """A picture's pattern, which a pan changes, beside its texture, which it keeps."""
     if values.ndim == 2:
         return _side_by_side(values)
-    return _side_by_side(_pattern(values), _quantiles(values), _grain(_slopes(values)))
+    return _side_by_side(_pattern(values), *_texture(values))
 
 
 def _pattern(pictures: Floats) -> Floats:
@@ -168,27 +153,22 @@ def _pattern(pictures: Floats) -> Floats:
 
 
 def _relief(pictures: Floats) -> Floats:
-    """From -1 to 1, how much brighter each pixel is than those around it, in light or shade."""
+    """From -1 to 1, how much brighter each pixel is than the 5 x 5 around it, in any light."""
     logs = np.log(pictures.clip(0) + _DARK)
-    ratios = logs - uniform_filter(logs, (0, _AROUND, _AROUND))
+    ratios = logs - uniform_filter(logs, (0, 5, 5))
     return np.tanh(ratios / (np.abs(ratios).mean(axis=(1, 2), keepdims=True) + _FROZEN))
 
 
-def _slopes(pictures: Floats) -> list[Floats]:
-    return [np.abs(pictures - np.roll(pictures, 1, axis)) for axis in (1, 2)]
-
-
-def _grain(slopes: list[Floats]) -> Floats:
-    return _log(np.hstack([_quantiles(one) for one in slopes]))
+def _texture(pictures: Floats) -> tuple[Floats, Floats]:
+    """The spread of the tones, and of the slopes down and across."""
+    slopes = [_quantiles(np.abs(pictures - np.roll(pictures, 1, axis))) for axis in (1, 2)]
+    return _quantiles(pictures), np.log(np.hstack(slopes) + _FAINT)
 
 
 def _quantiles(pictures: Floats) -> Floats:
-    step = _SIDE**2 // _QUANTILES
+    """Eight for each."""
+    step = _SIDE**2 // 8
     return np.sort(pictures.reshape(-1, _SIDE**2), axis=1)[:, step // 2 :: step]
-
-
-def _log(sizes: Floats) -> Floats:
-    return np.log(sizes + _FAINT)
 
 
 def _side_by_side(*parts: Floats) -> Floats:
