@@ -63,7 +63,9 @@ def _proposed(weights: Floats, k: int, seed: int, linked: Linked) -> list[Candid
     candidates = []
     for kind, labels in labelings.items():
         is_blob = kind not in graphs and not scaling.view.unit
-        is_apart = is_blob and measured(graphs["neighbours"].graph, labels, k).ratio == 0
+        is_apart = is_blob and all(
+            measured(one.graph, labels, k).ratio < 1e-3 for one in graphs.values()
+        )
         candidates.append(Candidate(scaling, kind, labels, is_apart=is_apart))
     return candidates
 

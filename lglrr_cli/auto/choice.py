@@ -18,6 +18,7 @@ from lglrr_cli.auto.verdict import Evidence, Structure, weigh_evidence
 from lglrr_cli.auto.views import NARROW, Scaling, as_rows, for_mixture, tables
 from lglrr_cli.neighbours.search import is_exact
 from lglrr_cli.prediction.reference import Reference, mixture_reference
+from lglrr_cli.prediction.views import View
 from lglrr_cli.solvers.mixture import Mixture
 from lglrr_cli.spectral.cuts import agreement, consensus
 from lglrr_cli.support.progress import progress
@@ -27,7 +28,7 @@ from lglrr_cli.support.tiles import Map
 # many clusters there are more.
 _SAMPLE, _OBSERVATIONS = 2500, 700
 # The best few vote, but none that is far behind: poor cuts share their mistakes.
-_VOTERS, _MARGIN = 5, 0.25
+_VOTERS, _MARGIN = 8, 0.25
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Choice:
     def references(self, labels: Ints) -> list[Reference]:
         """What new rows are compared with: the views that had most votes, each in its own way."""
         if self.mixture:
-            view = self.voters[0].scaling.whole
+            view = _loosened(self.voters[0].scaling.whole)
             return [mixture_reference(self.rows, view, self.mixture, self.labels, labels)]
         votes = Counter((one.scaling.whole, one.kind == "regression") for one in self.voters)
         ways = [way for way, _ in votes.most_common(2)]
@@ -59,7 +60,7 @@ class Choice:
             ways.append((replace(ways[0][0], centre=None, axes=None, unit=True), True))
         return [
             Reference(view(self.rows), labels, "angle" if is_by_angle else "distance", view)
-            for view, is_by_angle in ways
+            for view, is_by_angle in ((_loosened(view), angle) for view, angle in ways)
         ]
 
     def explain(self, is_k_stated: bool) -> list[tuple[str, str]]:
@@ -162,6 +163,14 @@ def _in_whole_view(mixture: Mixture, plain: Scaling) -> Mixture:
     centre = plain.whole(view.centre[None])[0] if view.depth is None else view.centre
     origin = centre if plain.whole.centre is None else 0
     return mixture.embedded(view.axes[:, : mixture.means.shape[1]], origin)
+
+
+def _loosened(view: View) -> View:
+    """A wild cell must still stand out as an outlier, though not so far as to cost precision."""
+    if view.low is None or view.high is None:
+        return view
+    room = 30 * np.where(view.high > view.low, view.high - view.low, (view.high - view.low).max())
+    return replace(view, low=view.low - room, high=view.high + room)
 
 
 def _commonest(words: list[str]) -> str:

@@ -11,8 +11,9 @@ from lglrr_cli.solvers.mixture import Fit, Mixture, Problem
 
 # Subspaces that are apart stay so along this many principal axes.
 MIXTURE_AXES = 64
-# Samples lie on their subspaces if little variance is left, and they are far nearer to their own.
-_MOST_RESIDUAL, _MOST_THICKNESS = 0.01, 0.1
+# Samples lie on their subspaces if they are far nearer to their own than to any other, and if
+# what is left over is either next to nothing or plain noise.
+_MOST_THICKNESS, _NEXT_TO_NOTHING = 0.1, 0.001
 # Under a true model the residuals' lengths vary as chance has it, and among the data and as many
 # draws, half of a sample's neighbours are of its own kind. These are the limits of both.
 _MOST_VARIATION, _MOST_ALIKE = 1.3, 0.55
@@ -53,14 +54,15 @@ def true_mixture(
     is_flat = mixture.is_used.sum(axis=1) < points.shape[1]
     usual = [np.median((own / others)[members].clip(0, 1)) for members in is_own]
     thickness = float(np.mean(usual)) if is_flat.all() else 1
-    is_thin = thickness < _MOST_THICKNESS and own.mean() < _MOST_RESIDUAL
-    is_true = is_thin or (
-        not only_thin
-        and _excess_variation(mixture, own[is_flat[labels]], labels[is_flat[labels]])
-        < _MOST_VARIATION
-        and _alike_share(fit, points, seed) < _MOST_ALIKE
-    )
-    return (projection.lifted(mixture), thickness) if is_true else None
+    is_thin, flat = thickness < _MOST_THICKNESS, is_flat[labels]
+    is_noise = _excess_variation(mixture, own[flat], labels[flat]) < _MOST_VARIATION
+    # Along a single direction, any bend passes for noise.
+    has_room = mixture.is_used.sum(axis=1).max() < points.shape[1] - 1
+    if is_thin and (own.mean() < _NEXT_TO_NOTHING or (is_noise and has_room)):
+        return projection.lifted(mixture), thickness
+    if is_noise and not only_thin and _alike_share(fit, points, seed) < _MOST_ALIKE:
+        return projection.lifted(mixture), thickness
+    return None
 
 
 def _excess_variation(mixture: Mixture, residuals: Floats, labels: Ints) -> float:

@@ -108,11 +108,12 @@ def _table(rows: Matrix, k: int, named: tuple[str, View]) -> list[Scaling]:
     name, view = named
     scaled = view(rows)
     mean = scaled.mean(axis=0)
-    if sparse.issparse(scaled):
-        span = randomized_svd(scaled, MOST_AXES + 1, n_iter=3, random_state=0)[2].T
-        turns, spreads = principal_axes(scaled @ span - mean @ span, MOST_AXES)
-        axes = span @ turns
-        values = scaled @ axes - mean @ axes
+    if sparse.issparse(scaled) or min(scaled.shape) > 4 * MOST_AXES:
+        rough = (scaled if sparse.issparse(scaled) else scaled - mean).astype(np.float32)
+        span = randomized_svd(rough, MOST_AXES + 1, n_iter=3, random_state=0)[2].T
+        span = np.linalg.qr(span.astype(np.float64)).Q
+        turns, spreads = principal_axes(values := scaled @ span - mean @ span, MOST_AXES)
+        axes, values = span @ turns, values @ turns
     else:
         axes, spreads = principal_axes(scaled := scaled - mean, MOST_AXES)
         values = scaled @ axes

@@ -173,8 +173,9 @@ class Problem(NamedTuple):
             ratios = (variances / noise[:, None, None]).clip(1)
             gains = sizes[..., None] / 2 * (ratios - 1 - np.log(ratios))
             is_used = gains > price * (m - np.arange(d)[::-1])
-            if d == m:  # The thinnest axis of all is the noise.
-                is_used &= variances > variances.min(axis=(1, 2), keepdims=True)
+            if d == m:  # The noise is the thinnest axis of the clusters that can fill the space.
+                ample = np.where(sizes[..., None] > 3 * m, variances, np.inf)
+                is_used &= variances > ample.min(axis=(1, 2), keepdims=True)
         variances = noise[:, None, None] * np.where(is_used, ratios, 1)
         return Mixture(sizes / self.weights.sum(), means, axes, variances, noise)
 

@@ -358,7 +358,7 @@ def test_a_typing_slip_is_an_outlier_and_no_structure():
     assert (model.structure_, model.n_clusters_, model.outliers_[0]) == ("none", 1, True)
 
 
-@pytest.mark.parametrize("seed", [6, 28])
+@pytest.mark.parametrize("seed", range(4))
 def test_poor_cuts_do_not_outvote_a_clean_one(seed):
     rng, truth = np.random.default_rng(seed), classes(2, 200)
     angles = rng.uniform(0, np.pi, 400) + np.pi * truth
