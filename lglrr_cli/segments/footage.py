@@ -30,6 +30,8 @@ _BLOCK, _PROBED = 400, 5000
 _DARK, _FAINT, _FROZEN = 0.06, 0.02, 0.005
 # Speed varies more within a scene than texture does, so it counts for less.
 _SPEED_WEIGHT = 0.7
+# In usual steps. A larger one is a jump from one scene to the next, and tells no speed.
+_JUMP = 5
 # Makes the nearest in time the nearest among equal frames.
 _TIE_BREAK = 1e-5
 
@@ -67,7 +69,7 @@ class Footage:
         steps = np.abs(np.diff(self._values(max(start - 1, 0), stop + 1), axis=0))
         if values.ndim == 2:
             # Doubled, to weigh about as much as the parts of a picture.
-            parts = values.mean(axis=0), steps.mean(axis=0) / self._usual_step
+            parts = values.mean(axis=0), np.minimum(steps / self._usual_step, _JUMP).mean(axis=0)
             return 2 * _side_by_side(*(part[None] for part in parts))[0]
         # Of the steps into and out of a frame, the smaller is never across a cut.
         speeds = np.minimum(steps[:-1], steps[1:]) if len(steps) > 1 else steps

@@ -74,21 +74,22 @@ def test_a_split_scene_is_weak(run, film):
 
 
 def test_run_and_python_give_the_labels_of_cluster(run, without_report):
-    frames = np.r_[pan(0, 150), pan(2, 20, speed=0), pan(0, 30)]
-    write_video("a.mkv", frames)
+    slow = pan(0, 30).repeat(5, axis=0)
+    frames = np.r_[slow, pan(4, 20, speed=0), slow[:30]][:, :2].reshape(200, -1)
+    np.save("a.npy", frames)
     expected = np.repeat([0, 1, 0], [15, 2, 3]).tolist()
-    run("cluster", "a.mkv", "--window", 10, "-k", 2, "--method", "glrr-f")
+    run("cluster", "a.npy", "--window", 10, "-k", 2, "--method", "glrr-f")
     assert pd.read_csv("labels.csv")["cluster"].tolist() == expected
     assert segment(frames, 2, method=GLRRF()).labels.tolist() == expected
     Path("c.yaml").write_text(
-        "dataset: {name: files, path: a.mkv, window: 10, sweep: {segment: [true, false]}}\n"
+        "dataset: {name: files, path: a.npy, window: 10, sweep: {segment: [true, false]}}\n"
         "methods: [{name: glrr-f, n_clusters: 2}]"
     )
     run("run", "c.yaml", "--out", "out")
     results = Results.load("out/results.h5")
     cells = results.table.set_index("dataset.segment")["cell"]
     assert results.cell(cells[True])["labels"].tolist() == expected
-    run("cluster", "a.mkv", "--window", 10, "-k", 2, "--method", "glrr-f", "--no-segment")
+    run("cluster", "a.npy", "--window", 10, "-k", 2, "--method", "glrr-f", "--no-segment")
     alone = pd.read_csv("labels.csv")["cluster"].tolist()
     assert results.cell(cells[False])["labels"].tolist() == alone != expected
 
