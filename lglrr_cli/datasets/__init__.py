@@ -21,6 +21,7 @@ DATASETS = {
     "ballet-bases": ("benchmarks.derived", "BalletBases"),
     "weizmann-bases": ("benchmarks.derived", "WeizmannBases"),
     "ucla-features": ("benchmarks.derived", "UclaFeatures"),
+    "sequences": ("benchmarks.derived", "Sequences"),
     "mnist-turned": ("benchmarks.mnist", "MnistTurned"),
     "sipi-pans": ("benchmarks.sipi", "SipiPans"),
     "lines": ("benchmarks.synthetic", "Lines"),

@@ -1,8 +1,9 @@
-"""Bases and feature vectors that third parties derived from videos."""
+"""Bases, feature vectors and short sequences that were derived from recordings."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from lglrr_cli.datasets.loader import Benchmark
 from lglrr_cli.datasets.storage.official import checked, mat_arrays, unexpected
 from lglrr_cli.datasets.storage.source import DataFiles, github_file
 from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import Dataset, Samples
+from lglrr_cli.samples import Dataset, Samples, row_numbers
 
 REPOSITORY = "libenchao517/datas-v1.0"
 SHA256 = {
@@ -38,6 +39,16 @@ UCLA_FILES = {
     50: ("ff", 200, "9a84d5a28f1450699082a07b7b03ec7f17792c95d4694941640b6e9cd0e25df5"),
     9: ("data9", 196, "5e72e915644ab3a6bf9423158654998d1d061df5ac99085eb35c713c3e1d4c1b"),
     8: ("data8", 88, "6c23723a7ce9e91a8451c95dde1c8c085deff710046cce62e474e74ba05a6dfe"),
+}
+# By collection: its shape as sequences x frames x numbers, and the repository with the recordings.
+SEQUENCES = {
+    "basic-motions": ((80, 100, 6), "aeon-toolkit/aeon"),
+    "japanese-vowels": ((640, 16, 12), "aeon-toolkit/aeon"),
+    "msr-action3d-silhouettes": (
+        (556, 16, 576),
+        "rezazad68/Dynamic-3D-Action-Recognition-on-RGB-D-Videos",
+    ),
+    "spoken-digits": ((900, 24, 40), "Jakobovski/free-spoken-digit-dataset"),
 }
 
 
@@ -102,6 +113,38 @@ class UclaFeatures(Benchmark):
         (rows,) = mat_arrays(self.source.file(data_dir), **{key: (n_clips, 481)})
         samples = Samples(rows[:, :-1], "vectors", [f"clip{i}" for i in range(n_clips)])
         return Dataset(samples, rows[:, -1].astype(int), notes=("features made by a third party",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sequences(Benchmark):
+    """One of four collections of sensor traces, speech or silhouettes, brought to one length."""
+
+    credit = (
+        "J. Clements and the UEA archive; Kudo, Toyama and Shimbo; W. Li, Z. Zhang and Z. Liu; "
+        "Z. Jackson and others"
+    )
+
+    collection: Literal[
+        "basic-motions", "japanese-vowels", "msr-action3d-silhouettes", "spoken-digits"
+    ] = "basic-motions"
+    """The name of an NPZ file in suite/sequences, with the sequences X and their classes y."""
+
+    @property
+    def source(self) -> DataFiles:
+        name, page = f"{self.collection}.npz", f"https://github.com/{SEQUENCES[self.collection][1]}"
+        what = f"the recordings for {name} (the manual's page on data sets says how to make it)"
+        return DataFiles("suite/sequences", name, what, page=page, packed=False)
+
+    def read(self, data_dir: Path | None) -> Dataset:
+        file, shape = self.source.file(data_dir), SEQUENCES[self.collection][0]
+        try:
+            with np.load(file) as arrays:
+                sequences, labels = arrays["X"], arrays["y"].reshape(shape[0])
+        except (OSError, ValueError, EOFError, KeyError, TypeError, BadZipFile):
+            raise unexpected(file, "is not an NPZ file with sequences X and classes y") from None
+        return Dataset(
+            Samples(checked(file, sequences, shape), "sets", row_numbers(shape[0])), labels
+        )
 
 
 def _read_bases(
