@@ -23,6 +23,7 @@ BENCHMARKS = (
     "blocks",
     "scaling",
     "auto",
+    "sequences",
     "new_samples",
     "criterion",
     "scattering",

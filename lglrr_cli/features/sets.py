@@ -100,7 +100,7 @@ class Stack(SetFeature):
     frames_: int = field(init=False)
     """The number of frames in a row."""
     least_rows_: int = field(init=False)
-    """A short clip is padded with its mean frame to give this many rows, or one for each frame."""
+    """A short clip is padded with its mean frame to give this many rows, if it can."""
     components_: Floats | None = field(init=False)
     """The axes as rows, or None if the frames are kept as they are."""
 
@@ -120,8 +120,9 @@ class Stack(SetFeature):
         rows = _centred(clip)
         if self.components_ is not None:
             rows = rows @ self.components_.T
-        # Without padding, a short clip would span fewer dimensions than its frames do.
-        lacking = max(min(self.least_rows_, len(rows)) + self.frames_ - 1 - len(rows), 0)
+        # Without padding, a short clip would span too few dimensions.
+        overhang = self.frames_ - 1
+        lacking = int(np.clip(self.least_rows_ + overhang - len(rows), 0, 2 * overhang))
         rows = np.pad(rows, ((lacking // 2, lacking - lacking // 2), (0, 0)))
         size = rows.shape[1]
         return sliding_window_view(rows.ravel(), self.frames_ * size)[::size]

@@ -46,9 +46,9 @@ def test_short_clips_get_fewer_frames(stated, length, used):
     assert Stack(stated).fit_transform(clips)[0].shape == (length - used + 1, 5 * used)
 
 
-def test_a_clip_shorter_than_the_stack_spans_as_much_as_its_frames():
+def test_a_clip_shorter_than_the_stack_still_spans_enough():
     stacked = Stack(8).fit(normal(3, 40, 6)).transform([normal(5, 6), np.full((9, 6), 0.1)])
-    assert leading_bases(stacked, 10)[1].tolist() == [5, 0]
+    assert leading_bases(stacked, 10)[1].tolist() == [10, 0]
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
