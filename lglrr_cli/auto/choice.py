@@ -89,9 +89,17 @@ class Survey(NamedTuple):
 
 
 def choose(
-    points: Matrix, weights: Floats, n_clusters: int | Literal["auto"], seed: int, map: Map
+    points: Matrix,
+    weights: Floats,
+    n_clusters: int | Literal["auto"],
+    seed: int,
+    map: Map,
+    of_sets: bool = False,
 ) -> Choice:
-    """For distinct rows or bases, each of which stands for `weights` samples."""
+    """For distinct rows or bases, each of which stands for `weights` samples.
+
+    Points `of_sets` get no mixture: they lie on a curved sheet, whose pieces would pass for flat.
+    """
     n, rng = points.shape[0], np.random.default_rng(seed)
     stated = None if n_clusters == "auto" or n_clusters == 1 else n_clusters
     if n < 3 or n == stated:
@@ -109,7 +117,7 @@ def choose(
     # A mixture of subspaces wins where it truly fits.
     observe = partial(_observed, rows[sample], own, max(_OBSERVATIONS, 12 * k), rng)
     mixture, thickness = None, 1.0
-    if points.ndim == 2:
+    if points.ndim == 2 and not of_sets:
         positions, observed = observe(plain := for_mixture(tables), labels)
         starts = [one[positions] for one in (labels, *varied(candidates))]
         if fit := true_mixture(observed, k, starts, seed, only_thin=voters[0].is_apart):

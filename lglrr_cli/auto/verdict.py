@@ -27,6 +27,8 @@ DETAILS = ("evidence", "chose", "scaled")
 _SIGNIFICANT = 4.0
 # Only graphs give more, so that strengths can be compared between features of the same samples.
 _FIRM = 2 * _SIGNIFICANT
+# Below this, which graph cuts best is a matter of luck.
+_FAINT = 5
 # Clear clusters are twice as well separated as the cloud's, and nearly all labels are sure.
 _CLEAR_LEAD, _CLEAR_CONFIDENCE = 2, 0.92
 
@@ -35,7 +37,8 @@ class Evidence(NamedTuple):
     """k clusters are `lead` times as well separated as chance would have them.
 
     `strength` is the logarithm of that, in units of how far luck moves it. `reason` says it in
-    plain words, and `figures` in numbers.
+    plain words, and `figures` in numbers. `graph_strength` is that of the graphs alone, which has
+    no ceiling.
     """
 
     k: int
@@ -43,6 +46,7 @@ class Evidence(NamedTuple):
     strength: float = 0
     reason: str = ""
     figures: str = ""
+    graph_strength: float = 0
 
     @classmethod
     def of(cls, k: int, measure: str, data: float, cloud: float, luck: float) -> "Evidence":
@@ -58,12 +62,16 @@ class Evidence(NamedTuple):
 
     @property
     def is_faint(self) -> bool:
-        return self.strength <= _FIRM
+        return self.graph_strength < _FAINT
+
+    @property
+    def is_well_separated(self) -> bool:
+        return self.is_significant and self.lead > _CLEAR_LEAD
 
     def structure(self, confidence: float = 1) -> Structure:
         if not self.is_significant:
             return "none"
-        return "clear" if self.lead > _CLEAR_LEAD and confidence > _CLEAR_CONFIDENCE else "weak"
+        return "clear" if self.is_well_separated and confidence > _CLEAR_CONFIDENCE else "weak"
 
     def explain(self, structure: Structure, is_k_stated: bool) -> list[tuple[str, str]]:
         """The reason in a sentence, what to try next, and the figures, as topics and lines."""
@@ -88,6 +96,7 @@ def weigh_evidence(rows: Floats, k: int, seed: int, thickness: float = 1) -> Evi
     clouds = map(_leading_axes, _clouds(rows, np.random.default_rng(seed)))
     data, some = _leading_axes(rows), list(islice(clouds, 4))
     found = _by_graphs(data, some[:2], k, seed)
+    graph_strength = max(one.strength for one in found)
     if thickness < 0.01:  # No cloud is that thin, and graphs miss planes that cross.
         nearer = (
             f"samples lie {thickness**-0.5:,.0f} times nearer to their subspace than to another"
@@ -99,7 +108,7 @@ def weigh_evidence(rows: Floats, k: int, seed: int, thickness: float = 1) -> Evi
     strongest = max(found, key=lambda one: one.strength)
     significant = [one for one in found if one.is_significant]
     best = max(significant, key=lambda one: one.lead, default=strongest)
-    return best._replace(strength=strongest.strength)
+    return best._replace(strength=strongest.strength, graph_strength=graph_strength)
 
 
 def _by_graphs(data: Floats, clouds: list[Floats], k: int, seed: int) -> list[Evidence]:

@@ -1,6 +1,6 @@
 """The forms of a set: its frames stacked in time, or one vector that stands for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from typing import Annotated, Any, ClassVar
@@ -12,7 +12,7 @@ from lglrr_cli.arrays import Array, Floats
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.base import AS_VECTORS, Feature, as_rows
 from lglrr_cli.geometry.bases import LARGEST_DEFAULT_P
-from lglrr_cli.linalg import principal_axes, unit_rows
+from lglrr_cli.linalg import largest_magnitude, principal_axes, unit_rows
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.samples import Kind, Samples, Shape
 from lglrr_cli.support.words import listing
@@ -20,6 +20,10 @@ from lglrr_cli.support.words import listing
 _MOST_STACKED = 8
 # The axes that all sets share are learnt from about this many of their frames.
 _FRAMES_FOR_AXES = 2000
+# Shorter sets show too little motion to stack.
+_LEAST_FRAMES = 6
+# By how much the correlation of near frames must exceed that after shuffling, on so many sets.
+_LEAST_ORDER, _PROBES = 0.2, 100
 
 
 @documented
@@ -178,6 +182,27 @@ class Weighted(SetFeature):
     def shape_after(self, shape: Shape, kind: Kind) -> Shape:
         size = min(prod(shape[1:]), self.axes) + 1
         return (size * (size + 1) // 2,)
+
+
+def has_order(sets: Sequence[Array]) -> bool:
+    """Whether frames depend on those just before them."""
+    if np.median([len(one) for one in sets]) < _LEAST_FRAMES:
+        return False
+    rng = np.random.default_rng(0)
+    probes = (
+        as_rows(one) for one in sets[:: 1 + len(sets) // _PROBES] if len(one) >= _LEAST_FRAMES
+    )
+    gains = [_correlation(rows) - _correlation(rng.permutation(rows)) for rows in probes]
+    return bool(np.mean(gains) > _LEAST_ORDER)
+
+
+def _correlation(rows: Floats) -> float:
+    """The strongest between frames 1, 2 or 3 apart, as a fast vibration may have none at 1."""
+    rows = rows / (largest_magnitude(rows) or 1)
+    if not (variance := rows.var(axis=0, ddof=1).mean()):
+        return 0
+    steps = (np.square(rows[lag:] - rows[:-lag]).mean() for lag in (1, 2, 3))
+    return float(max(abs(1 - step / (2 * variance)) for step in steps))
 
 
 def is_stacked(frames: Array) -> bool:

@@ -17,12 +17,20 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.embed import DEFAULT_MODEL
 from lglrr_cli.features.image_models import digest_at_hand, has_vision
+from lglrr_cli.features.pictures import is_picture
 from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.distinct import WEIGHTS
 from lglrr_cli.methods.base.sets import as_set_samples, bases_of, by_overlap, used_pixels
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.lglrr import LGLRR
-from lglrr_cli.methods.picture_choice import PictureChoice, PictureFeatureName, choose_feature
+from lglrr_cli.methods.picture_choice import (
+    DECISIVE_LEAD,
+    FeatureChoice,
+    PictureFeatureName,
+    Trial,
+    choose_feature,
+)
+from lglrr_cli.methods.set_choice import choose_form
 from lglrr_cli.neighbours.search import EXACT_UP_TO, Neighbours
 from lglrr_cli.parameters import allowed, documented
 from lglrr_cli.prediction.assignment import as_points
@@ -60,10 +68,12 @@ class AutoCluster(Clusterer):
 
     picture_feature_: str | None = field(init=False)
     """For pictures, the one of `picture_features` that was chosen."""
+    form_: str | None = field(init=False)
+    """For sets, what stood for each: stack, subspace, weighted, weighted stack or mean."""
     p_: int = field(init=False)
-    """For sets, the dimension that was used."""
+    """For the first two of those, the dimension that was used."""
     pixel_mask_: Array = field(init=False)
-    """For sets, where some frame is not zero."""
+    """For those too, where some frame is not zero."""
     search_: str = field(init=False)
     """Whether neighbours were exact or approximate."""
     recall_: float = field(init=False)
@@ -71,17 +81,17 @@ class AutoCluster(Clusterer):
 
     def point_stages(self) -> list[Stage]:
         settings = {"n_clusters": self.n_clusters, "seed": self.random_state}
-        of_pictures = settings | {"allowed": self._allowed_features(), "p": self.p}
+        choosing = settings | {"allowed": self._allowed_features(), "p": self.p}
         return [
             Stage(
-                "picture",
-                _picture,
+                "feature",
+                _feature,
                 ("features", "samples"),
-                of_pictures,
+                choosing,
                 tiled=True,
-                fitted=_keep_picture,
+                fitted=_keep_feature,
             ),
-            Stage("points", _points, ("picture",), {"p": self.p}, tiled=True, fitted=_keep_points),
+            Stage("points", _points, ("feature",), {"p": self.p}, tiled=True, fitted=_keep_points),
         ]
 
     def stages(self) -> list[Stage]:
@@ -92,7 +102,7 @@ class AutoCluster(Clusterer):
             Stage(
                 "choice",
                 _choose,
-                ("points", "weights", "picture"),
+                ("points", "weights", "feature"),
                 settings,
                 tiled=True,
                 costly=True,
@@ -162,24 +172,31 @@ def _kind_of(X: Any) -> Kind:
     return "bases" if first.ndim == 2 and are_bases([first]) else "sets"
 
 
-def _picture(
-    features: FittedFeatures, samples: Samples, p: int | None, map: Map, **settings: Any
-) -> PictureChoice:
-    return choose_feature(
-        features._replace(samples=samples),
-        as_points=lambda some: _as_points(some, p, map).values,
-        p=p,
-        map=map,
-        **settings,
-    )
+def _feature(
+    features: FittedFeatures,
+    samples: Samples,
+    allowed: tuple[str, ...],
+    p: int | None,
+    n_clusters: Any,
+    seed: int,
+    map: Map,
+) -> FeatureChoice:
+    earlier = features._replace(samples=samples)
+    trial = Trial(lambda some: _as_points(some, p, map).values, n_clusters, seed, map)
+    if samples.kind == "sets":
+        return choose_form(earlier, allowed, p, trial._replace(of_sets=True))
+    if samples.kind == "images" and is_picture(samples.shape):
+        return choose_feature(earlier, allowed, trial)
+    return FeatureChoice(earlier, form="subspace" if samples.kind == "bases" else None)
 
 
-def _keep_picture(picture: PictureChoice) -> dict[str, Any]:
-    return {"features_": list(picture.fitted.transformers), "picture_feature_": picture.name}
+def _keep_feature(feature: FeatureChoice) -> dict[str, Any]:
+    transformers = list(feature.fitted.transformers)
+    return {"features_": transformers, "picture_feature_": feature.name, "form_": feature.form}
 
 
-def _points(picture: PictureChoice, p: int | None, map: Map) -> _Points:
-    return _as_points(picture.fitted.samples, p, map)
+def _points(feature: FeatureChoice, p: int | None, map: Map) -> _Points:
+    return _as_points(feature.fitted.samples, p, map)
 
 
 def _as_points(samples: Samples, p: int | None, map: Map) -> _Points:
@@ -198,19 +215,23 @@ def _keep_points(points: _Points) -> dict[str, Any]:
 
 
 def _choose(
-    points: _Points, weights: Floats, picture: PictureChoice, n_clusters: Any, seed: int, map: Map
+    points: _Points, weights: Floats, feature: FeatureChoice, n_clusters: Any, seed: int, map: Map
 ) -> _Chosen:
-    """Among graphs that hardly beat random data a choice follows luck, so sets then go to LGLRR."""
-    choice = choose(points.values, weights, n_clusters, seed, map)
+    """Bases go to LGLRR where the graphs hardly beat random data, as a choice then follows luck.
+
+    Stacked frames need a decisive lead, as their cleanest cut may still follow the look.
+    """
+    choice = choose(points.values, weights, n_clusters, seed, map, of_sets=bool(feature.form))
     lines, k = choice.explain(is_k_stated=n_clusters != "auto"), int(choice.labels.max()) + 1
-    if points.values.ndim == 3 and choice.voters and choice.evidence.is_faint:
+    is_blurred = feature.form == "stack" and choice.evidence.lead <= DECISIVE_LEAD
+    if points.values.ndim == 3 and choice.voters and (is_blurred or choice.evidence.is_faint):
         with suppress(InputError):  # Where LGLRR refuses, the consensus stands.
             method = LGLRR(k, input="bases", merge_duplicates=False, random_state=seed)
             labels, votes = method.fit_predict(points.values), [v.labels for v in choice.voters]
             choice = replace(choice, labels=labels, confidence=agreement(labels, votes, k))
             lines = choice.evidence.explain(choice.structure, is_k_stated=n_clusters != "auto")
             lines.append(("chose", "lglrr, as the evidence is too faint to choose by"))
-    return _Chosen(choice, points.values, [*lines, *picture.explain(choice.structure)])
+    return _Chosen(choice, points.values, [*lines, *feature.explain(choice.structure)])
 
 
 def _explain(chosen: _Chosen) -> dict[str, Any]:

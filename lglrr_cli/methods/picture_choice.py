@@ -1,7 +1,7 @@
 """Which feature `auto` takes of pictures: the one whose clusters beat random data by most."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,42 +12,54 @@ from lglrr_cli.auto.verdict import Structure
 from lglrr_cli.errors import InputError
 from lglrr_cli.features.chain import Features, FittedFeatures
 from lglrr_cli.features.image_models import NEEDS_VISION, has_vision
-from lglrr_cli.features.pictures import has_colour, is_picture
+from lglrr_cli.features.pictures import has_colour
 from lglrr_cli.methods.base.distinct import select_distinct
-from lglrr_cli.samples import Kind, Samples, frame_shape
+from lglrr_cli.samples import Samples
 from lglrr_cli.support.tiles import Map
 
 PictureFeatureName = Literal["pixels", "colour", "scattering", "embed"]
 
-_CHEAP = {"pixels": [], "colour": ["colour"]}
-_FOR_IMAGES = {**_CHEAP, "scattering": ["grey", "scattering"], "embed": ["embed"]}
-# Sets have many frames, so fewer and smaller ones are embedded, and none is scattered.
-_EMBEDDED_FRAMES, _EMBEDDED_SIZE = 8, 112
+_FEATURES = {
+    "pixels": Features(),
+    "colour": Features.parse("colour"),
+    "scattering": Features.parse(["grey", "scattering"]),
+    "embed": Features.parse("embed"),
+}
 _SAMPLE, _SAMPLE_A_CLUSTER = 600, 20
-# How many times fewer links must cross than in noise, for a feature that has to be decisive.
-_DECISIVE = 5
+# Histograms never look like one cloud, so colour must be this many times better separated.
+DECISIVE_LEAD = 5
+_FORM_WORDS = {
+    "stack": "how the frames change, as they are in order",
+    "weighted stack": "how the frames change, as they are in order",
+    "subspace": "the subspace of each set's frames",
+    "weighted": "each set's frames, in any order",
+    "mean": "each set's mean frame",
+}
 
 
-class PictureChoice(NamedTuple):
-    """The chosen feature, if the samples are pictures, and all transformers with their output.
+@dataclass(frozen=True)
+class FeatureChoice:
+    """All transformers with their output, the feature's `name` for pictures, and a set's `form`.
 
-    `tried` has the strength of each feature's evidence. `missing` says why embed was not tried.
+    `tried` has the strength of the evidence in each. `missing` says why embed was not tried.
     """
 
-    name: str | None
     fitted: FittedFeatures
-    tried: dict[str, float]
+    name: str | None = None
+    form: str | None = None
+    tried: Mapping[str, float] = field(default_factory=dict)
     missing: str | None = None
 
     def explain(self, structure: Structure) -> list[tuple[str, str]]:
         """The lines on what was chosen, and those on what to try."""
         shown = {name: round(max(value, 0)) for name, value in self.tried.items()}
-        strengths = ", ".join(f"{name} {value}" for name, value in shown.items())
-        strongest = max(shown, key=lambda name: (shown[name], name == self.name), default=None)
-        why = "" if strongest == self.name else f", as the lead of {strongest} is not decisive"
-        lines = []
-        if len(self.tried) > 1:
-            lines += [("feature", f"{self.name}{why}"), ("evidence", f"by feature: {strengths}")]
+        chosen, lines = self.form if self.form and self.name in (None, "pixels") else self.name, []
+        if len(shown) > 1:
+            strongest = max(shown, key=lambda name: (shown[name], name == chosen))
+            what = f"{chosen} ({_FORM_WORDS[chosen]})" if chosen in _FORM_WORDS else chosen
+            why = "" if strongest == chosen else f", as the lead of {strongest} is not decisive"
+            strengths = ", ".join(f"{name} {value}" for name, value in shown.items())
+            lines += [("feature", f"{what}{why}"), ("evidence", f"by feature: {strengths}")]
         if self.missing and structure != "clear":
             lines.append(
                 ("try", f"a pretrained model, which sees what pictures show; {self.missing}")
@@ -55,108 +67,95 @@ class PictureChoice(NamedTuple):
         return lines
 
 
-def choose_feature(
-    earlier: FittedFeatures,
-    allowed: tuple[PictureFeatureName, ...],
-    as_points: Callable[[Samples], Matrix],
-    p: int | None,
-    n_clusters: int | Literal["auto"],
-    seed: int,
-    map: Map,
-) -> PictureChoice:
-    """Compare the features on a sample, and apply the best to all. Embed is the last resort."""
-    samples = earlier.samples
-    shape = frame_shape(samples.shape, samples.kind)
-    if samples.kind not in ("images", "sets") or not is_picture(shape):
-        return PictureChoice(None, earlier, {})
-    features = _candidates(samples.kind, allowed, p)
-    if not features:
-        raise InputError("scattering is not tried on sets; give it with --features instead")
-    count = max(_SAMPLE, _SAMPLE_A_CLUSTER * (0 if n_clusters == "auto" else n_clusters))
-    sample = samples.take(np.sort(np.random.default_rng(seed).permutation(len(samples))[:count]))
-    if "colour" in features and len(features) > 1 and not has_colour(sample):
-        del features["colour"]
-    missing = None
-    if "embed" in features and len(features) > 1 and not has_vision():
-        del features["embed"]
-        missing = NEEDS_VISION
+class Trial(NamedTuple):
+    """How samples are clustered to judge a feature."""
 
-    contest = _Contest(sample, as_points, n_clusters, seed, map)
-    if len(features) > 1:
-        for name in features:
-            if name != "embed":
-                contest.enter(name, features[name])
-        if "embed" in features and contest.is_open(features, samples):
-            try:
-                contest.enter("embed", features["embed"])
-            except InputError as error:  # The model is not to be had, or is broken.
-                missing = str(error)
-    first = next(iter(features))
-    best = contest.best or first
-    fitted = features[best].fit(samples)
-    if best != first and samples.kind == "sets" and len(sample) < len(samples):
-        try:
-            as_points(fitted.samples)
-        except InputError:  # A set outside the sample has too low a rank in this feature.
-            del contest.choices[best]
-            best, fitted = first, features[first].fit(samples)
-    transformers = [*earlier.transformers, *fitted.transformers]
-    tried = {name: found.evidence.strength for name, found in contest.choices.items()}
-    return PictureChoice(best, FittedFeatures(transformers, fitted.samples), tried, missing)
-
-
-def _candidates(kind: Kind, allowed: tuple[str, ...], p: int | None) -> dict[str, Features]:
-    of_sets = {"size": _EMBEDDED_SIZE, "frames": max(_EMBEDDED_FRAMES, p or 0)}
-    specs: Mapping[str, object] = (
-        {**_CHEAP, "embed": {"embed": of_sets}} if kind == "sets" else _FOR_IMAGES
-    )
-    return {name: Features.parse(spec) for name, spec in specs.items() if name in allowed}
-
-
-@dataclass
-class _Contest:
-    sample: Samples
     as_points: Callable[[Samples], Matrix]
     n_clusters: int | Literal["auto"]
     seed: int
     map: Map
-    choices: dict[str, Choice] = field(default_factory=dict)
-    best: str | None = None
+    of_sets: bool = False
 
-    def enter(self, name: str, features: Features) -> None:
-        sample = self.sample
-        if name in ("pixels", "scattering"):  # Duplicates in grey would pass for clusters.
-            distinct = select_distinct(sample, "exact", allow_nan=False, sees_colour=False)
-            sample = sample.take(distinct.kept)
-        if self.n_clusters != "auto" and len(sample) < self.n_clusters:
-            return
-        changed = features.fit(sample).samples
+    def sample(self, samples: Samples) -> Samples:
+        k = 0 if self.n_clusters == "auto" else self.n_clusters
+        order = np.random.default_rng(self.seed).permutation(len(samples))
+        return samples.take(np.sort(order[: max(_SAMPLE, _SAMPLE_A_CLUSTER * k)]))
+
+    def choice(self, samples: Samples) -> Choice | None:
+        """None if the samples are too few or all alike, or if a set has too low a rank."""
+        if self.n_clusters != "auto" and len(samples) < self.n_clusters:
+            return None
         try:
-            points = self.as_points(changed)
-            found = choose(points, np.ones(len(points)), self.n_clusters, self.seed, self.map)
-        except InputError:  # In this feature all are alike, or a set has too low a rank.
-            return
-        self.choices[name], evidence = found, found.evidence
-        # Histograms never look Gaussian, and the looks of a video follow light and weather more
-        # than what happens in it. So there a modest lead over noise says little.
-        must_be_decisive = name == "colour" or self.sample.kind == "sets"
-        is_convincing = not must_be_decisive or evidence.lead > _DECISIVE
-        if self.best is None or (
-            evidence.is_significant
-            and is_convincing
-            and evidence.strength > self.choices[self.best].evidence.strength
-        ):
-            self.best = name
+            points = self.as_points(samples)
+            weights = np.ones(len(points))
+            return choose(points, weights, self.n_clusters, self.seed, self.map, self.of_sets)
+        except InputError:
+            return None
 
-    def is_open(self, features: dict[str, Features], samples: Samples) -> bool:
-        """Whether a slow feature may help: not for samples that are refused, too few, or clear."""
-        if self.best is None or not self.choices[self.best].evidence.figures:
+    def takes(self, samples: Samples) -> bool:
+        try:
+            self.as_points(samples)
+        except InputError:
             return False
-        if self.choices[self.best].structure == "clear":
-            return False
-        if len(samples) == len(self.sample):
-            return True
-        # Clusters are clearer among all samples, and a look at those costs less than embedding.
-        whole = replace(self, sample=samples, choices={}, best=None)
-        whole.enter(self.best, features[self.best])
-        return all(one.structure != "clear" for one in whole.choices.values())
+        return True
+
+
+def features_at_hand(allowed: Sequence[str], sample: Samples) -> tuple[list[str], str | None]:
+    """Those worth trying, the cheapest first, and why embed is not among them."""
+    names = [name for name in _FEATURES if name in allowed]
+    if "colour" in names and len(names) > 1 and not has_colour(sample):
+        names.remove("colour")
+    if "embed" in names and len(names) > 1 and not has_vision():
+        return names[:-1], NEEDS_VISION
+    return names, None
+
+
+def choose_feature(earlier: FittedFeatures, allowed: Sequence[str], trial: Trial) -> FeatureChoice:
+    """Compare the features on a sample, and apply the best to all. Embed is the last resort."""
+    images = earlier.samples
+    sample = trial.sample(images)
+    names, missing = features_at_hand(allowed, sample)
+    best, found = names[0], dict[str, Choice]()
+    for name in names if len(names) > 1 else []:
+        if name == "embed" and not _is_open(best, found.get(best), images, sample, trial):
+            break
+        try:
+            choice = _tried(name, sample, trial)
+        except InputError as error:
+            if name != "embed":
+                raise
+            missing = str(error)  # The model is not to be had, or is broken.
+            break
+        if choice:
+            if not found or _is_better(name, choice, found[best]):
+                best = name
+            found[name] = choice
+    fitted = _FEATURES[best].fit(images)
+    fitted = fitted._replace(transformers=[*earlier.transformers, *fitted.transformers])
+    tried = {name: choice.evidence.strength for name, choice in found.items()}
+    return FeatureChoice(fitted, best, tried=tried, missing=missing)
+
+
+def _tried(name: str, images: Samples, trial: Trial) -> Choice | None:
+    if name in ("pixels", "scattering"):  # Duplicates in grey would pass for clusters.
+        images = images.take(
+            select_distinct(images, "exact", allow_nan=False, sees_colour=False).kept
+        )
+    return trial.choice(_FEATURES[name].fit(images).samples)
+
+
+def _is_better(name: str, choice: Choice, held: Choice) -> bool:
+    evidence = choice.evidence
+    is_convincing = evidence.is_significant and (name != "colour" or evidence.lead > DECISIVE_LEAD)
+    return is_convincing and evidence.strength > held.evidence.strength
+
+
+def _is_open(
+    best: str, held: Choice | None, images: Samples, sample: Samples, trial: Trial
+) -> bool:
+    """Whether a slow feature may help: not for images that are refused, too few, or clear."""
+    if held is None or not held.evidence.figures or held.structure == "clear":
+        return False
+    # Clusters are clearer among all images, and a look at those costs less than embedding.
+    whole = _tried(best, images, trial) if len(sample) < len(images) else None
+    return whole is None or whole.structure != "clear"

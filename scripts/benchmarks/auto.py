@@ -5,7 +5,6 @@ labels. All settings are the defaults, with seed 0, and accuracies are in percen
 shaped the design of `auto`, so expect less on others.
 """
 
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,6 @@ from benchmarks.measuring import (
     Table,
     in_fresh_process,
     in_two_processes,
-    load,
     peak_megabytes,
     timed,
 )
@@ -25,10 +23,7 @@ from benchmarks.new_samples import OUTLIERS, new_samples_table
 from benchmarks.suite import at_defaults, classes_of_clusters, read_set, suite_files
 from sklearn.cluster import KMeans, SpectralClustering
 
-from lglrr_cli import LGLRR, AutoCluster
-from lglrr_cli.arrays import Ints
-from lglrr_cli.datasets.benchmarks.traffic import VIDEOS
-from lglrr_cli.samples import Dataset
+from lglrr_cli import AutoCluster
 from lglrr_cli.spectral.scores import accuracy
 
 # Dimensions and samples.
@@ -40,7 +35,6 @@ NOISE_K = 3
 def measure(data_dir: Path | None) -> list[Table]:
     return [
         _vectors_table(data_dir),
-        _sets_table(data_dir),
         _noise_table(),
         new_samples_table(data_dir, ["auto"], OUTLIERS),
         _cost_table(data_dir),
@@ -82,42 +76,6 @@ def _on_vectors(path: Path) -> dict[str, Any]:
         "k": k,
         "k found": AutoCluster("auto").fit(rows).n_clusters_,
         "surer half": 100 * is_right[surer_half].mean(),
-        "seconds": seconds,
-    }
-
-
-def _sets_table(data_dir: Path | None) -> Table:
-    sets = [(path.stem, "bases", *read_set(path)) for path in suite_files(data_dir, "bases")]
-    for title, dataset in (
-        ("weizmann", load("weizmann-bases", data_dir)),
-        ("ballet-6", load("ballet-bases", data_dir, p=6)),
-        ("traffic, the data set", traffic := load("traffic", data_dir)),
-        ("traffic, the folder", _traffic_folder(data_dir, traffic)),
-    ):
-        sets.append((title, dataset.samples.kind, dataset.samples.data, dataset.labels))
-    table = pd.DataFrame(in_two_processes(_on_sets, sets))
-    text = (
-        "The mean is that of the bases. The data set `traffic` crops each frame to the road; the "
-        "folder has the same videos, read whole as by `lglrr cluster`."
-    )
-    return Table("Bases and videos", text, pd.concat([_with_mean(table[:-2]), table[-2:]]))
-
-
-def _traffic_folder(data_dir: Path | None, official: Dataset) -> Dataset:
-    clips = load("files", None, path=VIDEOS.file(data_dir).parent)
-    classes = dict(zip(official.samples.names, official.labels, strict=True))
-    return replace(clips, labels=np.array([classes[Path(n).stem] for n in clips.samples.names]))
-
-
-def _on_sets(work: tuple[str, Any, Any, Ints]) -> dict[str, Any]:
-    title, kind, samples, truth = work
-    k = len(np.unique(truth))
-    model, seconds = timed(lambda: AutoCluster(k, input=kind).fit(samples))
-    return {
-        "set": title,
-        "auto": 100 * accuracy(truth, model.labels_),
-        "lglrr": 100 * accuracy(truth, LGLRR(k, input=kind).fit_predict(samples)),
-        "verdict": model.structure_,
         "seconds": seconds,
     }
 

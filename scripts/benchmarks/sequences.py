@@ -56,9 +56,9 @@ def _sequences_table(sequences: list[Named], videos: list[Named]) -> Table:
         "The mean is that of the four collections above it. The folder has the traffic videos as "
         "`lglrr cluster` reads them, and the data set crops them to the road. The rivals get at "
         f"most {RIVAL_AXES} principal components of the frames. pyRiemann's is k-means on the "
-        "log-Euclidean tangent vectors of shrunk covariances about the mean of all frames, the best "
-        "of ten variants by the labels. tslearn's is k-means under "
-        f"dynamic time warping, with one start and at most {DTW_ROUNDS} rounds."
+        "log-Euclidean tangent vectors of shrunk covariances about the mean of all frames, the "
+        "best of ten variants by the labels. tslearn's is k-means under dynamic "
+        f"time warping, with one start and at most {DTW_ROUNDS} rounds."
     )
     table = pd.DataFrame([*_with_mean(rows[: len(sequences)]), *rows[len(sequences) :]])
     return Table("Sequences and videos", text, table)

@@ -382,14 +382,29 @@ def test_the_real_model_sorts_flowers(transformers, data_dir, lglrr, monkeypatch
 def test_auto_embeds_nothing_where_only_its_sample_is_unclear(transformers, monkeypatch):
     sizes, choose = [], picture_choice.choose
 
-    def weak_on_the_sample(found, *arguments):
-        sizes.append(found.n_samples)
-        choice = choose(found, *arguments)
-        return replace(choice, structure="weak") if found.n_samples == 60 else choice
+    def weak_on_the_sample(points, *arguments):
+        sizes.append(len(points))
+        choice = choose(points, *arguments)
+        return replace(choice, confidence=np.zeros(60)) if len(points) == 60 else choice
 
     monkeypatch.setattr(picture_choice, "_SAMPLE", 60)
     monkeypatch.setattr(picture_choice, "choose", weak_on_the_sample)
     monkeypatch.setattr(ImageModel, "find", lambda name: pytest.fail("the model was sought"))
     noise = np.random.default_rng(0).normal(0, 10, (90, 28, 28))
     AutoCluster(3, input="images").fit(PICTURES[:3, ..., 0].repeat(30, 0) + noise)
-    assert sizes == [60, 90]
+    assert sizes == [60, 60, 90]  # Pixels and scattering on the sample, then pixels on all.
+
+
+@pytest.mark.parametrize(("side", "is_sought"), [(28, False), (40, True)])
+def test_auto_tries_the_model_on_clear_sets_of_photos(transformers, monkeypatch, side, is_sought):
+    sought = []
+
+    def find(name):
+        sought.append(name)
+        raise InputError("no model")
+
+    monkeypatch.setattr(ImageModel, "find", find)
+    rng = np.random.default_rng(0)
+    objects = rng.uniform(0, 255, (3, 1, side, side)).repeat(10, axis=0)
+    assert AutoCluster(3).fit(rng.normal(objects, 10, (30, 3, side, side))).structure_ == "clear"
+    assert bool(sought) == is_sought

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from lglrr_cli.arrays import Array, Floats, Ints, Matrix
+from lglrr_cli.features.sets import has_order
 from lglrr_cli.samples import Kind, Samples, dimension, frame_shape
 from lglrr_cli.support.tiles import slices
 
@@ -29,7 +30,8 @@ def sketches(samples: Samples, index: Ints) -> Floats | None:
     if isinstance(data, list) and len({frame_shape(data[i].shape, kind) for i in index}) > 1:
         return None
     if kind in ("sets", "bases"):
-        return _of_sets([frames_of(data[i], kind) for i in index])
+        sets = [frames_of(data[i], kind) for i in index]
+        return _of_sets(sets, are_ordered=kind == "sets" and has_order(sets))
     size = dimension(samples.shape, kind)
     some = _rows(samples, index[:: 1 + len(index) // min(_ROWS_FOR_SPREADS, 1 + 10**8 // size)])
     # The order is by energy, so no sample has far larger values than the last.
@@ -66,10 +68,18 @@ def _projection(size: int) -> Matrix:
     return sparse.csr_array((rng.standard_normal(count), places), (size, _VECTOR_WIDTH))
 
 
-def _of_sets(sets: list[Array]) -> Floats:
-    """Projected second moments, which depend on neither the frames' order nor a basis's choice."""
+def _of_sets(sets: list[Array], are_ordered: bool) -> Floats:
+    """Projected second moments, which do not depend on a basis's choice.
+
+    Frames in order also give their products with the next, as a clip played backwards is no copy.
+    """
     projection = np.random.default_rng(0).standard_normal((sets[0].shape[1], _FRAME_WIDTH))
     projection /= np.abs(sets[-1], dtype=np.float64).max()
     upper = np.triu_indices(_FRAME_WIDTH)
-    projected = (frames @ projection for frames in sets)
-    return np.array([(frames.T @ frames)[upper] / len(frames) for frames in projected])
+
+    def moments(frames: Floats) -> Floats:
+        centred = frames - frames.mean(axis=0)
+        lagged = (centred[:-1].T @ centred[1:]).ravel() if are_ordered else []
+        return np.concatenate([(frames.T @ frames)[upper], lagged]) / len(frames)
+
+    return np.array([moments(frames @ projection) for frames in sets])
