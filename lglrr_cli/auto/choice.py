@@ -126,7 +126,9 @@ def choose(
 
     # The verdict, from the first table that shows the clusters, which the winner's is likeliest to.
     for table in sorted(tables, key=lambda table: all(s is not voters[0].scaling for s in table)):
-        evidence = weigh_evidence(observe(table[0], labels)[1], k, seed, thickness)
+        evidence = weigh_evidence(
+            observe(table[0], labels)[1], k, seed, thickness, voters[0].is_apart
+        )
         if evidence.is_significant:
             break
     if not stated and (n_clusters == 1 or not evidence.is_significant):

@@ -91,17 +91,24 @@ class Evidence(NamedTuple):
         return [*lines, ("evidence", f"in {self.k} clusters, {self.figures}")]
 
 
-def weigh_evidence(rows: Floats, k: int, seed: int, thickness: float = 1) -> Evidence:
-    """From measures for blobs, for sheets and for subspaces, and a true mixture's `thickness`."""
+def weigh_evidence(rows: Floats, k: int, seed: int, thickness: float, is_apart: bool) -> Evidence:
+    """From measures for blobs, for sheets and for subspaces.
+
+    Graphs miss planes that cross and tiny far groups. A true mixture's `thickness`, and a winner
+    that `is_apart`, tell of those.
+    """
     clouds = map(_leading_axes, _clouds(rows, np.random.default_rng(seed)))
     data, some = _leading_axes(rows), list(islice(clouds, 4))
     found = _by_graphs(data, some[:2], k, seed)
     graph_strength = max(one.strength for one in found)
-    if thickness < 0.01:  # No cloud is that thin, and graphs miss planes that cross.
+    if thickness < 0.01:  # No cloud is that thin.
         nearer = (
             f"samples lie {thickness**-0.5:,.0f} times nearer to their subspace than to another"
         )
         found.append(Evidence(k, 1 / thickness, _FIRM, nearer, nearer))
+    if is_apart:
+        far = "they lie far apart, with no links between them"
+        found.append(Evidence(k, 1 / LEAST_CUT_RATIO, _FIRM, far, far))
     if not any(one.is_significant for one in found):
         some += islice(clouds, 12)  # Their spread now decides.
     found.append(_by_k_means(data, some, k, seed))
@@ -145,26 +152,26 @@ def _by_k_means(data: Floats, clouds: list[Floats], k: int, seed: int) -> Eviden
 
 
 def _leading_axes(rows: Floats) -> Floats:
-    centred = rows - rows.mean(axis=0)
+    """With the farthest tenth pulled in, or each row of a heavy tail would take an axis."""
+    centred = rows - np.median(rows, axis=0)
+    lengths = np.sqrt(squared_lengths(centred))
+    centred /= np.maximum(lengths / (np.quantile(lengths, 0.9) or np.inf), 1)[:, None]
+    centred -= centred.mean(axis=0)
     return centred @ principal_axes(centred, 50)[0]
 
 
 def _clouds(rows: Floats, rng: Generator) -> Iterator[Floats]:
     """Gaussian draws with the correlations of the rows' ranks, ranked into their distributions."""
-    n, centred = len(rows), rows - np.median(rows, axis=0)
+    n = len(rows)
     factor = np.linalg.qr(ndtri((rows.argsort(axis=0).argsort(axis=0) + 0.5) / n), mode="r")[
         : n - 1
     ]
-    values = np.column_stack([_single_peaked(column) for column in np.sort(centred, axis=0).T])
-    farthest = np.sort(squared_lengths(centred))[-1 - n // 50 :]
+    values = np.column_stack([_single_peaked(column) for column in np.sort(rows, axis=0).T])
     while True:
         noise = rng.normal(size=(n, len(factor)))
         draw = np.linalg.qr(noise - noise.mean(axis=0)).Q @ factor
         cloud = np.empty_like(values)
         np.put_along_axis(cloud, draw.argsort(axis=0), values, axis=0)
-        # Heavy tails may lengthen whole rows, and not single cells.
-        outer = squared_lengths(cloud).argsort()[-len(farthest) :]
-        cloud[outer] *= np.sqrt(farthest / squared_lengths(cloud[outer])).clip(1)[:, None]
         yield cloud
 
 

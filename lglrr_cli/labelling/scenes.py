@@ -59,7 +59,7 @@ def relabelled(labelling: Labelling, labels: Ints) -> Labelling:
     points, own = old.points(labelling.dataset.samples.take(known)), labels[known]
     predictor = replace(
         old,
-        references=[replace(one, points=one.view(points), labels=own) for one in old.references],
+        references=[one.relabelled(points, own) for one in old.references],
         position=np.where(labels < 0, -1, np.cumsum(labels >= 0) - 1),
         confidence=None,
     )

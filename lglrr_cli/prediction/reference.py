@@ -70,6 +70,11 @@ class Reference:
         """The support for new rows or bases, which have not been through the view."""
         return self._support(self._prepared(self.view(samples)), are_own=False)
 
+    def relabelled(self, samples: Matrix, labels: Ints) -> "Reference":
+        """For other samples and labels, which a mixture would know nothing of."""
+        geometry = "distance" if self.mixture else self.geometry
+        return Reference(self.view(samples), labels, geometry, self.view)
+
     @cached_property
     def own(self) -> Support:
         """The support for each of the points from all the others."""

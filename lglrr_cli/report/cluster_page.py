@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.auto.verdict import DETAILS
 from lglrr_cli.experiment.results import Results
 from lglrr_cli.experiment.results.previews import SHOWN_BY_CLUSTER, SHOWN_SEGMENTS, shown_samples
 from lglrr_cli.report.columns import telling_columns, traits
@@ -102,7 +103,8 @@ def cluster_page(results: Results, labels_name: str) -> str:
         n_clusters=len(found),
         n_left_out=len(found) - len(largest),
         structure=row["structure_"] if pd.notna(row.get("structure_")) else None,
-        verdict=verdict(results),
+        verdict=[line for line in verdict(results) if line[0] not in DETAILS],
+        details=[line for line in verdict(results) if line[0] in DETAILS],
         facts=[
             *(("read", note) for note in data["notes"]),
             *(fact for fact in findings(results) if fact[0] != "scenes"),

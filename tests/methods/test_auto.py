@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from sklearn.datasets import make_circles
+from sklearn.datasets import load_iris, make_circles
 
 from lglrr_cli import KNN, LGLRR, AutoCluster, EnSC, KMeans
 from lglrr_cli.errors import InputError
@@ -235,6 +235,29 @@ def test_one_cloud_of_any_shape_has_no_structure(shape, width):
     assert (model.structure_, model.n_clusters_) == ("none", 1)
 
 
+def test_heavy_tails_that_lengthen_whole_rows_are_no_structure():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(100, 70)) / np.sqrt(rng.chisquare(3, (100, 1)))
+    assert AutoCluster(10).fit(rows).structure_ == "none"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_three_irises_do_not_depend_on_the_seed(seed):
+    rows, species = load_iris(return_X_y=True)
+    assert accuracy(species, AutoCluster(3, random_state=seed).fit_predict(rows)) > 0.9
+
+
+def test_among_many_columns_a_new_direction_is_an_outlier():
+    """Members of a cluster range from close to it to half foreign, as photos of a class do."""
+    rng, truth = np.random.default_rng(0), classes(3, 80)
+    noise = rng.uniform(0.3, 1.5, (240, 1)) * rng.normal(size=(240, 200))
+    rows = rng.normal(size=(3, 200))[truth] + noise
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    model = AutoCluster(3).fit(rows[:180])
+    assert model.assign(rng.normal(size=(20, 200)) / 200**0.5).outliers.mean() > 0.8
+    assert not model.assign(rows[180:]).outliers.any()
+
+
 @pytest.mark.parametrize("make", [unlike_units, counts_of_unequal_depth])
 def test_storage_does_not_change_the_answer(make):
     points, _ = made(make)
@@ -304,7 +327,9 @@ def test_p_is_refused_for_vectors():
 def test_small_far_groups_among_more_samples_than_the_candidates_see(tail):
     rng, truth = np.random.default_rng(0), np.repeat(range(3), [9000, 15, 15])
     points = 40 * np.eye(3, 2)[truth] + getattr(rng, tail)(size=(len(truth), 2))
-    assert_array_equal(AutoCluster(3).fit_predict(points), truth)
+    model = AutoCluster(3).fit(points)
+    assert_array_equal(model.labels_, truth)
+    assert model.structure_ == "clear"
 
 
 @pytest.mark.parametrize("n", range(1, 9))

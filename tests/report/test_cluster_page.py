@@ -159,11 +159,15 @@ def test_only_an_earlier_page_is_replaced(lglrr, vectors):
 
 def test_a_verdict_leads_the_page_and_is_stored(lglrr, vectors, monkeypatch):
     monkeypatch.setattr(Evidence, "structure", lambda *_: "weak")
-    monkeypatch.setattr(Evidence, "explain", lambda *_, **__: [("next", "try <this>")])
+    monkeypatch.setattr(
+        Evidence, "explain", lambda *_, **__: [("next", "try <this>"), ("evidence", "7 of 9")]
+    )
     output = lglrr("cluster", *vectors, "-k", "auto").output
     assert "verdict  weak structure" in output and "next     try <this>" in output
+    assert "7 of 9" not in output
     page = Path("labels.html").read_text("utf-8")
     assert page.index("weak structure") < page.index("try &lt;this&gt;") < page.index("60 vectors")
+    assert page.index('id="cluster-0"') < page.index("7 of 9")
     assert Results.load("labels.results.h5").table["structure_"][0] == "weak"
 
 
