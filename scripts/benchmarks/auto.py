@@ -88,8 +88,8 @@ def _suite(data_dir: Path | None) -> Table:
     found = table[table["ARI"] >= 50]
     unsteady = ", ".join(table["set"][table["range"] > 10]) or "none"
     text = (
-        "`auto` is the mean over five seeds, and its range is the best less the worst. The ARI, the "
-        "verdict and the seconds of processor time are those of seed 0. scikit-learn's k-means, "
+        "`auto` is the mean over five seeds, and its range is the best less the worst. The ARI, "
+        "verdict and seconds of processor time are those of seed 0. scikit-learn's k-means, "
         "with 10 starts, and Ward get z-scores of up to 50 columns, and else 50 principal "
         "components, after TF-IDF where the data is sparse counts.\n\n"
         f"- The median range is {table['range'].median():.1f}. Over 10: {unsteady}.\n"

@@ -247,15 +247,15 @@ def test_the_three_irises_do_not_depend_on_the_seed(seed):
     assert accuracy(species, AutoCluster(3, random_state=seed).fit_predict(rows)) > 0.9
 
 
-def test_among_many_columns_a_new_direction_is_an_outlier():
-    """Members of a cluster range from close to it to half foreign, as photos of a class do."""
-    rng, truth = np.random.default_rng(0), classes(3, 80)
-    noise = rng.uniform(0.3, 1.5, (240, 1)) * rng.normal(size=(240, 200))
-    rows = rng.normal(size=(3, 200))[truth] + noise
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    model = AutoCluster(3).fit(rows[:180])
-    assert model.assign(rng.normal(size=(20, 200)) / 200**0.5).outliers.mean() > 0.8
-    assert not model.assign(rows[180:]).outliers.any()
+def test_foreign_embeddings_are_outliers_beside_those_of_flowers(data_dir):
+    """Some flowers lie as far from the others as these do, but in directions that the fit knows."""
+    flowers, digits = (
+        np.load(data_dir / "suite/vectors" / f"{name}-dinov2.npz")["X"]
+        for name in ("flowers", "sign-digits")
+    )
+    model = AutoCluster(5).fit(flowers[:500])
+    assert model.assign(digits[:100]).outliers.mean() > 0.9
+    assert model.assign(flowers[500:]).outliers.mean() < 0.04
 
 
 @pytest.mark.parametrize("make", [unlike_units, counts_of_unequal_depth])
