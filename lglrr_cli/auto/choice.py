@@ -52,15 +52,15 @@ class Choice:
             view = _loosened(self.voters[0].scaling.whole)
             return [mixture_reference(self.rows, view, self.mixture, self.labels, labels)]
         votes = Counter((one.scaling.whole, one.kind == "regression") for one in self.voters)
-        ways = [way for way, _ in votes.most_common(2)]
+        ways = [(_loosened(view), by_angle) for (view, by_angle), _ in votes.most_common(2)]
         if not is_exact(len(labels)):  # Each costs a search for the neighbours of all samples.
             ways = ways[:1]
         elif ways and self.rows.shape[1] > NARROW:
             # Among many columns all distances are alike, and only angles show what is foreign.
             ways.append((replace(ways[0][0], centre=None, axes=None, unit=True), True))
         return [
-            Reference(view(self.rows), labels, "angle" if is_by_angle else "distance", view)
-            for view, is_by_angle in ((_loosened(view), angle) for view, angle in ways)
+            Reference(view(self.rows), labels, "angle" if by_angle else "distance", view)
+            for view, by_angle in ways
         ]
 
     def explain(self, is_k_stated: bool) -> list[tuple[str, str]]:
@@ -70,9 +70,7 @@ class Choice:
             lines.append(("chose", f"a mixture of subspaces, of dimension up to {most}"))
         elif self.voters:
             kinds = _commonest([one.kind for one in self.voters])
-            lines.append(
-                ("chose", f"a consensus that agrees {self.confidence.mean():.0%}: {kinds}")
-            )
+            lines.append(("chose", f"a consensus, {self.confidence.mean():.0%} agreed: {kinds}"))
             lines.append(("scaled", _commonest([one.scaling.words for one in self.voters])))
         elif self.evidence.is_significant:
             lines[:2] = [("try", f"-k {self.evidence.k}, as one cluster hides this structure")]
@@ -126,9 +124,8 @@ def choose(
 
     # The verdict, from the first table that shows the clusters, which the winner's is likeliest to.
     for table in sorted(tables, key=lambda table: all(s is not voters[0].scaling for s in table)):
-        evidence = weigh_evidence(
-            observe(table[0], labels)[1], k, seed, thickness, voters[0].is_apart
-        )
+        _, observed = observe(table[0], labels)
+        evidence = weigh_evidence(observed, k, seed, thickness, voters[0].is_apart)
         if evidence.is_significant:
             break
     if not stated and (n_clusters == 1 or not evidence.is_significant):
@@ -167,11 +164,12 @@ def _observed(
 
 
 def _in_whole_view(mixture: Mixture, plain: Scaling) -> Mixture:
+    """From the coordinates of `_observed`. Sparse rows keep their own origin in that view."""
     view: Any = plain.view
     if len(view.axes) <= NARROW:
         return mixture
-    centre = plain.whole(view.centre[None])[0] if view.depth is None else view.centre
-    origin = centre if plain.whole.centre is None else 0
+    mean = view.centre if view.scale is None else view.centre / view.scale
+    origin = mean if plain.whole.centre is None else 0
     return mixture.embedded(view.axes[:, : mixture.means.shape[1]], origin)
 
 
