@@ -107,7 +107,7 @@ def on_all_rows(
     for words, scaling in {one.scaling.words: one.scaling for one in voters}.items():
         own = {one.kind: one for one in voters if one.scaling.words == words}
         points, graphs = scaling.view(rows), []
-        for kind in own.keys() & {"k-means", "Ward"}:
+        for kind in sorted(own.keys() & {"k-means", "Ward"}):
             labels = lloyd(points, means(points[sample], own[kind].labels), weights)
             extended.append(Candidate(scaling, kind, labels))
         if own.keys() - {"k-means", "Ward", "regression"}:

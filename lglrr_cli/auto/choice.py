@@ -67,7 +67,8 @@ class Choice:
         lines = self.evidence.explain(self.structure, is_k_stated)
         if self.mixture:
             most = self.mixture.is_used.sum(axis=1).max()
-            lines.append(("chose", f"a mixture of subspaces, of dimension up to {most}"))
+            parts = f"subspaces, of dimension up to {most}" if most else "round blobs"
+            lines.append(("chose", f"a mixture of {parts}"))
         elif self.voters:
             kinds = _commonest([one.kind for one in self.voters])
             lines.append(("chose", f"a consensus, {self.confidence.mean():.0%} agreed: {kinds}"))

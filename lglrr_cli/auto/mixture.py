@@ -51,17 +51,18 @@ def true_mixture(
     residuals = mixture.distances(points, mixture.is_used * 1.0).clip(1e-12)
     is_own = labels == np.arange(k)[:, None]
     own, others = (np.where(one, residuals, np.inf).min(axis=0) for one in (is_own, ~is_own))
-    is_flat = mixture.is_used.sum(axis=1) < points.shape[1]
+    is_flat = (dimensions := mixture.is_used.sum(axis=1)) < points.shape[1]
     usual = [np.median((own / others)[members].clip(0, 1)) for members in is_own]
     thickness = float(np.mean(usual)) if is_flat.all() else 1
     is_thin, flat = thickness < _MOST_THICKNESS, is_flat[labels]
     is_noise = _excess_variation(mixture, own[flat], labels[flat]) < _MOST_VARIATION
     # Along a single direction, any bend passes for noise.
-    has_room = mixture.is_used.sum(axis=1).max() < points.shape[1] - 1
-    if is_thin and (own.mean() < _NEXT_TO_NOTHING or (is_noise and has_room)):
-        return projection.lifted(mixture), thickness
-    if is_noise and not only_thin and _alike_share(fit, points, seed) < _MOST_ALIKE:
-        return projection.lifted(mixture), thickness
+    has_room = dimensions.max() < points.shape[1] - 1
+    lies_on = is_thin and (own.mean() < _NEXT_TO_NOTHING or (is_noise and has_room))
+    if lies_on or (is_noise and not only_thin and _alike_share(fit, points, seed) < _MOST_ALIKE):
+        # Any d + 1 rows lie on a subspace of dimension d, so only more of them are evidence.
+        has_spare_rows = len(rows) > 2 * (dimensions + 1).sum()
+        return projection.lifted(mixture), thickness if has_spare_rows else 1
     return None
 
 

@@ -130,7 +130,7 @@ def _by_graphs(data: Floats, clouds: list[Floats], k: int, seed: int) -> list[Ev
     for kind in ("neighbour", "regression")[: 1 + (data.shape[1] > 2)]:
         cloud = float(np.mean([ratio(kind, one) for one in clouds]))
         luck = (len(data) * cloud + 1) ** -0.5  # It acts on the samples at the clusters' borders.
-        measure = f"the share of {kind} links that cross"
+        measure = f"the weight of {kind} links that cross, relative to random labels,"
         found.append(Evidence.of(k, measure, ratio(kind, data), cloud, luck))
     return found
 

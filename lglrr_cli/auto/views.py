@@ -98,10 +98,15 @@ def _count_unit(rows: Matrix) -> float | None:
 def _without_wild_cells(rows: Matrix, k: int) -> View:
     """Holds a few cells, such as typing slips, within one range of the rest of their column."""
     few = min(4, rows.shape[0] // (5 * k))
-    if sparse.issparse(rows) or not few:
+    if not few:
         return View()
+    if sparse.issparse(rows):  # A column may have only a few cells, so all share one range.
+        peak = np.sort(abs(rows).max(axis=1).toarray().ravel())[-1 - few]
+        return View(low=np.array(-3 * peak), high=np.array(3 * peak))
     low, high = np.sort(rows, axis=0)[[few, -1 - few]]
-    return View(low=2 * low - high, high=2 * high - low)
+    view = View(low=2 * low - high, high=2 * high - low)
+    # In a table of rare words or categories, such cells are most of what there is.
+    return View() if 2 * np.sum(view(rows) != rows) > np.sum(rows != low) else view
 
 
 def _table(rows: Matrix, k: int, named: tuple[str, View]) -> list[Scaling]:

@@ -29,7 +29,7 @@ class LogCounts(Feature):
         self.depth_ = median_depth(samples.data)
 
     def apply(self, samples: Samples) -> Any:
-        return log_counts(samples.data, self.depth_)
+        return log_counts(_as_counts(samples), self.depth_)
 
     def shape_after(self, shape: Shape, kind: Kind) -> Shape:
         return shape
@@ -48,7 +48,7 @@ class TfIdf(LogCounts):
         self.idf_ = inverse_frequencies(samples.data)
 
     def apply(self, samples: Samples) -> Any:
-        return log_counts(samples.data, self.depth_, self.idf_)
+        return log_counts(_as_counts(samples), self.depth_, self.idf_)
 
 
 def median_depth(counts: Matrix) -> float:
@@ -61,9 +61,16 @@ def inverse_frequencies(counts: Matrix) -> Floats:
 
 
 def log_counts(counts: Matrix, depth: float | Floats, idf: Floats | None = None) -> Matrix:
-    """With `idf`, as `TfIdf`. Sparse rows stay sparse."""
-    if counts.min() < 0:
-        raise InputError(f"counts cannot be negative, but the data holds {counts.min():g}")
-    totals = counts.sum(axis=1, dtype=np.float64)
-    rows = np.log1p(sparse.diags_array(depth / np.where(totals > 0, totals, 1)) @ counts)
+    """With `idf`, as `TfIdf`. Sparse rows stay sparse, and a negative value stays negative."""
+    totals = abs(counts).sum(axis=1, dtype=np.float64)
+    rows = sparse.diags_array(depth / np.where(totals > 0, totals, 1)) @ counts
+    values = rows.data if sparse.issparse(rows) else rows
+    np.copysign(np.log1p(abs(values)), values, out=values)
     return rows if idf is None else unit_rows(rows @ sparse.diags_array(idf))
+
+
+def _as_counts(samples: Samples) -> Matrix:
+    counts: Matrix = samples.data
+    if (least := counts.min()) < 0:
+        raise InputError(f"counts cannot be negative, but the data holds {least:g}")
+    return counts

@@ -117,16 +117,20 @@ def _fit(
     random_state: int,
     map: Map,
 ) -> _Fitted:
+    if d == 0 and not affine:
+        raise InputError("blobs (d=0) that all lie at the origin cannot differ; turn affine on")
     k, rng, view = n_clusters, np.random.default_rng(random_state), View(unit=True)
     if not normalize:
         view = View(vectors[0] * affine, np.array(largest_magnitude(vectors) or 1))
     rows = view(vectors)
     some, more = (covering_sample(rows, max(size, 40 * k), rng) for size in (_SEARCHED, _FITTED))
     projection = Projection(rows[some], max(2 * MIXTURE_AXES, k * ((d or 3) + 1)), affine)
-    if (rank := projection.axes.shape[1]) <= (d or 0):
+    if not (rank := projection.axes.shape[1]):
+        raise InputError(f"the samples have no spread to model (n_samples={len(rows)}); add more")
+    if d and rank <= d:
         raise InputError(
             f"the samples span only {rank} dimensions (n_samples={len(rows)}, n_features="
-            f"{rows.shape[1]}), so subspaces of d={d or 0} cannot differ; lower d"
+            f"{rows.shape[1]}), so subspaces of d={d} cannot differ; lower d"
         )
     starts = [np.arange(len(some)) % k]
     if 1 < k < len(some):

@@ -162,7 +162,8 @@ class Reference:
     def _by_mixture(self, mixture: Mixture, samples: Matrix, are_own: bool, tile: slice) -> Support:
         shares = mixture.posteriors(samples[tile])[0]
         best = shares.argmax(axis=0)
-        squares = mixture.distances(samples[tile])[best, np.arange(len(best))].clip(_TINY)
+        squares = mixture.distances(samples[tile])[best, np.arange(len(best))]
+        squares = squares.clip(_TINY * mixture.noise)
         if are_own:  # A cluster's mean and axes are drawn towards its own members.
             spare = np.maximum(self._sizes - mixture.is_used.sum(axis=1) - 1, 1)
             squares *= np.square(self._sizes / spare)[best]

@@ -20,7 +20,8 @@ class View:
     """`(rows - centre) / scale @ axes`, then with `unit` each row at unit length.
 
     Before that, counts go through `log_counts` if there is a `depth`, and other values are held
-    between `low` and `high`. Sparse rows stay sparse unless there is a `centre` or `axes`.
+    between `low` and `high`. Sparse rows stay sparse unless there is a `centre` or `axes`, or
+    each column has its own bounds.
     """
 
     centre: Floats | None = None
@@ -42,8 +43,11 @@ class View:
 
     def _tile(self, rows: Matrix) -> Matrix:
         if self.depth is not None:
-            rows = log_counts(abs(rows), self.depth, self.idf)
-        if self.low is not None:
+            rows = log_counts(rows, self.depth, self.idf)
+        if self.low is not None and sparse.issparse(rows) and not np.ndim(self.low):
+            rows = sparse.csr_array(rows, dtype=np.float64, copy=True)
+            rows.data = rows.data.clip(self.low, self.high)
+        elif self.low is not None:
             rows = as_dense(rows).clip(self.low, self.high)
         rows = self._sparse(rows) if sparse.issparse(rows) else self._dense(rows)
         return unit_rows(rows) if self.unit else rows

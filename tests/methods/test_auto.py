@@ -405,3 +405,31 @@ def test_as_many_clusters_as_distinct_samples_cannot_be_judged():
     model = AutoCluster(3).fit(np.eye(3)[classes(3, 10)])
     assert_array_equal(model.labels_, classes(3, 10))
     assert "too few distinct samples" in dict(model.explanation_)["why"]
+
+
+def test_rare_words_are_no_wild_cells():
+    truth, texts = classes(3, 30), np.zeros((90, 120))
+    for i, topic in enumerate(truth):
+        texts[i, 40 * topic + i // 3 :][:3] = 1
+    assert_array_equal(AutoCluster(3).fit_predict(texts), truth)
+
+
+def test_a_wild_cell_in_a_sparse_table():
+    points, truth = made(blobs, k=3)
+    points[5, truth[5]] = 1e9
+    model = AutoCluster(3).fit(sparse.csr_array(np.pad(points, ((0, 0), (0, 200)))))
+    assert_array_equal(model.labels_, truth)
+    assert model.outliers_[5]
+    assert all(sparse.issparse(one.points) for one in model.predictor_.references[-1:])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_negative_values_are_foreign_to_counts(form):
+    model, counts, _ = fitted(counts_of_unequal_depth)
+    assert model.assign(form(-counts)).outliers.all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clusters_of_single_samples_are_no_evidence(seed):
+    model = AutoCluster(9).fit(np.random.default_rng(seed).normal(size=(10, 1)))
+    assert "nearer to their subspace" not in str(model.explanation_)

@@ -99,3 +99,15 @@ def test_a_saved_mixture_gives_its_posteriors(lglrr, method):
     [reference] = Model.load(Path("model.h5")).predictor.references
     assert reference.mixture
     assert accuracy(TRUTH[1::2], reference.judge(points[1::2]).shares.argmax(axis=1)) > 0.97
+
+
+def test_outliers_are_flagged_far_from_the_origin():
+    points = flats()[0] + 1e9
+    model = SubspaceMixture(3).fit(points[::2])
+    assert model.assign(points[1::2]).outliers.mean() < 0.03
+    assert model.assign(points[1::2] + 3).outliers.all()
+
+
+def test_blobs_at_the_origin_are_refused():
+    with pytest.raises(InputError, match="turn affine on"):
+        SubspaceMixture(3, d=0, affine=False).fit(flats()[0])
