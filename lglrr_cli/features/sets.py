@@ -184,7 +184,7 @@ class Weighted(SetFeature):
         return (size * (size + 1) // 2,)
 
 
-def has_order(sets: Sequence[Array]) -> bool:
+def has_order(sets: Array | Sequence[Array]) -> bool:
     """Whether frames depend on those just before them."""
     if np.median([len(one) for one in sets]) < _LEAST_FRAMES:
         return False

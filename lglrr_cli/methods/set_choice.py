@@ -99,7 +99,7 @@ def _overrules(name: str, choice: Choice, held_name: str, held: Choice) -> bool:
     if new.lead <= DECISIVE_LEAD and (name == "colour" or not new.is_significant):
         return False
     if held_name not in _MOTION and name not in _FORMS:  # Another view of the same look.
-        return new.graph_strength > old.graph_strength
+        return new.graph_strength > old.graph_strength or (name == "embed" and new.lead > old.lead)
     is_look_against_motion = held_name in _MOTION and name not in _MOTION
     if is_look_against_motion and adjusted_rand_score(choice.labels, held.labels) > _ALIKE:
         # The motion adds nothing, and a form with fewer numbers has less noise.
