@@ -81,7 +81,9 @@ def _criterion(
 def _points(stages: StageCache, draw: DataDraw, k: int, map: Map) -> tuple[Matrix, Ints]:
     """The distinct samples as `auto` sees them, and their positions."""
     method, distinct = AutoCluster(k).merging_copies(stages, draw.features)
-    chain = [*method.input_stages(draw.features), *AutoCluster().point_stages()]
+    # Embedding the frames of sets would take far longer than the cells that are judged.
+    looking = AutoCluster(picture_features=("pixels", "colour") if draw.kind == "sets" else None)
+    chain = [*method.input_stages(draw.features), *looking.point_stages()]
     return stages.output(chain, map).values, distinct.kept
 
 
