@@ -17,20 +17,19 @@ from lglrr_cli.support.words import listing
 
 
 def has_sheet(path: Path, name: str) -> bool:
-    with _workbook(path) as book, suppress(InputError):
-        return bool(find_name("sheet", name, book.sheetnames))
+    with _workbook(path) as reader, suppress(InputError):
+        return bool(find_name("sheet", name, reader.wb.sheetnames))
     return False
 
 
 def read_sheet(path: Path, wanted: str | None) -> Grid:
     """The sheet `wanted`, or else the only visible one, or the only one with rows of numbers."""
-    with _workbook(path) as book:
+    with _workbook(path) as reader:
+        book = reader.wb
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         if wanted is not None:
             sheets = [book[find_name("sheet", wanted, book.sheetnames)]]
-        # XlsxWriter saves each formula as 0, and asks to have them all computed on opening.
-        are_zeros_stale = b'fullCalcOnLoad="1"' in book._archive.read("xl/workbook.xml")
-        read = {sheet.title: _grid(path, sheet, are_zeros_stale) for sheet in sheets}
+        read = {sheet.title: _grid(path, sheet, reader) for sheet in sheets}
     grids = {name: grid for name, (grid, _) in read.items() if grid.rows}
     if not grids:
         raise InputError(f"{path} is empty; save or export it again")
@@ -50,23 +49,26 @@ def read_sheet(path: Path, wanted: str | None) -> Grid:
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
-    from openpyxl import load_workbook
+    """The reader that `load_workbook` uses, which unlike the workbook knows the file's parts."""
+    from openpyxl.reader.excel import ExcelReader
 
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             # A cell takes about twice as much as text in memory as it does as XML.
             require_memory(path, 2 * sum(one.file_size for one in ZipFile(file).infolist()))
-            yield load_workbook(file, read_only=True, data_only=True)
+            reader = ExcelReader(file, read_only=True, data_only=True)
+            reader.read()
+            yield reader
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:  # The parsers of ZIP and XML fail in many ways on damaged bytes.
         raise UnreadableError(path, f"no workbook, or damaged or encrypted: {error}") from None
 
 
-def _grid(path: Path, sheet: Any, are_zeros_stale: bool) -> tuple[Grid, list[str]]:
+def _grid(path: Path, sheet: Any, reader: Any) -> tuple[Grid, list[str]]:
     """Its cells, and the names of the hidden rows and columns among them."""
     sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table short.
-    uncomputed, hidden_rows, hidden_columns = _marks(sheet, are_zeros_stale)
+    uncomputed, hidden_rows, hidden_columns = _marks(reader, sheet.title)
     rows = {}
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         cells = ["" if value is None else str(value).strip() for value in values]
@@ -82,14 +84,17 @@ def _grid(path: Path, sheet: Any, are_zeros_stale: bool) -> tuple[Grid, list[str
     return Grid(path, padded, list(rows), "\t"), hidden
 
 
-def _marks(sheet: Any, are_zeros_stale: bool) -> tuple[dict[int, list[int]], list[int], list[int]]:
+def _marks(reader: Any, title: str) -> tuple[dict[int, list[int]], list[int], list[int]]:
     """What openpyxl's streaming reader drops: the columns of each row's formulas that have no
     value, the hidden rows, and the hidden columns."""
     from openpyxl.utils import coordinate_to_tuple
 
+    # XlsxWriter saves each formula as 0, and asks to have them all computed on opening.
+    are_zeros_stale = b'fullCalcOnLoad="1"' in reader.archive.read(reader.parser.workbook_part_name)
+    parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
     uncomputed, rows = defaultdict(list), []
     columns: list[int] = []
-    with sheet._get_source() as source:
+    with reader.archive.open(parts[title]) as source:
         for _, node in iterparse(source):
             tag, is_hidden = node.tag.rpartition("}")[2], node.get("hidden") in ("1", "true")
             if tag == "col" and is_hidden:
