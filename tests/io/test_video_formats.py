@@ -59,10 +59,10 @@ def test_an_mpeg_stream_that_breaks_off_between_packets_but_within_a_frame_is_re
         frames(name)
 
 
-def write_clip(name, first_frame=0, seed=0):
+def write_clip(name, first_frame=0, seed=0, **options):
     """40 frames, which last 1.6 s."""
     container, codec, _ = STREAMS[name]
-    with av.open(name, "w", container) as file:
+    with av.open(name, "w", container, container_options=options) as file:
         video = file.add_stream(codec, rate=25, width=64, height=48, pix_fmt="yuv420p")
         for i, pixels in enumerate(np.random.default_rng(seed).integers(0, 256, (40, 48, 64))):
             frame = av.VideoFrame.from_ndarray(pixels.astype(np.uint8), format="gray")
@@ -81,6 +81,27 @@ def test_mpeg_clips_that_are_joined_follow_each_other(name, starts):
     # A program stream stamps only some frames, and FFmpeg's guess for the others can be one off.
     slack = 0.041 if name in ("a.mpg", "a.vob") else 1e-6
     assert frame_times(Path(name)) == pytest.approx(np.arange(121) / 25, abs=slack)
+
+
+@pytest.mark.parametrize("name", ["a.mts", "a.mpg"])
+def test_joined_clips_whose_streams_differ_are_not_read_in_part(name):
+    one, _ = write_clip(name)
+    other = one.replace(b"\0\0\1\xe0", b"\0\0\1\xe1")
+    if name == "a.mts":
+        other, _ = write_clip(name, mpegts_start_pid="300")
+    # FFmpeg does not notice the last of these when it opens the file.
+    for joined in one + other, other + one, 5 * one + other + 5 * one:
+        Path(name).write_bytes(joined)
+        with pytest.raises(InputError, match="video streams differ"):
+            frames(name)
+
+
+def test_of_two_programmes_side_by_side_one_is_read():
+    with av.open("a.mts", "w", "mpegts") as file:
+        videos = [file.add_stream("mpeg2video", rate=25, width=48, height=32) for _ in range(2)]
+        for frame in [*(av.VideoFrame.from_ndarray(BLOCKS, "gray") for _ in range(40)), None]:
+            file.mux([packet for video in videos for packet in video.encode(frame)])
+    assert len(frames("a.mts")) == 40
 
 
 @pytest.mark.parametrize("name", ["a.mts", "a.m2ts"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ _JOINABLE = ("mpeg", "mpegts")
 _LONGEST_PAUSE = 10
 # FFmpeg marks a packet as corrupt this many packets before the break in their numbering.
 _MARK_LEAD = 2
+# So many frames of another stream in a row are a clip, and no other programme of a broadcast.
+_SHORTEST_CLIP = 15
 
 
 def video_frames(
@@ -117,6 +119,25 @@ def _starts_clip(container: Any, leap: float) -> bool:
     return container.format.name in _JOINABLE and not 0 <= leap <= _LONGEST_PAUSE
 
 
+def _packets(container: Any) -> Iterator[Any]:
+    with suppress(IndexError):  # PyAV's, at the very end, if a stream began after it had looked.
+        yield from container.demux()
+
+
+def _require_one_stream(source: Path, stream: Any, places: list[int]) -> None:
+    """Refuse a file that has another video stream in the widest gap between this one's `places`.
+
+    FFmpeg looks for streams only near where it starts, so it starts anew at that gap.
+    """
+    start, stop = max(pairwise([0, *places, source.stat().st_size]), key=lambda p: p[1] - p[0])
+    count = 0
+    with suppress(UnreadableError), _opened(source, skip_initial_bytes=str(start)) as container:
+        gap = takewhile(lambda packet: (packet.pos or 0) < stop, _packets(container))
+        count = sum(one.stream.type == "video" and one.stream.id != stream.id for one in gap)
+    if count >= _SHORTEST_CLIP:
+        raise UnreadableError(source, "joined clips whose video streams differ: give them apart")
+
+
 def _decode(container: Any, source: Path) -> Iterator[Any]:
     """Every frame. FFmpeg stops quietly where a file breaks off, so the header is held to it."""
     if not container.streams.video:
@@ -124,10 +145,13 @@ def _decode(container: Any, source: Path) -> Iterator[Any]:
     stream = container.streams.best("video")
     packets, seconds, ends_damaged = 0, 0.0, False
     clock, mark, was_marked = None, np.inf, False
-    for packet in container.demux():
+    places = []
+    for packet in _packets(container):
         if packet.size and (start := packet.dts if packet.pts is None else packet.pts) is not None:
             seconds = max(seconds, float((start + (packet.duration or 0)) * packet.time_base))
         if packet.stream is stream:
+            if packet.pos is not None:
+                places.append(packet.pos)
             if packet.dts is not None:
                 before, clock = clock, float(packet.dts * packet.time_base)
                 if before is not None and _starts_clip(container, clock - before):
@@ -143,6 +167,8 @@ def _decode(container: Any, source: Path) -> Iterator[Any]:
                     raise UnreadableError(source, f"damaged or cut short at frame {packets}")
                 ends_damaged |= frame.is_corrupt
                 yield frame
+    if container.format.name in _JOINABLE:
+        _require_one_stream(source, stream, places)
     if (is_cut := breaks_off(source, container.format.name)) is not None:
         if is_cut or ends_damaged:
             raise UnreadableError(source, f"cut short after {packets} frames")
