@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,15 @@ from lglrr_cli.support.words import dimensions
 
 # What rounding may leave of a zero, as a share of the largest entry. It allows for float32.
 ROUNDING = 1e-6
+
+
+def keeping_zeros(matrix: Any, kind: Kind) -> Any:
+    """Sparse distances with each stored zero, which marks a duplicate, made just positive."""
+    if kind != "distances" or not sparse.issparse(matrix):
+        return matrix
+    matrix = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    matrix.data[matrix.data == 0] = np.finfo(np.float64).tiny
+    return matrix
 
 
 def as_pairwise(samples: Samples, kind: Kind) -> Samples:
@@ -36,7 +46,8 @@ def as_pairwise(samples: Samples, kind: Kind) -> Samples:
 
 def pairwise_dataset(dataset: Dataset, kind: Kind) -> Dataset:
     """As `as_pairwise`. A table's columns are matched to its rows by name, if they have theirs."""
-    samples, titles = dataset.samples, [str(title) for title in dataset.columns]
+    samples = replace(dataset.samples, data=keeping_zeros(dataset.samples.data, kind))
+    titles = [str(title) for title in dataset.columns]
     if len(set(titles)) == len(samples) and set(titles) == set(samples.names):
         places = {title: j for j, title in enumerate(titles)}
         order = [places[name] for name in samples.names]

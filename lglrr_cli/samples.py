@@ -206,12 +206,14 @@ class Coding(NamedTuple):
     """How a table or matrix became numbers, so that another can be read alike.
 
     `titles` are those of the features. `categories` pairs a column with its values, `means` fill
-    the gaps of each feature, and `recording` has the columns that name a row's recording.
+    the gaps of each feature, `weights` multiply them if any needs it, and `recording` has the
+    columns that name a row's recording.
     """
 
     titles: tuple[str, ...] = ()
     categories: tuple[tuple[str, tuple[str, ...]], ...] = ()
     means: tuple[float, ...] = ()
+    weights: tuple[float, ...] = ()
     recording: tuple[str, ...] = ()
 
 

@@ -59,6 +59,8 @@ class Settings:
     """NaN and empty cells are missing entries, which are left as they are."""
     coding: Coding = field(default=NO_CODING, metadata=PYTHON_ONLY)
     """That of an earlier file, which this one is to match."""
+    as_stored: bool = field(default=False, metadata=PYTHON_ONLY)
+    """The numbers stay as they are: no gap is filled, and none is taken for a mark of no data."""
 
     @property
     def stated_axis(self) -> int | None:

@@ -37,7 +37,7 @@ class Reading:
     """How a model's files were read: settings of the data set `files`, none of them a path.
 
     `model_axis` is the axis that the samples were found along, and `model_scales` what each view
-    was divided by. `columns` are those used of a table, and the last three fields are the
+    was divided by. `columns` are those used of a table, and the last four fields are the
     data set's `Coding`. The names are part of the file format.
     """
 
@@ -61,7 +61,13 @@ class Reading:
     columns: tuple[str | int, ...] = ()
     model_categories: tuple[tuple[str, tuple[str, ...]], ...] = ()
     model_means: tuple[float, ...] = ()
+    model_weights: tuple[float, ...] = ()
     model_recording: tuple[str, ...] = ()
+
+    @property
+    def as_stored(self) -> bool:
+        """Whether gaps stay faults and a cube's margin stays pixels, as for a model of 0.2.0."""
+        return not self.model_means
 
     @property
     def titles(self) -> tuple[str, ...]:

@@ -20,8 +20,8 @@ from lglrr_cli.io.samples.arrays import StoredSamples, lookup
 from lglrr_cli.io.samples.axes import Option, array_options, list_options, require_axis
 from lglrr_cli.io.samples.cubes import BAND_AXES, cube_key, read_cube
 from lglrr_cli.io.samples.folders import Folder, data_folder, scan_folder
-from lglrr_cli.io.samples.recordings import recordings_dataset
-from lglrr_cli.io.samples.tables import column_roles, named_columns
+from lglrr_cli.io.samples.recordings import has_recordings, recordings_dataset
+from lglrr_cli.io.samples.tables import Roles, column_roles, named_columns, table_dataset
 from lglrr_cli.io.samples.truth import clean_labels
 from lglrr_cli.io.samples.vectors import Vectors, variable_named
 from lglrr_cli.io.samples.views import view_axes
@@ -54,6 +54,7 @@ def reading_to_keep(settings: dict[str, Any], dataset: Dataset) -> Reading:
         columns=dataset.columns,
         model_categories=dataset.coding.categories,
         model_means=dataset.coding.means,
+        model_weights=dataset.coding.weights,
         model_recording=dataset.coding.recording,
     )
 
@@ -70,8 +71,12 @@ def read_for(model: Model, given: dict[str, Any]) -> tuple[Dataset, dict[str, An
         ignore=() if "ignore" in given else reading.ignore,
     )
     reader = _ModelReader(Purpose((kind,)), reading, shape)
-    coding = Coding(reading.titles, reading.model_categories, reading.model_means)
-    dataset = replace(build(Files, settings), coding=coding).read(reader)
+    coding = Coding(
+        reading.titles, reading.model_categories, reading.model_means, reading.model_weights
+    )
+    dataset = replace(build(Files, settings), coding=coding, as_stored=reading.as_stored).read(
+        reader
+    )
     samples, path = dataset.samples, given["path"]
     if (samples.kind, frame_shape(samples.shape, samples.kind)) != (kind, shape):
         cure = "--ignore leaves columns out, and " if kind == "vectors" else ""
@@ -132,20 +137,26 @@ class _ModelReader(Reader):
         with_all = self._column_settings(table, present, settings)
         by_position = not titles and len(present) > len(named)
         if by_position:
-            roles = column_roles(table, replace(settings, **with_all))
+            roles = self._roles(table, replace(settings, **with_all))
             by_position = roles.width == prod(self.shape)
         changes = with_all if by_position else self._column_settings(table, named, settings)
         settings = self._apply(settings, **changes)
-        if self.reading.model_recording:
-            return recordings_dataset(table, self.recording_columns(table, settings), settings)
-        return super().from_table(table, settings)
-
-    def recording_columns(self, table: Table, settings: Settings) -> list[int]:
-        """A table without the model's own is one recording."""
         if settings.recording or not self.reading.columns:
-            return super().recording_columns(table, settings)
-        found = [find_column(name, table.header) for name in self.reading.model_recording]
-        return [column for column in found if column is not None]
+            return super().from_table(table, settings)
+        if self.reading.model_recording or has_recordings(table, settings):
+            # A table without the model's own columns is one recording.
+            found = [find_column(name, table.header) for name in self.reading.model_recording]
+            return recordings_dataset(table, [j for j in found if j is not None], settings)
+        return table_dataset(table, settings, self._roles(table, settings))
+
+    def _roles(self, table: Table, settings: Settings) -> Roles:
+        """A model of 0.2.0 took no lists from text, and took some IDs and dates for features."""
+        roles = column_roles(table, settings)
+        if settings.coding.titles or not (self.reading.as_stored and self.reading.columns):
+            return roles
+        own = {j for j, title in enumerate(table.header) if title in self.reading.columns}
+        others = sorted({*roles.others, *roles.lists} - own)
+        return roles._replace(features=sorted({*roles.features, *own}), lists={}, others=others)
 
     def arrays(self, settings: Settings) -> Dataset:
         key = self.reading.key
@@ -252,6 +263,8 @@ class _ModelReader(Reader):
         if stored.vectors.settings.frames_axis is not None:  # Then no axis can be told by size.
             return own
         counts = stored.vectors.fitting(shape)
+        if self.reading.as_stored:  # 0.2.0 overlooked some files of barcodes.
+            counts = {size: key for size, key in counts.items() if key != "barcodes"}
         told = [axis for axis, size in enumerate(shape) if size in counts]
         if len(told) == 1:
             return told[0] if told[0] < len(shape) - 1 else -1

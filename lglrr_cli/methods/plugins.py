@@ -22,7 +22,7 @@ from lglrr_cli.methods.base.clusterer import ClusterCount, Clusterer
 from lglrr_cli.methods.base.graph import SelfExpressiveClusterer
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.base.vectors import VectorClusterer, as_vectors
-from lglrr_cli.pairwise import as_pairwise
+from lglrr_cli.pairwise import as_pairwise, keeping_zeros
 from lglrr_cli.parameters import parameters
 from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr, row_numbers
 from lglrr_cli.solvers.solution import Solution
@@ -121,7 +121,7 @@ class Plugin(Clusterer):
         if "vectors" in self.accepts:
             return super()._as_samples(X, reset)
         if (kind := self.accepts[0]) in PAIRWISE:
-            return as_pairwise(super()._as_samples(X, reset), kind)
+            return as_pairwise(super()._as_samples(keeping_zeros(X, kind), reset), kind)
         data = as_sets(X) if kind == "sets" else np.asarray(X)
         return Samples(data, kind, row_numbers(len(data)))
 

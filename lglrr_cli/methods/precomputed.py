@@ -13,7 +13,7 @@ from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.baselines import NeighbourCount, neighbour_count
 from lglrr_cli.neighbours.graphs import neighbour_graph
-from lglrr_cli.pairwise import as_pairwise
+from lglrr_cli.pairwise import as_pairwise, keeping_zeros
 from lglrr_cli.parameters import documented
 from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr
 
@@ -58,7 +58,7 @@ class Precomputed(GraphClusterer):
     def _as_samples(self, X: Any, reset: bool = True) -> Samples:
         if self.input is None:
             raise InputError('say what the matrix holds: input="affinities" or input="distances"')
-        return as_pairwise(super()._as_samples(X, reset), self.input)
+        return as_pairwise(super()._as_samples(keeping_zeros(X, self.input), reset), self.input)
 
 
 def _graph(samples: Samples, n_neighbors: int | None, n_clusters: int) -> Matrix:

@@ -7,6 +7,7 @@ import hdf5storage
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from scipy import io, sparse
 from scipy.spatial.distance import pdist
 from spectral.io import envi
@@ -235,3 +236,25 @@ def test_an_envi_cube_and_its_map(read, interleave):
     Path("scene.dat").write_bytes(Path("scene.dat").read_bytes()[:-8])
     with pytest.raises(InputError, match="cut short"):
         read("scene.hdr")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("suffix", ["tif", "img"])
+def test_the_value_that_a_file_declares_for_no_data(read, suffix):
+    def write(name, array, mark):
+        if suffix == "tif":
+            tags = [(42113, "s", 0, mark, True)]
+            tifffile.imwrite(f"{name}.tif", array, photometric=1, planarconfig=1, extratags=tags)
+        else:
+            envi.save_image(f"{name}.img.hdr", array, ext="", metadata={"data ignore value": mark})
+        return f"{name}.{suffix}"
+
+    cube = CUBE.copy()
+    cube[0, 0] = cube[0, 1, :5] = cube[0, 2, 3] = 0.5
+    write("map", np.where(MAP, MAP, 255).astype("u1"), "255")
+    truth = "map.tif" if suffix == "tif" else "map.img.hdr"
+    dataset = read(write("scene", cube, "0.5"), as_="pixels", truth=truth)
+    assert list(dataset.samples.unusable) == [0, 1]
+    assert dataset.samples.data[2, 3] == pytest.approx(X[3:, 3].mean())
+    assert np.array_equal(dataset.samples.data[3:], X[3:])
+    assert dataset.labels.tolist() == [str(label or "") for label in MAP.flat]

@@ -38,6 +38,16 @@ def test_dates_are_no_features(read, form):
     assert read(saved(TABLE.assign(date=dates))).columns == ("u", "v")
 
 
+def test_a_timestamp_is_no_feature(read):
+    assert read(saved(TABLE.assign(timestamp=np.add(NUMBERS, 17 * 10**8)))).columns == ("u", "v")
+
+
+@pytest.mark.parametrize("key", ["truth", "ignore"])
+def test_a_column_that_is_left_out_cannot_give_categories(read, key):
+    with pytest.raises(InputError, match="column plan cannot be a feature and be left out"):
+        read(saved(TABLE.assign(plan=PLANS)), categories="plan", **{key: "plan"})
+
+
 def test_a_spreadsheets_day_numbers_are_pointed_out(read):
     with pytest.warns(UserWarning, match="column visit looks like dates"):
         read(saved(TABLE.assign(visit=np.add(NUMBERS, 45300))))
@@ -95,7 +105,16 @@ def test_an_embedding_in_a_cell(read, write, index):
 def test_long_embeddings_beside_other_columns(read):
     rows = np.random.default_rng(0).normal(size=(8, 3072))
     path = saved(pd.DataFrame({"e": rows.tolist(), "words": NUMBERS, "n": NUMBERS}))
-    assert np.array_equal(read(path, ignore=3).samples.data, np.c_[NUMBERS, rows])
+    shrunk = np.multiply(NUMBERS, np.sqrt(np.mean(rows**2) / np.mean(np.square(NUMBERS))))
+    np.testing.assert_allclose(read(path, ignore=3).samples.data, np.c_[shrunk, rows], 1e-12)
+
+
+def test_a_column_in_large_units_does_not_drown_an_embedding(assigned):
+    rows = np.random.default_rng(0).normal(size=(8, 32)) / 50 + np.arange(8)[:, None] % 2 / 5
+    table = pd.DataFrame({"e": rows.tolist(), "price": [10, 10, 900, 900] * 2})
+    before, after = assigned(saved(table), saved(table[:1], "one.csv"), "--method=kmeans")
+    assert before["cluster"].tolist() == [0, 1] * 4
+    pd.testing.assert_frame_equal(after, before[:1])
 
 
 @pytest.mark.parametrize("lists", [list(np.ones((8, 2000))), [[0.5] * i for i in range(1, 9)]])

@@ -359,3 +359,8 @@ def test_a_ts_file_is_told_how_to_convert(read):
     Path("a.ts").write_text("@problemName a\n@data\n1,2,3:4,5,6:walk\n")
     with pytest.raises(InputError, match="load_from_ts_file"):
         read("a.ts")
+    series = [X.T, X[:4].T, X[1:].T]  # As aeon gives them.
+    np.savez("a.npz", *series, y=["walk", "run", "walk"])
+    dataset = read("a.npz", key="arr_*", frames_axis=-1)
+    assert [one.tolist() for one in dataset.samples.data] == [one.T.tolist() for one in series]
+    assert dataset.labels.tolist() == ["walk", "run", "walk"]

@@ -1,5 +1,6 @@
 """Sequences as people have them give the same sets."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -126,3 +127,27 @@ def test_a_model_keeps_the_recordings_column(assigned):
 def test_a_model_of_a_folder_takes_one_recording(assigned):
     before, after = assigned(write_folder(), "takes/run/1.csv", *METHOD)
     assert after.values.tolist() == before[:1].values.tolist()
+
+
+def test_a_folders_faulty_tables_are_refused_together_or_skipped(read):
+    root = write_folder(index=False)
+    Path("takes/run/1.csv").write_text("")
+    Path("takes/walk/0.csv").write_text("a,z\n1,2\n3,4\n")
+    with pytest.raises(InputError, match=r"(?s)1\.csv is empty.*0\.csv .*other columns.*skip-bad"):
+        read(root)
+    dataset = read(root, skip_bad=True)
+    assert [dataset.samples.names[i] for i in dataset.samples.unusable] == [
+        "run/1.csv",
+        "walk/0.csv",
+    ]
+    usable = dataset.samples.take(dataset.samples.usable)
+    assert_series(replace(dataset, samples=usable), [SERIES[i] for i in (3, 5, 2, 4)])
+    with pytest.warns(UserWarning, match=r"left out: .*1\.csv is empty"):
+        assert len(read(root, skip_bad=True, as_="vectors").samples) == 30
+
+
+@pytest.mark.parametrize("settings", [{"as_": "images"}, {"size": 8}])
+def test_a_setting_for_pictures_picks_them_among_many_tables(read, write_image, settings):
+    root = write_folder()
+    write_image("takes/a.png")
+    assert read(root, **settings).samples.names == ["a.png"]

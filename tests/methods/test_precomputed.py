@@ -108,6 +108,14 @@ def test_what_cannot_be_cut_is_refused(kind, matrix, message):
         cut(matrix, kind)
 
 
+def test_a_stored_distance_of_zero_links_duplicates(lglrr):
+    nearest = kneighbors_graph(np.eye(3)[TRUTH], 14, mode="distance")
+    assert_array_equal(cut(nearest, "distances").labels_, TRUTH)
+    sparse.save_npz("nearest.npz", nearest)
+    lglrr("cluster", "nearest.npz", "-k3", "--as=distances")
+    assert_array_equal(pd.read_csv("labels.csv")["cluster"], TRUTH)
+
+
 def test_a_choice_of_samples_takes_both_axes():
     samples = as_pairwise(Samples(D, "vectors", row_numbers(45)), "distances")
     assert_array_equal(samples.take(np.array([9, 2])).data, cdist(X[[9, 2]], X[[9, 2]]))

@@ -1,6 +1,7 @@
 """Choosing among the ways in which a file can be read."""
 
 import re
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +15,12 @@ from lglrr_cli.io.samples.arrays import StoredSamples
 from lglrr_cli.io.samples.axes import Option
 from lglrr_cli.io.samples.cubes import read_cube
 from lglrr_cli.io.samples.folders import Folder, scan_folder
-from lglrr_cli.io.samples.recordings import JoinedTable, recording_columns, recordings_dataset
+from lglrr_cli.io.samples.recordings import (
+    JoinedTable,
+    has_recordings,
+    recording_columns,
+    recordings_dataset,
+)
 from lglrr_cli.io.samples.tables import possible_tables, require_samples_in_rows, table_dataset
 from lglrr_cli.io.samples.truth import TruthMismatchError
 from lglrr_cli.io.settings import Settings
@@ -44,18 +50,12 @@ class Reader:
             raise
 
     def from_table(self, table: Table, settings: Settings) -> Dataset:
-        is_joined = isinstance(table, JoinedTable)
-        if is_joined and settings.as_ == "sets" and not settings.recording:
-            return recordings_dataset(table, [], settings)
-        if settings.recording or (settings.as_ == "sets" and not settings.window):
-            return recordings_dataset(table, self.recording_columns(table, settings), settings)
+        if has_recordings(table, settings):
+            return recordings_dataset(table, recording_columns(table, settings), settings)
         dataset = table_dataset(table, settings)
         if dataset.labels is None:
             require_samples_in_rows(table, settings)
         return dataset
-
-    def recording_columns(self, table: Table, settings: Settings) -> list[int]:
-        return recording_columns(table, settings)
 
     def tables(self, folder: Folder, files: dict[str, Path], settings: Settings) -> Dataset:
         """A set for each of the `files`, unless they are parts of one table, or the truth."""
@@ -65,12 +65,16 @@ class Reader:
         files = {name: file for name, file in files.items() if file.name != truth}
         if not files:
             raise InputError(f"{settings.path} holds only true classes; name the samples' folder")
-        parts = {n: next(possible_tables(replace(settings, path=f))) for n, f in files.items()}
-        dataset = self.from_table(JoinedTable.of(settings.path, parts), settings)
+        table = JoinedTable.of(files, settings)
+        dataset = self.from_table(table, settings)
         dataset = replace(dataset, sources=dataset.sources[1:])  # The first is the folder.
         if dataset.samples.names != list(files):
             dataset = replace(dataset, sources=(*files.values(), *dataset.sources))
-            return dataset.noting(f"tables joined, one below the other: {listing([*files], 3)}")
+            if table.faults:
+                warnings.warn(f"left out: {listing([*table.faults.values()])}", stacklevel=2)
+            return dataset.noting(
+                f"tables joined, one below the other: {listing([*table.parts], 3)}"
+            )
         return folder.with_files(dataset, list(files.values()))
 
     def arrays(self, settings: Settings) -> Dataset:

@@ -29,7 +29,7 @@ from lglrr_cli.io.tables.files import TABLE_SUFFIXES
 from lglrr_cli.io.text import format_suffix
 from lglrr_cli.pairwise import pairwise_dataset, require_stated_kind
 from lglrr_cli.parameters import allowed
-from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples
+from lglrr_cli.samples import PAIRWISE, Dataset, Kind, Samples, as_csr
 from lglrr_cli.support.words import listing
 
 _FORMATS = "CSV, TSV, XLSX, Parquet, ARFF, NPY, NPZ, MAT, HDF5, h5ad, Matrix Market or ENVI"
@@ -124,6 +124,8 @@ class Files(Settings, Sampled):
             dataset = self._read_matrix(reader) if self.as_ in PAIRWISE else self._read(reader)
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+        if dataset.samples.is_sparse:
+            dataset = dataset.with_samples(data=as_csr(dataset.samples.data))
         if self.as_ is None:
             require_stated_kind(dataset.samples, reader.purpose.kinds, self.path)
         if self.window:
@@ -163,19 +165,21 @@ class Files(Settings, Sampled):
             nearest = get_close_matches(path.name, beside, n=1)
             cure = f"did you mean {path.parent / nearest[0]}?" if nearest else "check the path"
             raise InputError(f"{path} does not exist; {cure}")
-        if suffix in _ENVI_SUFFIXES and path.is_file() and path.with_suffix(".hdr").is_file():
-            return replace(self, path=path.with_suffix(".hdr"))._read(reader)
+        if suffix in _ENVI_SUFFIXES and path.is_file():
+            for header in path.with_suffix(".hdr"), Path(f"{path}.hdr"):
+                if header.is_file():
+                    return replace(self, path=header)._read(reader)
         if suffix == ".hdr" and self.as_ is None:
             return replace(self, as_="pixels")._read(reader)
         if suffix == ".ts" and not is_picture(path):
             raise InputError(
-                f"{path} may be one of UEA's .ts files, which are not read; save the series from "
-                "aeon's load_from_ts_file with np.savez(file, *X), and give --key 'arr_*' "
-                "--frames-axis -1"
+                f"{path} may be one of UEA's .ts files, which are not read; run X, y = "
+                "aeon.datasets.load_from_ts_file(path) and np.savez(file, *X, y=y), and give that "
+                "file with --key 'arr_*' --frames-axis -1"
             )
         if self.as_ == "pixels" and is_tiff(path):
             return self._reduced(reader.arrays(self))
-        if path.is_dir():
+        if path.is_dir() and not (self.as_ == "images" or self.size or self.crop or self.aspect):
             folder, files = data_folder(path)
             if len(files) == 1:
                 return replace(self, path=next(iter(files.values())))._read(reader)

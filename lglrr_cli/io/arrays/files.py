@@ -18,7 +18,7 @@ from scipy import io, sparse
 from lglrr_cli.errors import InputError, UnreadableError
 from lglrr_cli.io.arrays.matlab import mat_sizes, read_mat
 from lglrr_cli.io.arrays.tiff import is_tiff, read_tiff
-from lglrr_cli.io.arrays.variables import LARGE_BYTES
+from lglrr_cli.io.arrays.variables import LARGE_BYTES, without_mark
 from lglrr_cli.io.tables.files import table_columns
 from lglrr_cli.io.text import TEXT_SUFFIXES, format_suffix, read_bytes
 from lglrr_cli.support.memory import require_memory
@@ -136,8 +136,12 @@ def _read_envi(path: Path) -> dict[str, Any]:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            cube = envi.open(str(path.absolute())).open_memmap(interleave="bip")
+            image = envi.open(str(path.absolute()))
+            cube = image.open_memmap(interleave="bip")
+        cube = without_mark(cube, image.metadata.get("data ignore value"))
         return {path.stem: cube[..., 0] if cube.shape[2] == 1 else cube}
+    except InputError:
+        raise
     except (SpyException, AttributeError, KeyError, ValueError) as error:
         cause = f"no ENVI header, or its cube is missing or cut short: {error}"
         raise UnreadableError(path, cause) from None

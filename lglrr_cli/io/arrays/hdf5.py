@@ -33,7 +33,7 @@ def hdf5_variables(file: h5py.File) -> dict[str, Any]:
     matrices = {
         key: value
         for key, value in variables.items()
-        if key in ("X", "raw/X", "raw.X") or key.startswith(("layers/", "obsm/"))
+        if key in ("X", "raw/X", "raw.X") or key.startswith(("layers/", "obsm/", "obsp/"))
     }
     return {OBS_NAMES: obs[index], **obs, **matrices}
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lglrr_cli.arrays import Matrix
+from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.samples import as_csr, as_dense
+from lglrr_cli.samples import as_dense
 from lglrr_cli.support.memory import require_memory
 from lglrr_cli.support.words import dimensions, listing
 
@@ -53,10 +53,20 @@ def loaded(value: Any, key: str, keep_sparse: bool = False) -> Matrix:
     require_memory(f"'{key}' ({dimensions(value.shape)})", declared_bytes(value))
     value = in_memory(value)
     if keep_sparse and sparse.issparse(value):
-        return as_csr(value)
+        return sparse.csr_array(value, dtype=np.float64)  # With its stored zeros.
     array = np.asarray(as_dense(value))
     wider = {"?": "u1", "e": "f4"}.get(array.dtype.char)
     return array.astype(wider or array.dtype.newbyteorder("="), copy=not array.flags.writeable)
+
+
+def without_mark(array: Array, mark: str | None) -> Array:
+    """With NaN for the value that its file declares to stand for no data, if it does."""
+    if mark is None:
+        return array
+    require_memory(f"the cube ({dimensions(array.shape)})", declared_bytes(array))
+    values = array.astype(np.result_type(array.dtype, np.float32))
+    values[array == float(mark)] = np.nan
+    return values
 
 
 def is_numeric(value: Any) -> bool:

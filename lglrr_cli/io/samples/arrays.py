@@ -20,7 +20,7 @@ from lglrr_cli.io.samples.axes import (
     require_axis,
     without_padding,
 )
-from lglrr_cli.io.samples.gaps import fill_gaps
+from lglrr_cli.io.samples.coding import coded
 from lglrr_cli.io.samples.tables import warn_of_odd_columns
 from lglrr_cli.io.samples.truth import clean_labels, read_truth
 from lglrr_cli.io.samples.vectors import Vectors
@@ -29,7 +29,7 @@ from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.table import find_column, require_column
 from lglrr_cli.io.titles import OBS_NAMES
 from lglrr_cli.pairwise import is_symmetric
-from lglrr_cli.samples import Dataset, Kind, are_bases, as_csr, as_dense
+from lglrr_cli.samples import Dataset, Kind, are_bases, as_dense
 from lglrr_cli.support.words import dimensions, listing
 
 # One array of a cell, counted from 1: X.2, or X{2} as in MATLAB.
@@ -149,11 +149,10 @@ def lookup(variables: dict[str, Any], key: str) -> tuple[list[str], Any] | None:
     """The variables that a name, a cell's part or a pattern means, and their value."""
     if key in variables:
         return [key], variables[key]
-    if (part := _PART.search(key)) and isinstance(
-        items := variables.get(key[: part.start()]), list
-    ):
+    cell, part = _PART.sub("", key), _PART.search(key)
+    if part and isinstance(items := variables.get(cell), list):
         is_there = may_be_samples(items) and 1 <= int(part[1]) <= len(items)
-        return ([key[: part.start()]], items[int(part[1]) - 1]) if is_there else None
+        return ([cell], items[int(part[1]) - 1]) if is_there else None
     keys = natsorted(k for k in variables if fnmatchcase(k, key) and is_numeric(variables[k]))
     return (keys, [variables[k] for k in keys]) if keys else None
 
@@ -213,9 +212,8 @@ def without_columns(dataset: Dataset, truth: int | None, settings: Settings) -> 
     if dropped := sorted(ignored if truth is None else {*ignored, truth}):
         if len(dropped) == len(titles):
             raise InputError(f"{settings.path} has no columns left to cluster by")
-        left = data[:, np.delete(np.arange(len(titles)), dropped)]
-        dataset = dataset.with_samples(data=as_csr(left) if samples.is_sparse else left)
+        dataset = dataset.with_samples(data=data[:, np.delete(np.arange(len(titles)), dropped)])
         dataset = dataset.noting(f"columns left out: {listing([titles[j] for j in dropped])}")
     titles = np.delete(titles, dropped).tolist()
     warn_of_odd_columns(dataset.samples.data, titles, dataset.labels is not None)
-    return fill_gaps(dataset, titles, settings)
+    return coded(dataset, titles, settings)

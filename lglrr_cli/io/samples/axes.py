@@ -10,16 +10,7 @@ from scipy import sparse
 from lglrr_cli.arrays import Array, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.samples import (
-    Dataset,
-    Kind,
-    Samples,
-    are_bases,
-    as_csr,
-    as_dense,
-    frame_shape,
-    row_numbers,
-)
+from lglrr_cli.samples import Dataset, Kind, Samples, are_bases, as_dense, frame_shape, row_numbers
 from lglrr_cli.support.words import dimensions
 
 _CHANNELS = (1, 3, 4)
@@ -74,7 +65,7 @@ def from_array(array: Matrix, what: str, kind: Kind, axis: int, frames_axis: int
     """Samples along `axis`, which counts from 0. With the last, sets are in MATLAB's order."""
     is_last, frames = axis == array.ndim - 1, ""
     if sparse.issparse(array) and kind == "vectors":
-        data = as_csr(array.T) if axis else array
+        data = array.T.tocsr() if axis else array
     else:
         data = np.moveaxis(as_dense(array), axis, 0)
         if kind == "sets" and data.ndim > 2:

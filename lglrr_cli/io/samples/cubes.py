@@ -19,7 +19,7 @@ from lglrr_cli.io.samples.vectors import variable_named
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import table_columns
 from lglrr_cli.io.text import format_suffix
-from lglrr_cli.io.titles import speaks_of_classes
+from lglrr_cli.io.titles import CLASS_WORD
 from lglrr_cli.samples import UNLABELLED, Dataset, Samples
 from lglrr_cli.support.words import dimensions
 
@@ -52,20 +52,21 @@ def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int]
     height, width = grids[axis]
     pixels = np.moveaxis(cube, axis, -1).reshape(height * width, -1)
     names = [f"r{row}c{column}" for row, column in np.ndindex(height, width)]
+    empty = [] if settings.as_stored else _without_data(pixels)
     dataset = Dataset(
-        Samples(pixels, "vectors", names, dict.fromkeys(_without_data(pixels), NO_DATA)),
+        Samples(pixels, "vectors", names, dict.fromkeys(empty, NO_DATA)),
         notes=(f"from {what}, a sample for each of {height} x {width} pixels",),
         sources=(settings.path, *sources),
         grid=(height, width),
         axis=axis,
     )
-    if count := len(dataset.samples.unusable):
-        dataset = dataset.noting(f"pixels that hold no data, and get the label -1: {count:,}")
+    if empty:
+        dataset = dataset.noting(f"pixels that hold no data, and get the label -1: {len(empty):,}")
     dataset = without_columns(dataset, None, settings)
     if classes is None:
         return dataset
-    labels = clean_labels(classes.ravel().tolist(), lambda i: f"{origin}, pixel {names[i]},")
-    labels = labels.astype(str)
+    values = np.nan_to_num(classes).ravel().tolist()  # Where a map has no data, it has no class.
+    labels = clean_labels(values, lambda i: f"{origin}, pixel {names[i]},").astype(str)
     if (is_unlabelled := labels == "0").all():
         raise InputError(f"{origin} is all 0, which means unlabelled; give a map with classes")
     note = f"true classes from {origin}"
@@ -75,12 +76,12 @@ def read_cube(variables: dict[str, Any], settings: Settings, axes: Sequence[int]
 
 
 def _without_data(pixels: Array) -> list[int]:
-    """Those whose every band is NaN, or the cube's lowest or highest value, such as -9999 or 0."""
+    """Those that are mostly NaN, or all the cube's lowest or highest value, such as -9999 or 0."""
     low, high = np.fmin.reduce(pixels, axis=1), np.fmax.reduce(pixels, axis=1)
     is_mark = (low == high) & np.isin(low, [np.fmin.reduce(low), np.fmax.reduce(high)])
     if pixels.shape[1] <= 4:  # Black and white are colours.
         is_mark &= low < 0
-    return np.flatnonzero(is_mark | np.isnan(low)).tolist()
+    return np.flatnonzero(is_mark | (np.isnan(pixels).mean(axis=1) > 0.5)).tolist()
 
 
 def cube_key(variables: dict[str, Any], settings: Settings) -> str:
@@ -99,7 +100,7 @@ def _class_map(
 ) -> tuple[Array | None, str, tuple[Path, ...]]:
     """The map that has one of the shapes `grids`, where it is from, and its file if another."""
     if settings.truth is None:
-        titled = {k: v for k, v in variables.items() if speaks_of_classes(k) and is_numeric(v)}
+        titled = {k: v for k, v in variables.items() if CLASS_WORD.search(k) and is_numeric(v)}
         maps = {k: loaded(v, k) for k, v in titled.items() if v.shape in grids}
         keys = [k for k, v in maps.items() if (v % 1 == 0).all()]
         return (maps[keys[0]], f"'{keys[0]}'", ()) if len(keys) == 1 else (None, "", ())

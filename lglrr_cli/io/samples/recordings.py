@@ -1,6 +1,6 @@
 """Sequences in tables, a frame a row: a table for each recording, or one long table of all."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mode
@@ -10,31 +10,45 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.samples.tables import column_roles, table_dataset
+from lglrr_cli.io.samples.tables import column_roles, possible_tables, table_dataset
 from lglrr_cli.io.samples.truth import read_truth
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.table import Table, require_column
-from lglrr_cli.io.titles import is_recording_title, is_time_title
-from lglrr_cli.samples import Dataset, Samples, as_dense
+from lglrr_cli.io.titles import TIME_TITLE, is_recording_title
+from lglrr_cli.samples import UNLABELLED, Dataset, Samples, as_dense
 from lglrr_cli.support.words import listing
 
 
 @dataclass(frozen=True, kw_only=True)
 class JoinedTable(Table):
-    """Tables by name, one below the other. `places` has where each keeps the header's columns."""
+    """The `files` by name, one below the other: each has its table in `parts`, or else a cause in
+    `faults`. `places` has where each table keeps the header's columns."""
 
+    files: list[str]
     parts: dict[str, Table]
+    faults: dict[str, str]
     places: dict[str, list[int]]
     owners: Array
     own_rows: Ints
 
     @classmethod
-    def of(cls, path: Path, parts: dict[str, Table]) -> Self:
-        header = list(Counter(tuple(part.header) for part in parts.values()).most_common()[0][0])
-        if odd := [name for name, part in parts.items() if sorted(part.header) != sorted(header)]:
+    def of(cls, files: dict[str, Path], settings: Settings) -> Self:
+        parts, faults = {}, {}
+        for name, file in files.items():
+            try:
+                parts[name] = next(possible_tables(replace(settings, path=file)))
+            except InputError as error:
+                if not parts and len(faults) == len(files) - 1:
+                    raise
+                faults[name] = str(error).partition(";")[0]
+        header = list(mode(tuple(part.header) for part in parts.values()))
+        for name in [name for name, part in parts.items() if sorted(part.header) != sorted(header)]:
+            faults[name] = f"{name} in {settings.path} has other columns than the rest"
+            del parts[name]
+        if faults and not settings.skip_bad:
             raise InputError(
-                f"{listing(odd)} in {path} has other columns than the rest; "
-                "give all tables the same, or move it out of the folder"
+                f"{listing([*faults.values()])}\n"
+                "mend or remove these, or give --skip-bad (in a config, skip_bad) to go on without"
             )
         places = {
             name: np.argsort(part.header, stable=True)[np.argsort(header, stable=True).argsort()]
@@ -42,11 +56,13 @@ class JoinedTable(Table):
         }
         lengths = [len(part.column(0)) for part in parts.values()]
         return cls(
-            path=path,
+            path=settings.path,
             header=header,
             notes=list(dict.fromkeys(note for part in parts.values() for note in part.notes))[:3],
             index=next(part.index for part in parts.values() if part.header == header),
+            files=list(files),
             parts=parts,
+            faults=faults,
             places={name: own.tolist() for name, own in places.items()},
             owners=np.repeat(np.array(list(parts), object), lengths),
             own_rows=np.concatenate([np.arange(length) for length in lengths]),
@@ -74,9 +90,15 @@ class JoinedTable(Table):
         return [(one, [self.places[name][j] for j in columns]) for name, one in self.parts.items()]
 
 
+def has_recordings(table: Table, settings: Settings) -> bool:
+    """Whether its rows are the frames of several, and not samples or one recording to be cut."""
+    is_divided = bool(settings.recording) or isinstance(table, JoinedTable)
+    return settings.as_ == "sets" and (is_divided or not settings.window)
+
+
 def recording_columns(table: Table, settings: Settings) -> list[int]:
-    """Those that name each row's recording: as stated, or else the only one that may."""
-    if settings.recording:
+    """Those that name each row's recording: as stated, none among files, or the one that may."""
+    if settings.recording or isinstance(table, JoinedTable):
         return [require_column(name, table.header) for name in settings.recording]
     roles = column_roles(table, settings)
     cells = {j: table.column(j) for j, title in enumerate(table.header) if j != roles.truth}
@@ -97,7 +119,7 @@ def recordings_dataset(table: Table, keys: list[int], settings: Settings) -> Dat
     roles = column_roles(table, settings)
     features = [j for j in roles.features if j not in keys]
     columns = range(len(table.header))
-    clocks = [j for j in columns if is_time_title(table.header[j]) and not table.is_text(j)]
+    clocks = [j for j in columns if TIME_TITLE.fullmatch(table.header[j]) and not table.is_text(j)]
     clocks = [j for j in clocks if j not in keys]
     if clocks:
         times = as_dense(table.numbers(clocks[:1], settings.decimal)).ravel()
@@ -121,6 +143,8 @@ def recordings_dataset(table: Table, keys: list[int], settings: Settings) -> Dat
         for row in rows[::-1].tolist()
         if row in faults
     }
+    if isinstance(table, JoinedTable) and not keys:
+        unusable |= {table.files.index(name): cause for name, cause in table.faults.items()}
     samples = Samples([data[rows] for rows in recordings.values()], "sets", [*recordings], unusable)
     titles = tuple(map(table.title, keys))
     note = f"a set for each {f'value of column {listing(titles)}' if keys else 'file'}"
@@ -131,7 +155,8 @@ def recordings_dataset(table: Table, keys: list[int], settings: Settings) -> Dat
         return read_truth(settings, table.header).label(dataset, named=True)
     if (classes := frames.labels) is None:
         return dataset
-    return replace(dataset, labels=np.array([mode(classes[rows]) for rows in recordings.values()]))
+    labels = [mode(classes[rows]) if len(rows) else UNLABELLED for rows in recordings.values()]
+    return replace(dataset, labels=np.array(labels))
 
 
 def _rows_by_recording(table: Table, keys: list[int]) -> dict[str, Ints]:
@@ -140,13 +165,14 @@ def _rows_by_recording(table: Table, keys: list[int]) -> dict[str, Ints]:
         if not all(column):
             place = table.place(column.tolist().index(""), j)
             raise InputError(f"{table.path}, {place} is empty; name each row's recording")
+    rows: dict[str, list[int]] = defaultdict(list)
     if isinstance(table, JoinedTable) and not keys:
         cells = [table.owners]
-    rows = defaultdict(list)
+        rows.update({name: [] for name in table.files})
     for row, parts in enumerate(zip(*cells, strict=True)):
         rows["/".join(parts)].append(row)
     whole = {table.path.name: np.arange(len(table.column(0)))}
-    return {name: np.array(own) for name, own in rows.items()} or whole
+    return {name: np.array(own, int) for name, own in rows.items()} or whole
 
 
 def _counts(table: Table, column: int, recordings: dict[str, Ints], settings: Settings) -> bool:

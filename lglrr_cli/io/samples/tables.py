@@ -14,7 +14,7 @@ from scipy import sparse
 from lglrr_cli.arrays import Array, Floats, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.io.samples.axes import require_axis
-from lglrr_cli.io.samples.gaps import fill_gaps, places_of
+from lglrr_cli.io.samples.coding import coded, places_of
 from lglrr_cli.io.samples.truth import clean_labels, plain_text, read_truth
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.files import WORKBOOK_SUFFIXES, open_table
@@ -23,15 +23,16 @@ from lglrr_cli.io.tables.lists import written_lists
 from lglrr_cli.io.tables.table import Table, find_column, require_column
 from lglrr_cli.io.text import format_suffix
 from lglrr_cli.io.titles import (
-    is_barcode,
+    BARCODE,
+    DATE_TITLE,
+    ENDS_IN_ID,
+    FEATURE_TITLE,
+    LIST_PLACE,
+    TIME_TITLE,
     is_class_title,
-    is_date_title,
-    is_feature_title,
     is_name_title,
-    is_time_title,
-    may_be_id_title,
 )
-from lglrr_cli.samples import Coding, Dataset, Samples, as_csr, as_dense, row_numbers
+from lglrr_cli.samples import Coding, Dataset, Samples, as_dense, row_numbers
 from lglrr_cli.support.memory import require_memory
 from lglrr_cli.support.words import listing
 
@@ -85,6 +86,11 @@ def column_roles(table: Table, settings: Settings) -> Roles:
     categories = _stated_categories(table, settings)
     used = _coded_columns(table, settings.coding)
     truth = _truth_column(table, sorted(filled - ignored - {*categories}), settings)
+    if settings.categories and (both := {*categories} & {*ignored, truth}):
+        raise InputError(
+            f"column {table.title(min(both))} cannot be a feature and be left out; "
+            "name it either in categories, or in truth or ignore"
+        )
     free = sorted(filled - ignored - {truth, *used, *categories})
     identifiers = [j for j in free if _identifies(table, j)]
     text = [j for j in free if table.is_text(j) or _tells_time(table, j, settings)]
@@ -144,16 +150,16 @@ def table_dataset(
         dataset = read_truth(settings, table.header).label(
             dataset, named or bool(table.range_index)
         )
-    return fill_gaps(dataset, list(map(str, columns)), settings, table.row_name)
+    return coded(dataset, list(map(str, columns)), settings, table.row_name)
 
 
 def require_samples_in_rows(table: Table, settings: Settings) -> None:
     """Refuse a table whose own titles say that its rows are what was measured of its columns."""
-    if settings.stated_axis is not None or settings.coding.titles:
+    if settings.stated_axis is not None:
         return
-    are_cells = 2 * sum(map(is_barcode, table.header)) > len(table.header)
+    are_cells = 2 * sum(bool(BARCODE.search(title)) for title in table.header) > len(table.header)
     first = table.header[0]
-    if are_cells or (is_feature_title(first) and not _repeats(table.column(0))):
+    if are_cells or (FEATURE_TITLE.fullmatch(first) and not _repeats(table.column(0))):
         reason = "its columns have cells' barcodes" if are_cells else f"its rows have a '{first}'"
         raise InputError(
             f"{table.path} may have a sample in each column, as {reason}; give --transpose to "
@@ -170,8 +176,8 @@ def named_columns(name: str | int, header: list[str]) -> list[int]:
 
 
 def _stated_categories(table: Table, settings: Settings) -> dict[int, tuple[str, ...]]:
-    if coded := settings.coding.categories:
-        return {require_column(title, table.header): values for title, values in coded}
+    if known := settings.coding.categories:
+        return {require_column(title, table.header): values for title, values in known}
     listed = () if settings.categories == ("all",) else settings.categories
     return {j: _values(table, j) for j in (require_column(name, table.header) for name in listed)}
 
@@ -194,7 +200,7 @@ def _coded_columns(table: Table, coding: Coding) -> list[int]:
     counts = Counter(table.header)
     indicators = {f"{title}={value}" for title, values in coding.categories for value in values}
     titles = dict.fromkeys(
-        title if title in counts else re.sub(r"\[\d+\]$", "", title)
+        title if title in counts else LIST_PLACE.sub("", title)
         for title in coding.titles
         if title not in indicators
     )
@@ -219,8 +225,8 @@ def _truth_column(table: Table, free: list[int], settings: Settings) -> int | No
 def _tells_time(table: Table, column: int, settings: Settings) -> bool:
     """Whether its numbers are dates, such as 20240301, or the times of one recording's frames."""
     title = table.header[column]
-    is_titled = is_date_title(title) or (bool(settings.window) and is_time_title(title))
-    return is_titled and not table.is_feature(column)
+    is_titled = DATE_TITLE.fullmatch(title) or (settings.window and TIME_TITLE.fullmatch(title))
+    return bool(is_titled) and not table.is_feature(column)
 
 
 def _repeats(values: Array) -> bool:
@@ -232,11 +238,11 @@ def _identifies(table: Table, column: int) -> bool:
     title = table.header[column]
     if column in table.index:
         return True
-    is_titled = is_name_title(title) or is_class_title(title) or may_be_id_title(title)
+    is_titled = is_name_title(title) or is_class_title(title) or ENDS_IN_ID.fullmatch(title)
     if table.is_feature(column) or (column and not is_titled):
         return False
     cells = table.column(column)
-    if may_be_id_title(title) and all(map(str.isdecimal, cells)) and not _repeats(cells):
+    if ENDS_IN_ID.fullmatch(title) and all(map(str.isdecimal, cells)) and not _repeats(cells):
         return True
     if is_name_title(title) or (is_class_title(title) and _repeats(cells)):
         return table.is_text(column) or not any(map(_FRACTION.fullmatch, cells))
@@ -251,7 +257,7 @@ def _name_column(table: Table, identifiers: list[int], text: list[int]) -> int |
     columns = [j for j in sorted({*identifiers, *text}) if any(table.column(j))]
     distinct = {j for j in columns if not _repeats(table.column(j))}
     titled = {j for j in columns if is_name_title(table.header[j])}
-    titled |= {j for j in identifiers if may_be_id_title(table.header[j])}
+    titled |= {j for j in identifiers if ENDS_IN_ID.fullmatch(table.header[j])}
     candidates = sorted(titled if table.range_index else distinct | titled)
     return max(candidates, key=lambda j: (j in distinct, j in titled, j in text), default=None)
 
@@ -273,13 +279,12 @@ def _samples(table: Table, roles: Roles, settings: Settings) -> tuple[Samples, l
         has_truth = roles.truth is not None or settings.truth is not None
         warn_of_odd_columns(plain, list(map(table.title, roles.features)), has_truth)
     if sparse.issparse(blocks[0]):
-        values = as_csr(sparse.hstack(list(map(sparse.csr_array, blocks))))
+        values = sparse.hstack(list(map(sparse.csr_array, blocks)), "csr")
     else:
         values = np.hstack(blocks) if len(blocks) > 1 else blocks[0]
     titles = settings.coding.titles
-    if len(blocks) > 1 and set(titles) == set(
-        columns
-    ):  # Another format spreads its lists elsewhere.
+    # Another format spreads its lists elsewhere.
+    if len(blocks) > 1 and set(titles) == set(columns):
         places = {title: j for j, title in enumerate(columns)}
         values, columns = values[:, [places[title] for title in titles]], list(titles)
     return Samples(values, "vectors", row_numbers(values.shape[0]), unusable), columns
@@ -291,13 +296,15 @@ def _numbers(table: Table, used: list[int], settings: Settings) -> tuple[Matrix,
     faulty: dict[int, int] = {}
     rows, columns = places_of(values, lambda entries: ~np.isfinite(entries))
     for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-        if not table.is_gap(row, used[column]):
+        if settings.as_stored or not table.is_gap(row, used[column]):
             faulty.setdefault(row, used[column])
     cells, unusable = {j: table.column(j) for j in set(faulty.values())}, {}
     for row, j in faulty.items():
         cause = f"holds '{cells[j][row]}', not a finite number"
         if not cells[j][row]:
-            cause = "is missing, as its row has too few cells"
+            cause = (
+                "is empty" if table.is_gap(row, j) else "is missing, as its row has too few cells"
+            )
         unusable[row] = f"{table.place(row, j)} {cause}"
     if unusable and not settings.skip_bad:
         first, *others = unusable.values()

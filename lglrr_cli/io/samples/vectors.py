@@ -13,7 +13,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.io.arrays.variables import as_column, declared_bytes, is_vector, may_be_samples
 from lglrr_cli.io.samples.truth import read_truth
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.io.titles import OBS_NAMES, is_class_title, is_name_title, speaks_of_classes
+from lglrr_cli.io.titles import CLASS_WORD, OBS_NAMES, is_class_title, is_name_title
 
 _Y = re.compile(r"(.*/|(train|test|val)_)?y(_(train|test|val|true))?", re.I)
 _OF_SAMPLES = re.compile(r"barcode|file|path|sample|obs_", re.I)
@@ -111,7 +111,7 @@ class Vectors:
         return [k for k, v in self.own.items() if _are_classes(v) and not _OF_FEATURES.search(k)]
 
     def _titled_classes(self) -> list[str]:
-        return [k for k, v in self.own.items() if speaks_of_classes(k) and _are_classes(v)]
+        return [k for k, v in self.own.items() if CLASS_WORD.search(k) and _are_classes(v)]
 
     def _names(self) -> list[str]:
         return [

@@ -8,7 +8,7 @@ from lglrr_cli.errors import InputError
 from lglrr_cli.io.samples.axes import Option
 from lglrr_cli.io.samples.vectors import Vectors
 from lglrr_cli.io.settings import Settings
-from lglrr_cli.samples import Dataset, Kind, Samples, are_bases, as_csr, row_numbers
+from lglrr_cli.samples import Dataset, Kind, Samples, are_bases, row_numbers
 from lglrr_cli.support.words import dimensions, listing
 
 # More arrays than this are samples, unless something says otherwise.
@@ -61,7 +61,7 @@ def from_views(items: list[Matrix], what: str, axis: int, scales: tuple[float, .
     scales = scales or tuple(map(_spread, views))
     scaled = [view.astype(np.float64) / scale for view, scale in zip(views, scales, strict=True)]
     if any(map(sparse.issparse, views)):
-        joined = as_csr(sparse.hstack(list(map(sparse.csr_array, scaled))))
+        joined = sparse.hstack(list(map(sparse.csr_array, scaled)), "csr")
     else:
         joined = np.hstack(scaled)
     note = f"from {what}, views joined and scaled alike, a sample a {'column' if axis else 'row'}"
@@ -75,7 +75,7 @@ def shapes_of(items: list[Matrix]) -> str:
 
 def _spread(view: Matrix) -> float:
     """The root mean square distance of the finite rows from their mean, or 1 if there is none."""
-    view = as_csr(view) if sparse.issparse(view) else view.astype(np.float64)
+    view = view.astype(np.float64)
     rows = view[np.flatnonzero(np.isfinite(view.sum(axis=1)))]
     if not rows.shape[0] or not (peak := float(abs(rows).max())):
         return 1.0
