@@ -63,9 +63,8 @@ def _proposed(weights: Floats, k: int, seed: int, linked: Linked) -> list[Candid
     candidates = []
     for kind, labels in labelings.items():
         is_blob = kind not in graphs and not scaling.view.unit
-        is_apart = is_blob and all(
-            measured(one.graph, labels, k).ratio < 1e-3 for one in graphs.values()
-        )
+        ratios = (measured(one.graph, labels, k).ratio for one in graphs.values())
+        is_apart = is_blob and max(ratios) < 1e-3  # Not 0, as even a far link weighs a little.
         candidates.append(Candidate(scaling, kind, labels, is_apart=is_apart))
     return candidates
 
@@ -78,7 +77,7 @@ def ranked(
     graphs = [(kind, one.graph) for own in linked for kind, one in own.graphs.items()]
     labelings = np.array([one.labels for one in candidates])
     scores = cleanness(labelings, graphs, k) + _AGREEMENT * _mean_ari(labelings, k)
-    scores += [100 * one.is_apart for one in candidates]
+    scores += [100 * one.is_apart for one in candidates]  # More than any other score.
     return [candidates[i]._replace(score=scores[i]) for i in np.argsort(-scores, kind="stable")]
 
 
@@ -102,7 +101,7 @@ def cleanness(labelings: Ints, graphs: Sequence[tuple[str, Matrix]], k: int) -> 
 def on_all_rows(
     voters: Sequence[Candidate], rows: Matrix, sample: Ints, weights: Floats, seed: int, map: Map
 ) -> list[Candidate]:
-    """The same candidates for all rows, from as many scalings as give three or more."""
+    """The same candidates for all rows, from as many scalings as give enough for a majority."""
     k, extended = int(voters[0].labels.max()) + 1, []
     for words, scaling in {one.scaling.words: one.scaling for one in voters}.items():
         own = {one.kind: one for one in voters if one.scaling.words == words}

@@ -178,7 +178,8 @@ def _loosened(view: View) -> View:
     """A wild cell must still stand out as an outlier, though not so far as to cost precision."""
     if view.low is None or view.high is None:
         return view
-    room = 30 * np.where(view.high > view.low, view.high - view.low, (view.high - view.low).max())
+    widths = view.high - view.low
+    room = 30 * np.where(widths > 0, widths, widths.max())
     return replace(view, low=view.low - room, high=view.high + room)
 
 

@@ -29,7 +29,7 @@ def likeliest_count(linked: Sequence[Linked], map: Map) -> int:
     spectra = [one for own in linked for one in own.graphs.values()]
     values, counts = np.array([one.values[: most + 1] for one in spectra]), np.arange(2, most + 1)
     gaps = np.diff(np.log(values + _FLOOR))[:, 1:]
-    sharpest = np.sort(gaps, axis=0)[-2:].mean(axis=0)
+    sharpest = np.sort(gaps, axis=0)[-2:].mean(axis=0)  # One graph alone may break by chance.
     # On a line, a graph of few links breaks at chance gaps.
     if sharpest.max() > _SHARP and points.shape[1] > 1:
         # Three lines are also six rays, so of gaps that are about as wide the first counts.
@@ -39,10 +39,10 @@ def likeliest_count(linked: Sequence[Linked], map: Map) -> int:
         found = NeighbourSearch(points, "distance").among_themselves(min(10, len(points) - 1))
         if (parts := component_numbers(neighbour_graph(found.indices)).max() + 1) in counts:
             return int(parts)
-    witnesses = np.argsort(-gaps, axis=0)[:6]
+    witnesses = np.argsort(-gaps, axis=0)[:6]  # Most graphs do not suit the data, and show no gap.
     # Gaps in any graph shrink as k grows.
     widths = np.take_along_axis(gaps, witnesses, axis=0).mean(axis=0) * np.sqrt(counts)
-    tried = np.sort(np.argsort(-widths, kind="stable")[:8])
+    tried = np.sort(np.argsort(-widths, kind="stable")[:8])  # Each costs a cut of its witnesses.
     work = [(int(counts[i]), [spectra[j] for j in witnesses[:, i]]) for i in tried]
     return int(counts[tried[np.argmax(widths[tried] * list(map(_trust, work)))]])
 

@@ -9,7 +9,7 @@ from lglrr_cli.linalg import principal_axes, squared_lengths
 from lglrr_cli.neighbours.search import NeighbourSearch
 from lglrr_cli.solvers.mixture import Fit, Mixture, Problem
 
-# Subspaces that are apart stay so along this many principal axes.
+# Subspaces that are apart stay so along this many principal axes, or along 4 for each.
 MIXTURE_AXES = 64
 # Samples lie on their subspaces if they are far nearer to their own than to any other, and if
 # what is left over is either next to nothing or plain noise.
@@ -50,7 +50,7 @@ def true_mixture(
         return None
     residuals = mixture.distances(points, mixture.is_used * 1.0).clip(1e-12)
     is_own = labels == np.arange(k)[:, None]
-    own, others = (np.where(one, residuals, np.inf).min(axis=0) for one in (is_own, ~is_own))
+    own, others = residuals.T[is_own.T], np.where(is_own, np.inf, residuals).min(axis=0)
     is_flat = (dimensions := mixture.is_used.sum(axis=1)) < points.shape[1]
     usual = [np.median((own / others)[members].clip(0, 1)) for members in is_own]
     thickness = float(np.mean(usual)) if is_flat.all() else 1

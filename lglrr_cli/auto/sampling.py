@@ -37,14 +37,17 @@ def observations(
     gaps = np.diff(np.sort(rows, axis=0), axis=0)
     steps = np.where(gaps > 0, gaps, gaps.max(axis=0)).min(axis=0)
     positions = np.arange(len(rows))
-    if (50 * steps >= rows.std(axis=0)).all():
+    if (50 * steps >= rows.std(axis=0)).all():  # With finer steps, equal rows are copies.
         positions = positions.repeat(weights.round().astype(int))
     positions = positions[sample_of_groups(groups[positions], size, rng)]
     return positions, rows[positions] + steps * (rng.random((len(positions), len(steps))) - 0.5)
 
 
 def _farthest_cells(rows: Matrix) -> Ints:
-    """The nearest of 32 rows, each the farthest from those before it (Gonzalez, 1985)."""
+    """The nearest of 32 rows, each the farthest from those before it (Gonzalez, 1985).
+
+    Each costs a pass over all rows, and far groups are the first to get one.
+    """
     origin = 0 if sparse.issparse(rows) else rows[0]
     rows = ((rows - origin) / (largest_magnitude(rows) or 1)).astype(np.float32)
     lengths, nearest = squared_lengths(rows), np.full(rows.shape[0], np.inf)

@@ -102,9 +102,8 @@ def weigh_evidence(rows: Floats, k: int, seed: int, thickness: float, is_apart: 
     found = _by_graphs(data, some[:2], k, seed)
     graph_strength = max(one.strength for one in found)
     if thickness < 0.01:  # No cloud is that thin.
-        nearer = (
-            f"samples lie {thickness**-0.5:,.0f} times nearer to their subspace than to another"
-        )
+        times = thickness**-0.5
+        nearer = f"samples lie {times:,.0f} times nearer to their subspace than to another"
         found.append(Evidence(k, 1 / thickness, _FIRM, nearer, nearer))
     if is_apart:
         far = "they lie far apart, with no links between them"
@@ -137,7 +136,6 @@ def _by_graphs(data: Floats, clouds: list[Floats], k: int, seed: int) -> list[Ev
 
 def _by_k_means(data: Floats, clouds: list[Floats], k: int, seed: int) -> Evidence:
     """On the k leading axes, in which the means lie (Liu, Hayes, Nobel and Marron, 2008)."""
-
     count = min(k, 10)  # Many small clusters are a matter for the graphs.
 
     def within(points: Floats) -> float:
@@ -157,15 +155,14 @@ def _leading_axes(rows: Floats) -> Floats:
     lengths = np.sqrt(squared_lengths(centred))
     centred /= np.maximum(lengths / (np.quantile(lengths, 0.9) or np.inf), 1)[:, None]
     centred -= centred.mean(axis=0)
-    return centred @ principal_axes(centred, 50)[0]
+    return centred @ principal_axes(centred, 50)[0]  # Later axes would blur the graphs' distances.
 
 
 def _clouds(rows: Floats, rng: Generator) -> Iterator[Floats]:
     """Gaussian draws with the correlations of the rows' ranks, ranked into their distributions."""
     n = len(rows)
-    factor = np.linalg.qr(ndtri((rows.argsort(axis=0).argsort(axis=0) + 0.5) / n), mode="r")[
-        : n - 1
-    ]
+    scores = ndtri((rows.argsort(axis=0).argsort(axis=0) + 0.5) / n)
+    factor = np.linalg.qr(scores, mode="r")[: n - 1]
     values = np.column_stack([_single_peaked(column) for column in np.sort(rows, axis=0).T])
     while True:
         noise = rng.normal(size=(n, len(factor)))
@@ -177,8 +174,8 @@ def _clouds(rows: Floats, rng: Generator) -> Iterator[Floats]:
 
 def _single_peaked(values: Floats) -> Floats:
     """Sorted values whose gaps fall up to the densest place, and rise after it."""
-    gaps, half = np.diff(values), len(values) // 4 + 1
-    peak = int(np.argmin(values[half:] - values[:-half])) + half // 2
+    gaps, quarter = np.diff(values), len(values) // 4 + 1
+    peak = int(np.argmin(values[quarter:] - values[:-quarter])) + quarter // 2
     before = isotonic_regression(gaps[:peak], increasing=False).x if peak else []
     after = isotonic_regression(gaps[peak:]).x if peak < len(gaps) else []
     return values[0] + np.r_[0, before, after].cumsum()

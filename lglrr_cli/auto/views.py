@@ -39,6 +39,7 @@ def as_rows(points: Matrix, sample: Ints, map: Map) -> Matrix:
     """Bases as rows with their projections' inner products; rows as sparse only if that pays."""
     if points.ndim == 2:
         stored = points.nnz if sparse.issparse(points) else np.count_nonzero(points)
+        # Where over a tenth of the cells are filled, dense products are the quicker.
         if points.shape[1] <= NARROW or 10 * stored > points.shape[0] * points.shape[1]:
             return as_dense(points)
         return as_csr(points)
@@ -85,6 +86,7 @@ def _count_unit(rows: Matrix) -> float | None:
     if rows.shape[1] <= NARROW or not len(values) or (unit := values.min()) < 0:
         return None
     counts = values / unit
+    # Beyond 2**24, every float32 is a whole number.
     if counts.max() > 2**24 or not np.allclose(counts, counts.round(), rtol=1e-6, atol=0):
         return None
     frequencies = np.bincount(counts.round().astype(int))
@@ -97,7 +99,7 @@ def _count_unit(rows: Matrix) -> float | None:
 
 def _without_wild_cells(rows: Matrix, k: int) -> View:
     """Holds a few cells, such as typing slips, within one range of the rest of their column."""
-    few = min(4, rows.shape[0] // (5 * k))
+    few = min(4, rows.shape[0] // (5 * k))  # More could be a small cluster.
     if not few:
         return View()
     if sparse.issparse(rows):  # A column may have only a few cells, so all share one range.

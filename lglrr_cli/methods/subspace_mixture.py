@@ -53,7 +53,7 @@ class SubspaceMixture(VectorClusterer):
     normalize: bool = False
     """Scale each sample to unit length."""
     d: Annotated[int | None, allowed(ge=0, grid=(0, 1, 3, 6, 9))] = None
-    """The dimension of the subspaces, where 0 gives blobs; by default each finds its own."""
+    """The dimension of the subspaces, where 0 gives blobs; by default each finds one up to 32."""
     affine: bool = True
     """Let the subspaces miss the origin."""
     tol: Annotated[float, allowed(gt=0)] = 1e-3

@@ -19,6 +19,7 @@ from lglrr_cli.support.tiles import slices
 LEAST_NOISE = 1e-5
 # Half of BIC's price of a parameter: the full one takes too many axes from small clusters.
 _PRICE = 0.25
+# Half as many again each time: a cluster drops the axes that it does not need.
 _DIMENSIONS = (0, 1, 2, 3, 4, 6, 9, 14, 22, 32)
 # Each start gets a few rounds. There are as many starts as this work allows, from 1 to 16.
 _TRIAL_ROUNDS, _WORK = 10, 1_000_000
