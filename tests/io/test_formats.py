@@ -364,3 +364,14 @@ def test_a_ts_file_is_told_how_to_convert(read):
     dataset = read("a.npz", key="arr_*", frames_axis=-1)
     assert [one.tolist() for one in dataset.samples.data] == [one.T.tolist() for one in series]
     assert dataset.labels.tolist() == ["walk", "run", "walk"]
+
+
+def test_the_distances_of_an_h5ad_file(read):
+    distances = np.roll(np.diag([1.0, 2, 3, 4, 5, 6]), 1, axis=1)
+    Path("a.h5ad").write_bytes(CELLS.read_bytes())
+    with h5py.File("a.h5ad", "a") as file:
+        write_sparse(group := file.create_group("obsp/distances"), sparse.csr_array(distances))
+        group.attrs["encoding-type"] = "csr_matrix"
+    samples = read("a.h5ad", key="obsp/distances", as_="distances").samples
+    assert np.array_equal(samples.data.toarray(), distances + distances.T)
+    assert samples.names == read(CELLS).samples.names

@@ -151,3 +151,17 @@ def test_a_setting_for_pictures_picks_them_among_many_tables(read, write_image, 
     root = write_folder()
     write_image("takes/a.png")
     assert read(root, **settings).samples.names == ["a.png"]
+
+
+def test_a_clock_that_restarts_does_not_shuffle_recordings_together(read):
+    LONG.assign(trial=LONG.trial // 2).to_csv("long.csv", index=False)
+    with pytest.raises(InputError, match="time goes back and repeats itself in recording 5"):
+        read("long.csv", recording="trial")
+    pairs = [np.vstack(SERIES[i : i + 2]) for i in (0, 2, 4)]
+    assert_series(read("long.csv", recording="trial", ignore="time"), pairs)
+
+
+def test_a_column_of_categories_is_not_taken_to_name_recordings(read):
+    LONG.drop(columns="trial").rename(columns={"label": "gait"}).to_csv("long.csv", index=False)
+    with pytest.raises(InputError, match="give --recording"):
+        read("long.csv", as_="sets")

@@ -117,8 +117,7 @@ def _categorical(codes: Any, categories: Any) -> Composite:
     (names,) = _variables(categories, "", set()).values() or [np.array([])]
 
     def read() -> Array:
-        return np.append(np.asarray(in_memory(names)).astype(object), "")[
-            np.asarray(in_memory(codes))
-        ]
+        texts = np.append(np.asarray(in_memory(names)).astype(object), "")
+        return texts[np.asarray(in_memory(codes))]
 
     return Composite(codes.shape, np.dtype(object), [codes, names], read)

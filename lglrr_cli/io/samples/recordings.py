@@ -10,7 +10,12 @@ import numpy as np
 
 from lglrr_cli.arrays import Array, Ints, Matrix
 from lglrr_cli.errors import InputError
-from lglrr_cli.io.samples.tables import column_roles, possible_tables, table_dataset
+from lglrr_cli.io.samples.tables import (
+    column_roles,
+    ignored_columns,
+    possible_tables,
+    table_dataset,
+)
 from lglrr_cli.io.samples.truth import read_truth
 from lglrr_cli.io.settings import Settings
 from lglrr_cli.io.tables.table import Table, require_column
@@ -100,11 +105,9 @@ def recording_columns(table: Table, settings: Settings) -> list[int]:
     """Those that name each row's recording: as stated, none among files, or the one that may."""
     if settings.recording or isinstance(table, JoinedTable):
         return [require_column(name, table.header) for name in settings.recording]
-    roles = column_roles(table, settings)
-    cells = {j: table.column(j) for j, title in enumerate(table.header) if j != roles.truth}
-    repeating = [j for j, own in cells.items() if len(set(own)) <= len(own) / 2 and any(own)]
-    titled = [j for j in repeating if is_recording_title(table.header[j])]
-    if len(found := titled or list(filter(table.is_text, repeating))) == 1:
+    cells = {j: table.column(j) for j, one in enumerate(table.header) if is_recording_title(one)}
+    found = [j for j, own in cells.items() if len(set(own)) <= len(own) / 2 and any(own)]
+    if len(found) == 1:
         return found
     options = f", such as {listing(list(map(table.title, found)))}" if found else ""
     raise InputError(
@@ -120,12 +123,10 @@ def recordings_dataset(table: Table, keys: list[int], settings: Settings) -> Dat
     features = [j for j in roles.features if j not in keys]
     columns = range(len(table.header))
     clocks = [j for j in columns if TIME_TITLE.fullmatch(table.header[j]) and not table.is_text(j)]
-    clocks = [j for j in clocks if j not in keys]
+    ignored = ignored_columns(table, settings)
+    clocks = [j for j in clocks if j not in (*keys, *ignored)]
     if clocks:
-        times = as_dense(table.numbers(clocks[:1], settings.decimal)).ravel()
-        for name, rows in recordings.items():
-            if np.isfinite(times[rows]).all():
-                recordings[name] = rows[times[rows].argsort(stable=True)]
+        recordings = _in_order(table, clocks[0], recordings, settings)
     if not settings.coding.titles:
         counters = [j for j in features[:1] if _counts(table, j, recordings, settings)]
         features = [j for j in features if j not in (*clocks, *counters)]
@@ -173,6 +174,23 @@ def _rows_by_recording(table: Table, keys: list[int]) -> dict[str, Ints]:
         rows["/".join(parts)].append(row)
     whole = {table.path.name: np.arange(len(table.column(0)))}
     return {name: np.array(own, int) for name, own in rows.items()} or whole
+
+
+def _in_order(
+    table: Table, clock: int, recordings: dict[str, Ints], settings: Settings
+) -> dict[str, Ints]:
+    """Each recording by its times, if it has them all."""
+    times, ordered = as_dense(table.numbers([clock], settings.decimal)).ravel(), {}
+    for name, rows in recordings.items():
+        own = times[rows]
+        if (np.diff(own) < 0).any() and len(set(own)) < len(own):
+            raise InputError(
+                f"{table.path}: column {table.title(clock)} goes back and repeats itself in "
+                f"recording {name}; give --recording with all the columns that tell recordings "
+                "apart, or --ignore that column to keep the rows' order"
+            )
+        ordered[name] = rows[own.argsort(stable=True)] if np.isfinite(own).all() else rows
+    return ordered
 
 
 def _counts(table: Table, column: int, recordings: dict[str, Ints], settings: Settings) -> bool:

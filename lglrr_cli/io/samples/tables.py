@@ -81,7 +81,7 @@ class Roles(NamedTuple):
 
 def column_roles(table: Table, settings: Settings) -> Roles:
     """The features are those of the settings' coding, or else all that hold measurements."""
-    ignored = {j for column in settings.ignore for j in named_columns(column, table.header)}
+    ignored = ignored_columns(table, settings)
     filled = {j for j, title in enumerate(table.header) if title or any(table.column(j))}
     categories = _stated_categories(table, settings)
     used = _coded_columns(table, settings.coding)
@@ -165,6 +165,10 @@ def require_samples_in_rows(table: Table, settings: Settings) -> None:
             f"{table.path} may have a sample in each column, as {reason}; give --transpose to "
             "cluster the columns, or --no-transpose for the rows (in a config, 'transpose')"
         )
+
+
+def ignored_columns(table: Table, settings: Settings) -> set[int]:
+    return {j for column in settings.ignore for j in named_columns(column, table.header)}
 
 
 def named_columns(name: str | int, header: list[str]) -> list[int]:

@@ -16,7 +16,7 @@ from lglrr_cli.io.tables.lists import UNEVEN_LIST, spread_lists
 from lglrr_cli.io.tables.numerals import holds_numbers, is_gap, to_numbers
 from lglrr_cli.io.tables.table import Table
 from lglrr_cli.io.text import read_text
-from lglrr_cli.samples import as_csr, as_dense
+from lglrr_cli.samples import as_dense
 from lglrr_cli.support.memory import require_memory
 
 _ARFF_TYPE = r"""(?im)^([ \t]*@attribute\s+('.*?'|".*?"|[^'"\s]\S*)\s+){}\b.*"""
@@ -60,7 +60,7 @@ class TypedTable(Table):
             values[:, written] = to_numbers(
                 cells, decimal, "", lambda i, j: self.place(i, columns[written[j]])
             )
-        return as_csr(values) if sparse.issparse(values) else values
+        return values.tocsr() if sparse.issparse(values) else values
 
     def transposed(self) -> Self:
         """Each column of numbers as a sample, named by its title. The index titles the rest."""
