@@ -15,10 +15,9 @@ from lglrr_cli.auto.counting import likeliest_count, most_clusters
 from lglrr_cli.auto.mixture import MIXTURE_AXES, true_mixture
 from lglrr_cli.auto.sampling import covering_sample, observations
 from lglrr_cli.auto.verdict import Evidence, Structure, weigh_evidence
-from lglrr_cli.auto.views import NARROW, Scaling, as_rows, for_mixture, tables
+from lglrr_cli.auto.views import NARROW, Scaling, as_rows, for_mixture, loosened, tables
 from lglrr_cli.neighbours.search import is_exact
 from lglrr_cli.prediction.reference import Reference, mixture_reference
-from lglrr_cli.prediction.views import View
 from lglrr_cli.solvers.mixture import Mixture
 from lglrr_cli.spectral.cuts import agreement, consensus
 from lglrr_cli.support.progress import progress
@@ -49,10 +48,10 @@ class Choice:
     def references(self, labels: Ints) -> list[Reference]:
         """What new rows are compared with: the views that had most votes, each in its own way."""
         if self.mixture:
-            view = _loosened(self.voters[0].scaling.whole)
+            view = loosened(self.voters[0].scaling.whole)
             return [mixture_reference(self.rows, view, self.mixture, self.labels, labels)]
         votes = Counter((one.scaling.whole, one.kind == "regression") for one in self.voters)
-        ways = [(_loosened(view), by_angle) for (view, by_angle), _ in votes.most_common(2)]
+        ways = [(loosened(view), by_angle) for (view, by_angle), _ in votes.most_common(2)]
         if not is_exact(len(labels)):  # Each costs a search for the neighbours of all samples.
             ways = ways[:1]
         elif ways and self.rows.shape[1] > NARROW:
@@ -172,15 +171,6 @@ def _in_whole_view(mixture: Mixture, plain: Scaling) -> Mixture:
     mean = view.centre if view.scale is None else view.centre / view.scale
     origin = mean if plain.whole.centre is None else 0
     return mixture.embedded(view.axes[:, : mixture.means.shape[1]], origin)
-
-
-def _loosened(view: View) -> View:
-    """A wild cell must still stand out as an outlier, though not so far as to cost precision."""
-    if view.low is None or view.high is None:
-        return view
-    widths = view.high - view.low
-    room = 30 * np.where(widths > 0, widths, widths.max())
-    return replace(view, low=view.low - room, high=view.high + room)
 
 
 def _commonest(words: list[str]) -> str:

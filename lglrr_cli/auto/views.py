@@ -63,7 +63,7 @@ def tables(rows: Matrix, k: int, has_columns: bool, map: Map) -> list[list[Scali
         views = {"log-counts": View(depth=depth)}
         views["tfidf"] = View(depth=depth, idf=inverse_frequencies(rows))
     else:
-        own = _without_wild_cells(rows, k) if has_columns else View()
+        own = without_wild_cells(rows, k) if has_columns else View()
         spreads = column_moments(own(rows))[1]
         views = {"own units": replace(own, scale=np.array(spreads.max() or 1))}
         # Among many columns of like spread, z-scores would only repeat the work.
@@ -97,7 +97,7 @@ def _count_unit(rows: Matrix) -> float | None:
     return float(unit) if is_spread and is_falling else None
 
 
-def _without_wild_cells(rows: Matrix, k: int) -> View:
+def without_wild_cells(rows: Matrix, k: int) -> View:
     """Holds a few cells, such as typing slips, within one range of the rest of their column."""
     few = min(4, rows.shape[0] // (5 * k))  # More could be a small cluster.
     if not few:
@@ -109,6 +109,15 @@ def _without_wild_cells(rows: Matrix, k: int) -> View:
     view = View(low=2 * low - high, high=2 * high - low)
     # In a table of rare words or categories, such cells are most of what there is.
     return View() if 2 * np.sum(view(rows) != rows) > np.sum(rows != low) else view
+
+
+def loosened(view: View) -> View:
+    """A wild cell must still stand out as an outlier, though not so far as to cost precision."""
+    if view.low is None or view.high is None:
+        return view
+    widths = view.high - view.low
+    room = 30 * np.where(widths > 0, widths, widths.max())
+    return replace(view, low=view.low - room, high=view.high + room)
 
 
 def _table(rows: Matrix, k: int, named: tuple[str, View]) -> list[Scaling]:

@@ -1,6 +1,6 @@
 """A mixture of subspaces, with posterior probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from lglrr_cli.auto.candidates import ranked, varied
 from lglrr_cli.auto.choice import survey
 from lglrr_cli.auto.mixture import MIXTURE_AXES, Projection
 from lglrr_cli.auto.sampling import covering_sample
+from lglrr_cli.auto.views import loosened, without_wild_cells
 from lglrr_cli.errors import InputError
 from lglrr_cli.linalg import largest_magnitude
 from lglrr_cli.methods.base.clusterer import MaxIter
@@ -121,7 +122,9 @@ def _fit(
         raise InputError("blobs (d=0) that all lie at the origin cannot differ; turn affine on")
     k, rng, view = n_clusters, np.random.default_rng(random_state), View(unit=True)
     if not normalize:
-        view = View(vectors[0] * affine, np.array(largest_magnitude(vectors) or 1))
+        view = without_wild_cells(vectors, k)
+        held = view(vectors)
+        view = replace(view, centre=held[0] * affine, scale=np.array(largest_magnitude(held) or 1))
     rows = view(vectors)
     some, more = (covering_sample(rows, max(size, 40 * k), rng) for size in (_SEARCHED, _FITTED))
     projection = Projection(rows[some], max(2 * MIXTURE_AXES, k * ((d or 3) + 1)), affine)
@@ -146,7 +149,7 @@ def _fit(
 
 
 def _references(fit: _Fitted, labels: Ints) -> list[Reference]:
-    return [mixture_reference(fit.vectors, fit.view, fit.mixture, fit.labels, labels)]
+    return [mixture_reference(fit.vectors, loosened(fit.view), fit.mixture, fit.labels, labels)]
 
 
 def _labels(fit: _Fitted) -> Ints:

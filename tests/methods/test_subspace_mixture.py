@@ -86,6 +86,13 @@ def test_without_axes_it_is_a_mixture_of_blobs():
     assert [one.shape for one in model.subspaces_] == [(3, 0)] * 3
 
 
+def test_a_wild_cell_takes_no_cluster():
+    points = 6 * np.eye(3)[TRUTH] + np.random.default_rng(0).normal(size=(len(TRUTH), 3))
+    points[3, 0] = 1e9
+    model = SubspaceMixture(3).fit(points)
+    assert accuracy(TRUTH, model.labels_) > 0.99 and model.outliers_[3]
+
+
 def test_subspaces_that_fill_the_space_are_refused():
     with pytest.raises(InputError, match="lower d"):
         SubspaceMixture(3, d=8).fit(flats()[0])
