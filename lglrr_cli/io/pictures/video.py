@@ -144,8 +144,9 @@ def _decode(container: Any, source: Path) -> Iterator[Any]:
         raise UnreadableError(source, "it has no picture")
     stream = container.streams.best("video")
     packets, seconds, ends_damaged = 0, 0.0, False
-    clock, mark, was_marked = None, np.inf, False
-    places = []
+    clock: float | None = None
+    places: list[int] = []
+    mark, was_marked = np.inf, False
     for packet in _packets(container):
         if packet.size and (start := packet.dts if packet.pts is None else packet.pts) is not None:
             seconds = max(seconds, float((start + (packet.duration or 0)) * packet.time_base))
