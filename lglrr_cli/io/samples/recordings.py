@@ -38,12 +38,13 @@ class JoinedTable(Table):
 
     @classmethod
     def of(cls, files: dict[str, Path], settings: Settings) -> Self:
-        parts, faults = {}, {}
+        parts = {}
+        faults: dict[str, str] = {}
         for name, file in files.items():
             try:
                 parts[name] = next(possible_tables(replace(settings, path=file)))
             except InputError as error:
-                if not parts and len(faults) == len(files) - 1:
+                if len(faults) == len(files) - 1:  # All fail, as a wrong setting makes them.
                     raise
                 faults[name] = str(error).partition(";")[0]
         header = list(mode(tuple(part.header) for part in parts.values()))
