@@ -6,13 +6,14 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from lglrr_cli.arrays import Matrix
+from lglrr_cli.arrays import Floats, Matrix
 from lglrr_cli.errors import InputError
 from lglrr_cli.linalg import smallest
+from lglrr_cli.methods.base.distinct import WEIGHTS
 from lglrr_cli.methods.base.graph import GraphClusterer, affinity_stage
 from lglrr_cli.methods.base.stages import Stage
 from lglrr_cli.methods.baselines import NeighbourCount, neighbour_count
-from lglrr_cli.neighbours.graphs import neighbour_graph
+from lglrr_cli.neighbours.graphs import neighbour_graph, weighted
 from lglrr_cli.pairwise import as_pairwise, keeping_zeros
 from lglrr_cli.parameters import documented
 from lglrr_cli.samples import PAIRWISE, Kind, Samples, as_csr
@@ -41,7 +42,7 @@ class Precomputed(GraphClusterer):
 
     def stages(self) -> list[Stage]:
         settings = self.values_of("n_neighbors", "n_clusters")
-        return [affinity_stage(_graph, "samples", **settings), self.cut_stage()]
+        return [WEIGHTS, affinity_stage(_graph, "samples", "weights", **settings), self.cut_stage()]
 
     def memory(self, n_samples: int, sample_size: int) -> int:
         return 8 * n_samples * (6 * sample_size + 10 * self.expected_clusters(n_samples))
@@ -61,13 +62,13 @@ class Precomputed(GraphClusterer):
         return as_pairwise(super()._as_samples(keeping_zeros(X, self.input), reset), self.input)
 
 
-def _graph(samples: Samples, n_neighbors: int | None, n_clusters: int) -> Matrix:
+def _graph(samples: Samples, weights: Floats, n_neighbors: int | None, n_clusters: int) -> Matrix:
     if samples.kind == "distances":
         count = neighbour_count(n_neighbors, len(samples), n_clusters)
         if samples.is_sparse:
-            return _nearest_stored(samples.data, count)
+            return weighted(_nearest_stored(samples.data, count), weights)
         to_others = samples.data + np.diag(np.full(len(samples), np.inf))
-        return neighbour_graph(smallest(to_others, count))
+        return weighted(neighbour_graph(smallest(to_others, count)), weights)
     if n_neighbors:
         raise InputError(
             "n_neighbors has no effect, as affinities are cut as they are; leave it out"

@@ -39,7 +39,7 @@ def test_affinities_are_cut_as_scikit_learn_cuts_them():
     np.testing.assert_allclose(model.affinity_matrix_, W - np.eye(45))
 
 
-def test_distances_give_the_graph_of_knn_with_twins_merged():
+def test_distances_give_the_graph_of_knn_with_duplicates_merged():
     twice = np.vstack([X, X[:20]])
     model, knn = cut(pairwise_distances(twice), "distances"), KNN(3, normalize=False).fit(twice)
     assert_array_equal(model.affinity_matrix_.toarray(), knn.affinity_matrix_.toarray())
