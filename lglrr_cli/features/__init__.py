@@ -11,6 +11,7 @@ from lglrr_cli.features.frames import Ones as Ones
 from lglrr_cli.features.frames import Standardize as Standardize
 from lglrr_cli.features.frames import Unit as Unit
 from lglrr_cli.features.lbp import LBP as LBP
+from lglrr_cli.features.looks import Look as Look
 from lglrr_cli.features.pca import PCA as PCA
 from lglrr_cli.features.pictures import Grey as Grey
 from lglrr_cli.features.pictures import Resize as Resize

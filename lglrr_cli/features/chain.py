@@ -18,6 +18,7 @@ from lglrr_cli.features.embed import Embed
 from lglrr_cli.features.frames import Ones, Standardize, Unit
 from lglrr_cli.features.image_models import ImageModel
 from lglrr_cli.features.lbp import LBP
+from lglrr_cli.features.looks import Look
 from lglrr_cli.features.pca import PCA
 from lglrr_cli.features.pictures import Grey, Resize
 from lglrr_cli.features.plugins import PluginFeature, plugin_feature
@@ -34,6 +35,7 @@ FEATURES: dict[str, type[Feature]] = {
     "mean": Mean,
     "stack": Stack,
     "weighted": Weighted,
+    "look": Look,
     "pca": PCA,
     "unit": Unit,
     "ones": Ones,

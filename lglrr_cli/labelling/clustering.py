@@ -1,6 +1,7 @@
 """`lglrr cluster`: one fit of a method to the user's files."""
 
 from collections.abc import Callable, Container
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from lglrr_cli.experiment.execution.fitting import Fit, fit_and_score
 from lglrr_cli.labelling.destination import Destination
 from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.labelling.request import Request
-from lglrr_cli.labelling.scenes import relabelled
+from lglrr_cli.labelling.scenes import with_scenes_to_predict
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.methods.base.room import require_room
 from lglrr_cli.methods.base.sets import SetClusterer
@@ -67,7 +68,7 @@ def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
         videos=dataset.timeline.videos if dataset.timeline and request.files.segment else None,
     )
     outcome, fitted = fit_and_score(fit, StageCache(dataset.samples), dataset.labels)
-    if fitted is None:
+    if not outcome.is_ok:
         lines = filter(None, [outcome.facts["error"], outcome.facts["traceback"]])
         raise InputError(f"{method.label}: " + "\n".join(lines))
     predictor = getattr(fitted, "predictor_", None)
@@ -75,12 +76,9 @@ def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
     labels, told = outcome.arrays["labels"], outcome.arrays.get("explanation")
     labelling = Labelling(
         dataset=dataset,
-        labels=fitted.labels_,
-        n_clusters=fitted.n_clusters_,
+        labels=labels,
+        n_clusters=outcome.facts["n_clusters_"],
         predictor=predictor,
-        confidence=predictor and predictor.fitted.confidence,
-        misfits=predictor and predictor.fitted.misfits,
-        subspaces=getattr(fitted, "subspaces_", []),
         structure=outcome.facts["structure_"],
         explanation=list(zip(told["topics"], told["lines"], strict=True)) if told else [],
         warning=outcome.facts["warning"],
@@ -92,7 +90,12 @@ def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
         measures=_without(outcome.facts, _OF_LABELS),
         diagnostics=_without(outcome.arrays, _OF_LABELS),
     )
-    return labelling if np.array_equal(labels, fitted.labels_) else relabelled(labelling, labels)
+    if fitted is None or (predictor and not np.array_equal(labels, fitted.labels_)):
+        return with_scenes_to_predict(labelling)
+    if not predictor:
+        return labelling
+    _, confidence, misfits, _ = predictor.fitted
+    return replace(labelling, confidence=confidence, misfits=misfits, subspaces=fitted.subspaces_)
 
 
 def _require_suitable(request: Request, estimator: Clusterer, samples: Samples) -> None:

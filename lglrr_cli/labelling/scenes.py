@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from lglrr_cli.arrays import Array, Ints
+from lglrr_cli.arrays import Array
 from lglrr_cli.datasets.files.windows import window_seconds
+from lglrr_cli.features import Look
 from lglrr_cli.labelling.labels import Labelling
-from lglrr_cli.prediction.assignment import Assignment
+from lglrr_cli.prediction.assignment import Assignment, Predictor, checksums
 from lglrr_cli.prediction.profiles import subspace
-from lglrr_cli.samples import Dataset
+from lglrr_cli.prediction.reference import Reference
+from lglrr_cli.samples import Dataset, frame_shape
 from lglrr_cli.segments.recording import Recording, runs_of
 
 
@@ -50,19 +52,25 @@ def segments_of(labelling: Labelling) -> dict[str, Any]:
     }
 
 
-def relabelled(labelling: Labelling, labels: Ints) -> Labelling:
-    """Every window becomes a point to predict from, as near copies may now be in two clusters."""
-    labelling = replace(labelling, labels=labels, n_clusters=int(labels.max()) + 1)
-    if not (old := labelling.predictor):
-        return labelling
+def with_scenes_to_predict(labelling: Labelling) -> Labelling:
+    """With a predictor of the labels that segmenting gave, and what follows from it.
+
+    Every window becomes a point, as near copies may now be in two clusters. Without a method's
+    predictor, windows are compared by their looks, as the scenes were.
+    """
+    windows, labels = labelling.dataset.samples.filled(), labelling.labels
     known = np.flatnonzero(labels >= 0)
-    points, own = old.points(labelling.dataset.samples.take(known)), labels[known]
-    predictor = replace(
-        old,
-        references=[one.relabelled(points, own) for one in old.references],
-        position=np.where(labels < 0, -1, np.cumsum(labels >= 0) - 1),
-        confidence=None,
-    )
+    some, own = windows.take(known), labels[known]
+    position = np.where(labels < 0, -1, np.cumsum(labels >= 0) - 1)
+    if old := labelling.predictor:
+        points = old.points(some)
+        references = [one.relabelled(points, own) for one in old.references]
+        predictor = replace(old, references=references, position=position, confidence=None)
+    else:
+        look = Look().fit_samples(some)
+        points, shape = np.asarray(look.apply(some)), frame_shape(windows.shape, "sets")
+        references = [Reference(points, own, "distance")]
+        predictor = Predictor("sets", shape, [look], references, position, checksums(windows))
     members = (np.flatnonzero(own == cluster) for cluster in range(labelling.n_clusters))
     return replace(
         labelling,

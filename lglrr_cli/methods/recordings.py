@@ -1,5 +1,7 @@
-"""One long recording: a method's fit to its windows, and the segments that follow."""
+"""One long recording into segments, by the graph of its frames or of a method's fit."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 from zlib import crc32
@@ -9,9 +11,11 @@ from sklearn.base import clone
 
 from lglrr_cli.arrays import Array
 from lglrr_cli.errors import InputError
+from lglrr_cli.features import Features
 from lglrr_cli.geometry.bases import leading_bases
 from lglrr_cli.methods.auto import AutoCluster
-from lglrr_cli.methods.base.clusterer import Clusterer
+from lglrr_cli.methods.base.clusterer import NO_FEATURES, Clusterer
+from lglrr_cli.methods.base.distinct import select_distinct
 from lglrr_cli.methods.base.sets import LARGEST_DEFAULT_P
 from lglrr_cli.samples import Samples, dimension, row_numbers
 from lglrr_cli.segments.recording import Recording, Segmentation
@@ -28,8 +32,8 @@ def segment(
 ) -> Segmentation:
     """The cluster of each whole `window` of `frames`, as `lglrr cluster --window` gives it.
 
-    `frames` are rows or grey pictures in order of time. A copy of `method`, by default `auto`,
-    labels the windows if they are too many shots or in no order.
+    `frames` are rows or grey pictures in order of time. The scenes follow the graph of a copy of
+    `method`, or by default that of the frames.
     """
     frames = np.asarray(frames)
     if frames.ndim not in (1, 2, 3):
@@ -39,21 +43,44 @@ def segment(
     count = len(frames) // window
     windows = frames[: count * window].reshape(count, window, *(frames.shape[1:] or [1]))
     samples = with_grain(Samples(windows, "sets", row_numbers(count)))
-    fitted = clone(method or AutoCluster()).set_params(n_clusters=n_clusters).fit(samples.data)
-    return segmented(fitted, samples, np.zeros(count))
+    method = clone(method or AutoCluster()).set_params(n_clusters=n_clusters)
+    videos = np.zeros(count)
+    return segmented(samples, videos, method, NO_FEATURES, lambda: method.fit(samples.data))[0]
 
 
-def segmented(fitted: Clusterer, windows: Samples, videos: Array) -> Segmentation:
-    """The scenes of the `windows` that a method was `fitted` to, or else its labels smoothed."""
-    labels, k = fitted.labels_, None if fitted.n_clusters == "auto" else fitted.n_clusters
-    own = Segmentation(labels, fitted.structure_, fitted.explanation_)
-    if (labels < 0).all():
-        return own
-    recording = Recording(windows.data, videos, labels >= 0)
-    if scenes := recording.scenes(k):
-        return scenes
-    confidence = fitted.confidence_ if hasattr(fitted, "predictor_") else np.ones(len(labels))
-    return recording.smoothed_fit(own, confidence, k)
+def segmented(
+    windows: Samples,
+    videos: Array,
+    method: Clusterer,
+    features: Features,
+    fit: Callable[[], Clusterer],
+) -> tuple[Segmentation, Clusterer | None]:
+    """The segments, and what `fit` gave. That is not called where the frames' graph decides."""
+    k, frames = None if method.n_clusters == "auto" else method.n_clusters, windows.filled().data
+    if is_default := _leaves_it_to_frames(method.resolved(), features):
+        distinct = select_distinct(windows, "exact", allow_nan=False, sees_colour=False)
+        method.check_sample_count(len(distinct.kept))
+        if scenes := Recording(frames, videos, distinct.position >= 0).scenes(k):
+            if skipped := windows.excluding(distinct.skipped).describe_unusable():
+                warnings.warn(f"skipped, with the label -1: {skipped}", stacklevel=3)
+            return scenes, None
+    fitted = fit()
+    own = Segmentation(fitted.labels_, fitted.structure_, fitted.explanation_)
+    if (own.labels < 0).all():
+        return own, fitted
+    recording = Recording(frames, videos, own.labels >= 0)
+    affinity = getattr(fitted, "affinity_matrix_", None)
+    if not is_default and (scenes := recording.scenes_of_fit(own, affinity)):
+        return scenes, fitted
+    confidence = fitted.confidence_ if hasattr(fitted, "predictor_") else np.ones(len(windows))
+    return recording.smoothed_fit(own, confidence, k), fitted
+
+
+def _leaves_it_to_frames(method: Clusterer, features: Features) -> bool:
+    """`auto` does, unless it is told what to make of a window."""
+    if not isinstance(method, AutoCluster) or features or method.p:
+        return False
+    return not method.picture_features or "pixels" in method.picture_features
 
 
 def with_grain(windows: Samples) -> Samples:

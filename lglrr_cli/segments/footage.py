@@ -10,11 +10,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter, minimum_filter1d, uniform_filter
+from scipy.ndimage import maximum_filter, minimum_filter1d
 from sklearn.metrics.pairwise import euclidean_distances
 
 from lglrr_cli.arrays import Array, Floats, Ints
-from lglrr_cli.features.pictures import resized
+from lglrr_cli.features import looks
+from lglrr_cli.features.looks import FAINT, FROZEN, PROBED
 
 # Below this continuity a moment may be a cut. A pan that turns back can fall nearly to the second.
 CUT, _SURE_CUT = 0.3, 0.1
@@ -22,16 +23,8 @@ CUT, _SURE_CUT = 0.3, 0.1
 _NEAREST, _REACH = 14, 40
 # Fewer frames than this are a flash, not a shot.
 _SHORTEST = 6
-# Pictures are compared at this size, which costs little and evens out noise.
-_SIDE = 32
-# So many frames are converted at a time, and so many show the scale of all.
-_BLOCK, _PROBED = 400, 5000
-# In standard deviations of all values: a deep shadow, a faint detail, a change only a codec makes.
-_DARK, _FAINT, _FROZEN = 0.06, 0.02, 0.005
-# Speed varies more within a scene than texture does, so it counts for less.
-_SPEED_WEIGHT = 0.7
-# In usual steps. A larger one is a jump from one scene to the next, and tells no speed.
-_JUMP = 5
+# So many frames are converted at a time.
+_BLOCK = 400
 # Makes the nearest in time the nearest among equal frames.
 _TIE_BREAK = 1e-5
 
@@ -46,39 +39,26 @@ class Footage:
 
     @classmethod
     def of(cls, runs: list[Array]) -> list[Self]:
-        """Several runs on one scale. Pictures start from black, rows from each column's mean."""
-        are_pictures = runs[0].ndim == 3
-        runs = [resized(run, _SIDE) if are_pictures else run.reshape(len(run), -1) for run in runs]
-        step = 1 + sum(map(len, runs)) // _PROBED
-        some = np.concatenate([run[::step] for run in runs], dtype=float)
-        zero, scale = (some.min(), some.std()) if are_pictures else (some.mean(0), some.std(0))
-        return [cls(run, zero, np.where(scale > 0, scale, 1)) for run in runs]
+        """Several runs on one scale."""
+        runs = [looks.comparable(run) for run in runs]
+        zero, scale = looks.zero_and_scale(runs)
+        return [cls(run, zero, scale) for run in runs]
 
     @property
     def is_continuous(self) -> bool:
         """Pictures are. Rows are if each resembles the next, unlike draws from a subspace."""
         if self.frames.ndim == 3:
             return True
-        values = self._values(0, _PROBED)
+        values = self._values(0, PROBED)
         return bool(np.square(np.diff(values, axis=0)).mean() < np.square(values).mean())
 
     def look(self, start: int, stop: int) -> Floats:
-        """The mean of these frames and of their speed. Pictures give their relief and texture, as
-        a change of light or a pan would swamp the pixels."""
-        values = self._values(start, stop)
-        steps = np.abs(np.diff(self._values(max(start - 1, 0), stop + 1), axis=0))
-        if values.ndim == 2:
-            # Doubled, to weigh about as much as the parts of a picture.
-            parts = values.mean(axis=0), np.minimum(steps / self._usual_step, _JUMP).mean(axis=0)
-            return 2 * _side_by_side(*(part[None] for part in parts))[0]
-        # Of the steps into and out of a frame, the smaller is never across a cut.
-        speeds = np.minimum(steps[:-1], steps[1:]) if len(steps) > 1 else steps
-        speed = _SPEED_WEIGHT * _side_by_side(np.log(_quantiles(speeds) + _FAINT)).mean(axis=0)
-        return np.r_[_side_by_side(2 * _relief(values), *_texture(values)).mean(axis=0), speed]
+        steps = looks.steps_of(self._values(max(start - 1, 0), stop + 1))
+        return looks.look_of(self._values(start, stop), steps, self._usual_step)
 
     @cached_property
     def _usual_step(self) -> Floats:
-        return np.abs(np.diff(self._values(0, _PROBED), axis=0)).mean(axis=0) + _FAINT
+        return looks.usual_step(looks.steps_of(self._values(0, PROBED)))
 
     def cuts(self, window: int) -> Ints:
         """The frames that start a new shot, at least a window apart. Rows have none, as a
@@ -123,7 +103,7 @@ class Footage:
         squares = (np.square(np.diff(block, axis=0)) for block in blocks)
         changes = np.concatenate([[0], *(one.mean(tuple(range(1, one.ndim))) for one in squares)])
         others = maximum_filter(changes, footprint=np.arange(-_SHORTEST, _SHORTEST + 1) != 0)
-        shares = (others + _FAINT) / np.maximum(changes, _FROZEN)
+        shares = (others + FAINT) / np.maximum(changes, FROZEN)
         return np.where(shares < CUT, shares, np.inf)
 
     def _values(self, start: int, stop: int) -> Floats:
@@ -145,35 +125,7 @@ def _crossings(distances: Floats) -> Ints:
 def _appearance(values: Floats) -> Floats:
     """A picture's pattern, which a pan changes, beside its texture, which it keeps."""
     if values.ndim == 2:
-        return _side_by_side(values)
-    return _side_by_side(_pattern(values), *_texture(values))
-
-
-def _pattern(pictures: Floats) -> Floats:
-    centred = pictures - pictures.mean(axis=(1, 2), keepdims=True)
-    return centred / (centred.std(axis=(1, 2), keepdims=True) + _FAINT)
-
-
-def _relief(pictures: Floats) -> Floats:
-    """From -1 to 1, how much brighter each pixel is than the 5 x 5 around it, in any light."""
-    logs = np.log(pictures.clip(0) + _DARK)
-    ratios = logs - uniform_filter(logs, (0, 5, 5))
-    return np.tanh(ratios / (np.abs(ratios).mean(axis=(1, 2), keepdims=True) + _FROZEN))
-
-
-def _texture(pictures: Floats) -> tuple[Floats, Floats]:
-    """The spread of the tones, and of the slopes down and across."""
-    slopes = [_quantiles(np.abs(pictures - np.roll(pictures, 1, axis))) for axis in (1, 2)]
-    return _quantiles(pictures), np.log(np.hstack(slopes) + _FAINT)
-
-
-def _quantiles(pictures: Floats) -> Floats:
-    """Eight for each."""
-    step = _SIDE**2 // 8
-    return np.sort(pictures.reshape(-1, _SIDE**2), axis=1)[:, step // 2 :: step]
-
-
-def _side_by_side(*parts: Floats) -> Floats:
-    """Rows in which each part counts alike, however many numbers it has."""
-    widths = [int(np.prod(part.shape[1:])) for part in parts]
-    return np.hstack([part.reshape(-1, n) / n**0.5 for part, n in zip(parts, widths, strict=True)])
+        return looks.side_by_side(values)
+    centred = values - values.mean(axis=(1, 2), keepdims=True)
+    pattern = centred / (centred.std(axis=(1, 2), keepdims=True) + FAINT)
+    return looks.side_by_side(pattern, *looks.texture(values))

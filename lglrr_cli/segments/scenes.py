@@ -1,8 +1,8 @@
 """Stretches of a recording into scenes.
 
-Each stretch is linked to those that look most like it. Dynamic programming cuts the time axis into
-the pieces that keep the most links within them. Ward's rule then joins the pieces, more readily
-where links tie them or they touch.
+Each stretch is linked to those that look most like it, or as a method linked its windows. Dynamic
+programming cuts the time axis into the pieces that keep the most links within them. Ward's rule
+then joins the pieces, more readily where links tie them or they touch.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from scipy.ndimage import uniform_filter1d
 
 from lglrr_cli.arrays import Array, Floats, Ints
 from lglrr_cli.auto.verdict import Structure
+from lglrr_cli.linalg import unit_rows
 from lglrr_cli.neighbours.graphs import neighbour_graph
 from lglrr_cli.neighbours.search import NeighbourSearch
 
@@ -41,12 +42,13 @@ _CLEAR_LEAD = 3
 
 class Stretches(NamedTuple):
     """In order of time, a few frames each: their mean look, their number, and which shot and which
-    run of frames without a gap they lie in."""
+    run of frames without a gap they lie in. Without a method's `links`, the looks give them."""
 
     looks: Floats
     lengths: Ints
     shots: Ints
     runs: Ints
+    links: Floats | None = None
 
 
 class Scenes(NamedTuple):
@@ -95,17 +97,32 @@ def find_scenes(stretches: Stretches, k: int | None, shortest: int) -> Scenes | 
     return joins[-k] if k else next(one for one in joins if one.evidence > _SAME_SCENE)
 
 
+def embedding(links: Floats, k: int) -> Floats:
+    """Looks for stretches of which only the links are known. Past the first k, eigenvectors still
+    tell apart scenes that a cut without regard to time would mix."""
+    values, vectors = np.linalg.eigh(_normalised(links))
+    return unit_rows((vectors * values)[:, -2 * k :])
+
+
+def _normalised(links: Floats) -> Floats:
+    scales = links.sum(axis=1) ** -0.5
+    return links * scales * scales[:, None]
+
+
 def _graph(stretches: Stretches, starts: Ints) -> Floats:
-    """Normalised, from looks that are averaged within the parts that have these `starts`."""
+    links = stretches.links
+    return _normalised(_nearest_looks(stretches, starts) if links is None else links)
+
+
+def _nearest_looks(stretches: Stretches, starts: Ints) -> Floats:
+    """Links between looks that are averaged within the parts that have these `starts`."""
     width = max(round(_AVERAGED / stretches.lengths.max()), 1)
     parts = np.split(stretches.looks, starts[1:])
     looks = np.vstack([uniform_filter1d(part, width, axis=0) for part in parts])
     count = int(np.ceil(_LINKED_SHARE * len(looks)))
     nearest = NeighbourSearch(looks, "distance").among_themselves(count).indices
     # Squared, a one-sided link counts little: a short scene's would all lead out of it.
-    links = neighbour_graph(nearest).toarray() ** 2 + np.eye(len(looks))
-    scales = links.sum(axis=1) ** -0.5
-    return links * scales * scales[:, None]
+    return neighbour_graph(nearest).toarray() ** 2 + np.eye(len(looks))
 
 
 def _cuttings(graph: Floats, stretches: Stretches, shortest: int) -> Iterator[Ints]:

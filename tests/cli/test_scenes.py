@@ -47,11 +47,9 @@ def film():
     return write_video("film.mkv", *scenes)
 
 
-@pytest.mark.parametrize(
-    "options", ["-k auto --set picture_features=pixels", "-k 5 --method lglrr"]
-)
-def test_a_video_comes_out_as_its_scenes(run, film, options):
-    output = run("cluster", film, "--window", 10, *options.split())
+@pytest.mark.parametrize("k", ["auto", 5])
+def test_a_video_comes_out_as_its_scenes(run, film, k):
+    output = run("cluster", film, "--window", 10, "-k", k)
     expected = [[0, 0, 15], [1, 15, 17], [2, 17, 23], [3, 23, 30], [4, 30, 34], [0, 34, 38]]
     assert segments("cluster", "start", "end") == expected
     assert "0:17.0 to 0:23.0: cluster 2" in output
@@ -68,34 +66,64 @@ def test_a_video_comes_out_as_its_scenes(run, film, options):
 
 
 def test_a_split_scene_is_weak(run, film):
-    output = run("cluster", film, "--window", 10, "-k", 7, "--method", "glrr-f")
+    output = run("cluster", film, "--window", 10, "-k", 7)
     assert "verdict  weak structure" in output
     assert "found from the frames" in output
 
 
-def test_run_and_python_give_the_labels_of_cluster(run, without_report):
+def test_run_and_python_give_the_labels_of_cluster_for_each_method(run, without_report):
     slow = pan(0, 30).repeat(5, axis=0)
     frames = np.r_[slow, pan(4, 20, speed=0), slow[:30]][:, :2].reshape(200, -1)
     np.save("a.npy", frames)
-    expected = np.repeat([0, 1, 0], [15, 2, 3]).tolist()
-    run("cluster", "a.npy", "--window", 10, "-k", 2, "--method", "glrr-f")
-    assert pd.read_csv("labels.csv")["cluster"].tolist() == expected
-    assert segment(frames, 2, method=GLRRF()).labels.tolist() == expected
     Path("c.yaml").write_text(
-        "dataset: {name: files, path: a.npy, window: 10, sweep: {segment: [true, false]}}\n"
-        "methods: [{name: glrr-f, n_clusters: 2}]"
+        "dataset: {name: files, path: a.npy, window: 10, n_clusters: 2}\nmethods: [auto, glrr-f]"
     )
     run("run", "c.yaml", "--out", "out")
-    results = Results.load("out/results.h5")
-    cells = results.table.set_index("dataset.segment")["cell"]
-    assert results.cell(cells[True])["labels"].tolist() == expected
-    run("cluster", "a.npy", "--window", 10, "-k", 2, "--method", "glrr-f", "--no-segment")
-    alone = pd.read_csv("labels.csv")["cluster"].tolist()
-    assert results.cell(cells[False])["labels"].tolist() == alone != expected
+    results, found = Results.load("out/results.h5"), {}
+    cells = results.table.set_index("method")["cell"]
+    for name, method in {"auto": None, "glrr-f": GLRRF()}.items():
+        run("cluster", "a.npy", "--window", 10, "-k", 2, "--method", name)
+        found[name] = pd.read_csv("labels.csv")["cluster"].tolist()
+        assert results.cell(cells[name])["labels"].tolist() == found[name]
+        assert segment(frames, 2, method=method).labels.tolist() == found[name]
+    assert found["glrr-f"] != found["auto"] == np.repeat([0, 1, 0], [15, 2, 3]).tolist()
+
+
+def test_a_named_feature_decides_the_scenes_and_no_segment_leaves_time_out(run):
+    # The speed changes at 100 and the mean, by less, at 200. One window is out of line.
+    times = np.arange(300)
+    rows = np.sin(times * np.where(times < 100, 0.2, 0.4) * np.pi)[:, None] * [1, -1, 2]
+    rows += np.where((times >= 200) | (times // 10 == 4), 1.1, 1)[:, None] * [1, 2, 3]
+    np.save("a.npy", rows + np.random.default_rng(0).normal(0, 0.01, rows.shape))
+    command = ("cluster", "a.npy", "--window", 10, "-k", 2)
+    run(*command)
+    assert segments("end") == [[100], [300]]
+    run(*command, "--features", "mean")
+    assert segments("end") == [[200], [300]]
+    run(*command, "--features", "mean", "--no-segment")
+    assert segments("end") == [[40], [50], [200], [300]]
+
+
+@pytest.mark.parametrize("columns", ["x", "xyz"])
+def test_one_column_or_an_empty_cell_is_segmented_saved_and_assigned(run, columns):
+    def write(name, levels):
+        times = np.arange(60 * len(levels))
+        values = np.repeat(levels, 60) + np.sin(times / 3 + len(levels))
+        table = pd.DataFrame({"time": times / 50, **dict.fromkeys(columns, values)})
+        table.loc[25, list(columns[2:])] = np.nan
+        table.to_csv(name, index=False)
+        return name
+
+    run("cluster", write("a.csv", [0, 4, 0]), "--window", 10, "-k", 2, "--save-model", "m.h5")
+    clusters, ends = np.transpose(segments("cluster", "end"))
+    assert clusters.tolist() == [0, 1, 0]
+    assert ends == pytest.approx([60, 120, 180], abs=10)  # A boundary may be a window off.
+    run("assign", "m.h5", write("b.csv", [4, 0]), "--out", "new.csv")
+    assert segments("cluster", "end", out="new") == [[1, 60], [0, 120]]
 
 
 def test_assign_gives_segments_and_the_page_a_timeline(run, film):
-    run("cluster", film, "--window", 10, "-k", 5, "--method", "lglrr", "--save-model", "m.h5")
+    run("cluster", film, "--window", 10, "-k", 5, "--save-model", "m.h5")
     write_video("new #1.mkv", pan(3, 75, 2)[5:45], pan(2, 30, speed=0), pan(0, 83)[33:])
     run("assign", "m.h5", "new #1.mkv", "--out", "out/new.csv")
     assert segments("cluster", "end", out="out/new") == [[3, 4], [2, 7], [0, 12]]
@@ -121,7 +149,7 @@ def test_segments_never_span_files_or_black_windows(run):
     write_video("v/b.mkv", second[40:], 0 * first[:10], first[50:])
     write_video("v/c.mkv", first[:4])
     Path("v/d.mkv").write_bytes(b"")
-    run("cluster", "v", "--window", 10, "-k", 2, "--skip-bad", "--method", "glrr-f")
+    run("cluster", "v", "--window", 10, "-k", 2, "--skip-bad")
     assert segments("video", "cluster", "start", "end") == [
         ["a.mkv", 0, 0, 5],
         ["a.mkv", 1, 5, 9],

@@ -2,12 +2,13 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.ndimage import gaussian_filter
 
-from lglrr_cli import GLRRF, segment
+from lglrr_cli import GLRRF, LGLRR, segment
 from lglrr_cli.errors import InputError
 from lglrr_cli.segments.footage import Footage
-from lglrr_cli.segments.recording import Recording, viterbi
+from lglrr_cli.segments.recording import Recording, Segmentation, viterbi
 
 
 def texture(seed, grain, shape=(32, 400)):
@@ -42,8 +43,30 @@ def assert_segments(labels, order, length):
 
 @pytest.mark.parametrize("order", [[0, 1, 0, 2, 1], [0, 1, 2, 1] * 6])
 def test_movements_are_found_however_often_they_come_back(order):
-    found = segment(movements(order, 60), 3, method=GLRRF())
+    found = segment(movements(order, 60), 3)
     assert_segments(found.labels, order, 6)
+
+
+@pytest.mark.parametrize("method", [GLRRF(), LGLRR()])
+def test_a_method_gives_the_scenes_of_its_own_graph(method):
+    # The frames change most at 100, in scale, which a subspace does not see. It turns at 200.
+    rows = movements([0, 0, 0], 100) + 5
+    rows[100:] *= 4
+    rows[200:, :2] *= 1.5
+    assert_segments(segment(rows, 2).labels, [0, 1], 10)
+    assert_segments(segment(rows, 2, method=method).labels, [0, 1], 20)
+
+
+@pytest.mark.parametrize("graph", ["labels", "dense", "sparse", "negative"])
+def test_a_graph_keeps_right_labels_and_loses_a_flicker(graph):
+    truth = np.repeat([0, 1, 2, 0], [30, 4, 16, 10])
+    labels = np.where(np.arange(60) == 12, 2, truth)
+    same = (labels[:, None] == labels) - np.eye(60)
+    affinity = {"dense": same, "sparse": sparse.csr_array(same), "negative": same - 1}.get(graph)
+    own = Segmentation(labels, None, [])
+    found = recording(movements([0], 600)).scenes_of_fit(own, affinity)
+    assert found.labels.tolist() == truth.tolist()
+    assert found.explanation == [("time", "segmenting overruled the method on 1 of 60 windows")]
 
 
 def test_the_units_of_a_column_do_not_matter():

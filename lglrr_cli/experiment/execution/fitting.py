@@ -2,6 +2,8 @@
 
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -71,16 +73,18 @@ class Job(Fit):
 def fit_and_score(
     job: Fit, cache: StageCache, truth: Array | None, map: Map | None = None
 ) -> tuple[Outcome, Clusterer | None]:
-    """Whatever the method raises is the cell's failure, and then there is no estimator."""
+    """Whatever the method raises is the cell's failure. Then there is no estimator, nor is there
+    for scenes that were found from the frames."""
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
-            estimator = _fitted(job, cache, map)
-        found = Segmentation(estimator.labels_, estimator.structure_, estimator.explanation_)
-        if job.videos is not None:
-            found = segmented(estimator, cache.source, job.videos)
-        notes = [str(warning.message) for warning in caught]
-        return _outcome(estimator, found, truth, job.save, notes), estimator
+            start = perf_counter()
+            found, fitted = _found(job, cache, map)
+            seconds = perf_counter() - start
+        outcome = _outcome(found, truth, seconds, [str(warning.message) for warning in caught])
+        if fitted is not None:
+            outcome = _with_fit(outcome, fitted, found.labels if truth is None else truth, job.save)
+        return outcome, fitted
     except (Exception, SystemExit) as error:
         return _failure(error, crash_site(error, job.plugin_modules)), None
 
@@ -100,6 +104,14 @@ def _failure(error: BaseException, site: str | None) -> Outcome:
     return Outcome.failure(cause_of(error), site, traceback_text(error))
 
 
+def _found(job: Fit, cache: StageCache, map: Map | None) -> tuple[Segmentation, Clusterer | None]:
+    fit = partial(_fitted, job, cache, map)
+    if job.videos is not None:
+        return segmented(cache.source, job.videos, job.make_estimator(), job.features, fit)
+    fitted = fit()
+    return Segmentation(fitted.labels_, fitted.structure_, fitted.explanation_), fitted
+
+
 def _fitted(job: Fit, cache: StageCache, map: Map | None) -> Clusterer:
     """With `skip_bad`, sets of too low a rank are left out. That can raise p, and fail more."""
     while True:
@@ -117,31 +129,39 @@ def _fitted(job: Fit, cache: StageCache, map: Map | None) -> Clusterer:
             cache = StageCache(samples.excluding(dict.fromkeys(short, cause)))
 
 
-def _outcome(
-    fitted: Any, found: Segmentation, truth: Array | None, save: tuple[str, ...], notes: list[str]
-) -> Outcome:
+def _outcome(found: Segmentation, truth: Array | None, seconds: float, notes: list[str]) -> Outcome:
     facts = {
         "status": "ok",
         **({} if truth is None else scores(truth, found.labels)),
+        "seconds": seconds,
+        "converged": True,
+        "n_clusters_": int(found.labels.max()) + 1,
+        "structure_": found.structure,
+        "warning": "; ".join(dict.fromkeys(notes)) or None,
+    }
+    arrays: dict[str, Any] = {"labels": found.labels, "history": {}}
+    if explanation := found.explanation:
+        topics, lines = np.array(explanation, dtype=object).T
+        arrays["explanation"] = {"topics": topics, "lines": lines}
+    return Outcome(facts, arrays)
+
+
+def _with_fit(outcome: Outcome, fitted: Any, classes: Array, save: tuple[str, ...]) -> Outcome:
+    """The picture of the affinity is ordered by `classes`."""
+    facts = outcome.facts | {
         "seconds": fitted.seconds_,
         "converged": bool(fitted.converged_),
         "n_iter_": fitted.n_iter_,
         "solver_": None if fitted.solver_ == "none" else fitted.solver_,
         "dual_gap_": fitted.dual_gap_,
-        "n_clusters_": int(found.labels.max()) + 1,
-        "structure_": found.structure,
         "p_": getattr(fitted, "p_", None),
         "C_": getattr(fitted, "C_", None),
         "lambda_": getattr(fitted, "lam_", None),
         "search_": getattr(fitted, "search_", None),
         "recall_": getattr(fitted, "recall_", None),
-        "warning": "; ".join(dict.fromkeys(notes)) or None,
     }
     history = {name: np.asarray(values) for name, values in fitted.history_.items()}
-    arrays = {"labels": found.labels, "history": history}
-    if explanation := found.explanation:
-        topics, lines = np.array(explanation, dtype=object).T
-        arrays["explanation"] = {"topics": topics, "lines": lines}
+    arrays = outcome.arrays | {"history": history}
     matrices: dict[str, Matrix] = {
         "coef": getattr(fitted, "coef_", None),
         "affinity": getattr(fitted, "affinity_matrix_", None),
@@ -153,7 +173,6 @@ def _outcome(
     elif matrices["coef"] is not None:  # A plug-in that keeps its graph to itself.
         shown = make_affinity(matrices["coef"], "symmetric")
     if shown is not None:
-        classes = found.labels if truth is None else truth
         arrays["affinity_preview"] = affinity_preview(shown, classes)
     arrays |= {name: matrices[name] for name in save if matrices[name] is not None}
     return Outcome(facts, arrays)
