@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lglrr_cli.support.words import counted, is_numeric, readable_bytes
+from lglrr_cli.support.words import counted, readable_bytes
 
 if TYPE_CHECKING:
     from lglrr_cli.experiment.plan import Plan
@@ -15,16 +15,9 @@ if TYPE_CHECKING:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Columns of numbers are set right, and all others left."""
-    columns = []
-    for title, *cells in zip(header, *rows, strict=True):
-        width = max(map(len, [title, *cells]))
-        align = str.rjust if is_numeric(cells) else str.ljust
-        columns.append([align(cell, width) for cell in (title, *cells)])
-    titles, *lines = ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
-    click.secho(titles, bold=True)
-    for line in lines:
-        click.echo(line)
+    from lglrr_cli.report.tables.table import TableCell, TextTable
+
+    _print_columns(TextTable(header, [list(map(TableCell, row)) for row in rows]))
 
 
 def print_plan(plan: "Plan", stored: Container[str]) -> None:
@@ -55,13 +48,13 @@ def print_run(results: "Results", computed: int, reused: int, all_settings: bool
         click.echo(f"{name}: {count} samples")
     tables = comparison_tables(comparison := results.comparison())
     for table in tables:
-        _print_marked(table)
+        _print_titled(table)
     if notes := all_notes(tables):
         click.echo("\n" + "\n".join(notes))
     if all_settings:
-        _print_marked(overview(results, results.summary))
+        _print_titled(overview(results, results.summary))
     elif "group" in results.table and len(comparison.datasets) == 1:
-        _print_marked(chosen_overview(results, comparison))
+        _print_titled(chosen_overview(results, comparison))
     for column, title in (("warning", "Warning"), ("error", "Failed")):
         for (method, message), cells in results.table.groupby(["method", column], sort=False):
             where = counted(len(cells), "cell")
@@ -74,9 +67,13 @@ def print_run(results: "Results", computed: int, reused: int, all_settings: bool
     click.echo(f"\n{counted(computed, 'cell')} computed, {reused} reused. Results are in {place}")
 
 
-def _print_marked(table: "TextTable") -> None:
-    """Marks hang to the right of a column of numbers, and the best are bold."""
+def _print_titled(table: "TextTable") -> None:
     click.echo(f"\n{table.title}" if table.title else "")
+    _print_columns(table)
+
+
+def _print_columns(table: "TextTable") -> None:
+    """Numbers are set right, with their marks hanging beyond, and the best are bold."""
     columns = []
     for title, numeric, *entries in zip(table.header, table.numeric, *table.rows, strict=True):
         room = max((len(entry.marks) for entry in entries), default=0) if numeric else 0

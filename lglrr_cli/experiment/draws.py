@@ -1,6 +1,6 @@
 """The draws of a config's data sets: one for each setting, member of a suite and repeat."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +14,7 @@ from lglrr_cli.datasets.corruption import Corruption
 from lglrr_cli.datasets.files.windows import with_grained_windows
 from lglrr_cli.datasets.loader import Draw, Purpose
 from lglrr_cli.errors import InputError, MissingDataError, errors_from
-from lglrr_cli.experiment.config.entries import DataEntry
+from lglrr_cli.experiment.config.entries import DataEntry, MethodEntry
 from lglrr_cli.experiment.config.experiment import Config
 from lglrr_cli.features import Features
 from lglrr_cli.methods.base.clusterer import ClusterCount
@@ -47,11 +47,15 @@ def read_draws(
     config: Config, data_dir: Path | None, tell: Callable[[str], object]
 ) -> Iterator[DataDraw]:
     """`tell` hears each note on how the data was read, for several data sets in a line each."""
+    methods = [point for entry in config.methods for point in entry.points()]
     for listed, entry in ((one, point) for one in config.datasets for point in one.points()):
         settings = entry.resolved_settings()
         with errors_from_data(config, entry):
             # One function from a seed to the data, or for a suite one for each member.
-            members = entry.loader().open(data_dir, _purpose(config, entry))
+            purpose = purpose_of(
+                methods, entry.features, entry.n_clusters, config.has_default_method
+            )
+            members = entry.loader().open(data_dir, purpose)
             replace(config, datasets=(listed,)).require_few_cells(len(members))
             for member, (repeat, seed) in product(members, config.repeats):
                 load = partial(_corrupted, member, entry.corruption(), seed)
@@ -106,16 +110,20 @@ def _described(
     )
 
 
-def _purpose(config: Config, data: DataEntry) -> Purpose:
-    """The kinds of samples that suit every method, and the most clusters that any asks for."""
-    methods = [point for entry in config.methods for point in entry.points()]
-    chains = {(data.features + method.features, method.accepts) for method in methods}
-    if config.has_default_method:  # It follows the data, so no reading is ruled out.
-        chains = {(features, get_args(Kind)) for features, _ in chains}
+def purpose_of(
+    methods: Sequence[MethodEntry],
+    features: Features,
+    n_clusters: ClusterCount | None,
+    is_default: bool,
+) -> Purpose:
+    """What settles a reading that the files leave open: the kinds of samples that suit every method
+    after the data's `features`, and the most clusters that any asks for."""
+    # The default method follows the data, so it rules out no reading.
+    chains = {(features + m.features, get_args(Kind) if is_default else m.accepts) for m in methods}
     kinds = [kind for kind in get_args(Kind) if all(_suits(kind, *one) for one in chains)]
-    counts = [method.settings.get("n_clusters", data.n_clusters) for method in methods]
+    counts = [method.settings.get("n_clusters", n_clusters) for method in methods]
     most = max((count for count in counts if isinstance(count, int)), default=None)
-    allows_nan = any(method.allows_nan(data.features + method.features) for method in methods)
+    allows_nan = any(method.allows_nan(features + method.features) for method in methods)
     return Purpose(tuple(kinds or get_args(Kind)), most, allows_nan)
 
 

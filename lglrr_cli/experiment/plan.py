@@ -1,9 +1,9 @@
 """From a config to its cells, each checked and keyed before any of them runs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,16 @@ from typing import Any
 from lglrr_cli.datasets.loader import Sampled
 from lglrr_cli.errors import InputError, errors_from
 from lglrr_cli.experiment.config.entries import SET_BY_RUNNER, MethodEntry
-from lglrr_cli.experiment.config.experiment import Config, Options
+from lglrr_cli.experiment.config.experiment import Config, Options, default_method
 from lglrr_cli.experiment.draws import DataDraw, errors_from_data, read_draws
 from lglrr_cli.experiment.execution.fitting import Job
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import Results, provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
+from lglrr_cli.features import Features
 from lglrr_cli.methods.base.clusterer import Clusterer
 from lglrr_cli.parameters import settings_of
-from lglrr_cli.samples import PAIRWISE, Kind
+from lglrr_cli.samples import Kind, Shape
 from lglrr_cli.support.fingerprints import library_digest, source_digest, value_digest
 from lglrr_cli.support.words import listing
 
@@ -37,14 +38,7 @@ class Cell:
     method: MethodEntry
     estimator: Clusterer
     job: Job
-
-    @property
-    def sample_size(self) -> int:
-        draw = self.draw
-        size = self.job.features.dimension_after(draw.sample_shape, draw.kind)
-        if draw.is_sparse and self.job.features.keep_sparse:
-            return self.estimator.size_if_sparse(draw.n_samples, size, draw.n_bytes)
-        return size
+    sample_size: int
 
     @property
     def memory(self) -> int:
@@ -176,10 +170,12 @@ def _check_config(config: Config) -> None:
 
 def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libraries: str) -> Cell:
     features = draw.features + method.features
-    _require_suitable_kind(draw, features.kind_after(draw.kind), method.accepts)
-    features.dimension_after(draw.sample_shape, draw.kind)  # Refuses features that do not fit.
+    require_kind(method, features.kind_after(draw.kind), partial(_cures, draw))
     estimator = method.estimator(draw.n_clusters, draw.seed)
-    estimator.check_sample_count(draw.n_samples)
+    sparse_bytes = draw.n_bytes if draw.is_sparse else None
+    size = checked_size(
+        estimator, features, draw.kind, draw.sample_shape, draw.n_samples, sparse_bytes
+    )
     skip_bad = draw.settings.get("skip_bad") is True
     identity = {
         "method": method.name,
@@ -205,18 +201,36 @@ def _cell(draw: DataDraw, method: MethodEntry, options: Options, code: str, libr
         timeout=options.timeout,
         code=code,
     )
-    return Cell(draw, method, estimator, job)
+    return Cell(draw, method, estimator, job, size)
 
 
-def _require_suitable_kind(draw: DataDraw, kind: Kind, accepts: tuple[Kind, ...]) -> None:
-    if kind in accepts:
-        return
-    cures = []
+def _cures(draw: DataDraw, kind: Kind) -> Iterator[str]:
     if "as" in draw.settings:
-        cures.append("say how to read them with dataset.as")
+        yield "say how to read them with dataset.as"
     if kind == "sets":
-        cures.append("give `features: [mean]` or `[flatten]`")
+        yield "give `features: [mean]` or `[flatten]`"
     elif kind != "bases" and (cutting := {"window", "set_size"} & set(draw.settings)):
-        cures.append(f"cut them into sets with dataset.{cutting.pop()}")
-    cures.append(f"use a method such as {'precomputed' if kind in PAIRWISE else 'auto'}")
-    raise InputError(f"it clusters {accepts[0]}, and the data are {kind}; {', or '.join(cures)}")
+        yield f"cut them into sets with dataset.{cutting.pop()}"
+
+
+def require_kind(method: MethodEntry, kind: Kind, cures: Callable[[Kind], Iterable[str]]) -> None:
+    """`cures` are in the words of a config, or of the command line."""
+    if kind not in method.accepts:
+        all_cures = ", or ".join([*cures(kind), f"use a method such as {default_method(kind)}"])
+        raise InputError(f"it clusters {method.accepts[0]}, and the data are {kind}; {all_cures}")
+
+
+def checked_size(
+    estimator: Clusterer,
+    features: Features,
+    kind: Kind,
+    shape: Shape,
+    n_samples: int,
+    sparse_bytes: int | None,
+) -> int:
+    """The `sample_size` for the method's memory. Refuses unfit features, and too few samples."""
+    size = features.dimension_after(shape, kind)
+    estimator.check_sample_count(n_samples)
+    if sparse_bytes is not None and features.keep_sparse:
+        return estimator.size_if_sparse(n_samples, size, sparse_bytes)
+    return size

@@ -1,6 +1,6 @@
 """`lglrr cluster`: one fit of a method to the user's files."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from lglrr_cli.errors import InputError, errors_from
 from lglrr_cli.experiment.comparison.tuning import SCORES
 from lglrr_cli.experiment.config.entries import SET_BY_RUNNER
 from lglrr_cli.experiment.execution.fitting import Fit, fit_and_score
+from lglrr_cli.experiment.plan import checked_size, require_kind
 from lglrr_cli.labelling.destination import Destination
 from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.labelling.request import Request
@@ -102,18 +103,18 @@ def _require_suitable(request: Request, estimator: Clusterer, samples: Samples) 
     """Refuse samples of the wrong kind, too few of them, or more than fit in memory."""
     method, features = request.method, request.features
     with errors_from(method.label):
-        if (kind := features.kind_after(samples.kind)) not in method.accepts:
-            reduce = "give --features mean or flatten, or " if kind == "sets" else ""
-            suited = "precomputed" if kind in PAIRWISE else "auto"
-            raise InputError(
-                f"it clusters {method.accepts[0]}, and the data are {kind}; "
-                f"say how to read them with --as, or {reduce}use a method such as {suited}"
-            )
-        size = features.dimension_after(samples.shape, samples.kind)
-        estimator.check_sample_count(len(samples))
-    if samples.is_sparse and features.keep_sparse:
-        size = estimator.size_if_sparse(len(samples), size, samples.nbytes)
+        require_kind(method, features.kind_after(samples.kind), _cures)
+        sparse_bytes = samples.nbytes if samples.is_sparse else None
+        size = checked_size(
+            estimator, features, samples.kind, samples.shape, len(samples), sparse_bytes
+        )
     require_room(estimator, len(samples), size, method.label)
+
+
+def _cures(kind: Kind) -> Iterator[str]:
+    yield "say how to read them with --as"
+    if kind == "sets":
+        yield "give --features mean or flatten"
 
 
 def _require_predicting(request: Request, estimator: Clusterer, kind: Kind) -> None:

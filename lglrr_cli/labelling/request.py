@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from lglrr_cli.datasets.files.reading import Files
 from lglrr_cli.datasets.loader import Purpose
 from lglrr_cli.errors import InputError, errors_from, unknown
 from lglrr_cli.experiment.config.entries import MethodEntry
-from lglrr_cli.experiment.config.experiment import Options
+from lglrr_cli.experiment.config.experiment import Options, default_method
 from lglrr_cli.experiment.config.yaml_text import parse_assignment
+from lglrr_cli.experiment.draws import purpose_of
 from lglrr_cli.features import Features
 from lglrr_cli.parameters import build, parameters
-from lglrr_cli.samples import PAIRWISE, Kind
 
 _OWNERS_OF_READING = ("dataset", "files")
 _OWN_OPTIONS = {"n_clusters": "-k", "path": "PATH"}
@@ -41,8 +41,7 @@ class Request:
             reading.get("as"),
             *(changes[key] for key in changes if key.split(".")[-1] == "as"),
         ]
-        default = "precomputed" if kinds[-1] in PAIRWISE else "auto"
-        method = MethodEntry.named(method_name or default, None, Path())
+        method = MethodEntry.named(method_name or default_method(kinds[-1]), None, Path())
         for name, value in settings.items():
             method = method.with_setting(name, value)
         for key, value in changes.items():
@@ -67,32 +66,21 @@ class Request:
         return Features.parse(self.files.features, Path()) + self.method.features
 
     @property
-    def n_clusters(self) -> int | None:
-        """None if it is to be found."""
-        count = self.method.settings["n_clusters"]
-        return None if count == "auto" else count
-
-    @property
     def purpose(self) -> Purpose:
-        """What settles a reading that the files leave open. The default method rules out none."""
-        accepts = self.method.accepts if self.is_method_named else get_args(Kind)
-        kinds = tuple(kind for kind in get_args(Kind) if self._kind_after(kind) in accepts)
-        allows_nan = self.method.allows_nan(self.features)
-        return Purpose(kinds or get_args(Kind), self.n_clusters, allows_nan)
-
-    def _kind_after(self, kind: Kind) -> Kind | None:
-        try:
-            return self.features.kind_after(kind)
-        except InputError:
-            return None
+        features = Features.parse(self.files.features, Path())
+        return purpose_of([self.method], features, None, not self.is_method_named)
 
 
 def _unknown_key(owner: str, name: str, method: MethodEntry) -> InputError:
     if name in parameters(Options) or "corrupt" in (owner.rpartition(".")[2], name):
         return InputError("cluster makes one fit of your files as they are; this needs a config")
+    of_files, of_method = (
+        [key for key in keys if key not in _OWN_OPTIONS]
+        for keys in (parameters(Files), method.keys)
+    )
     if owner in _OWNERS_OF_READING:
-        return unknown("setting", name, parameters(Files))
+        return unknown("setting", name, of_files)
     if owner not in ("", method.label.lower()):
         return InputError(f"the method is {method.label}; give --method {owner}")
-    error = unknown("setting", name, [*method.keys, *parameters(Files)])
+    error = unknown("setting", name, [*of_method, *of_files])
     return InputError(f"{error}\nThe method is {method.label}; --method names another")

@@ -1,6 +1,5 @@
 """A labelling in the stored formats: as the results of a run of one cell, and as a model."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +7,12 @@ import numpy as np
 
 from lglrr_cli.arrays import Ints
 from lglrr_cli.datasets.files.reading import Files
+from lglrr_cli.experiment.config.experiment import in_plain_values
 from lglrr_cli.experiment.draws import content_digest
 from lglrr_cli.experiment.results import Results, previews
 from lglrr_cli.experiment.results.privacy import without_paths
 from lglrr_cli.experiment.results.results_file import provenance
 from lglrr_cli.experiment.results.tables import cell_table, column_name
-from lglrr_cli.features import Features
 from lglrr_cli.labelling.gallery import gallery_arrays
 from lglrr_cli.labelling.labels import Labelling
 from lglrr_cli.labelling.model_file import Model
@@ -49,10 +48,6 @@ def as_model(labelling: Labelling, results: Results) -> Model:
 
 def _config(labelling: Labelling) -> dict[str, Any]:
     """A config with which `lglrr run` makes the same fit."""
-
-    def plain(value: object) -> object:
-        return value.specs if isinstance(value, Features) else str(value)
-
     defaults = [(key, parameter.default) for key, parameter in parameters(Files).items()]
     stated = {
         key: value for key, value in labelling.reading.items() if (key, value) not in defaults
@@ -62,7 +57,7 @@ def _config(labelling: Labelling) -> dict[str, Any]:
         "methods": [{**labelling.method, "sweep": {}}],
         "seed": labelling.seed,
     }
-    return json.loads(json.dumps(config, default=plain))
+    return in_plain_values(config)
 
 
 def _row(labelling: Labelling) -> dict[str, Any]:

@@ -69,6 +69,12 @@ def test_sets(sets, options, method):
     assert written() == CLASSES.tolist()
 
 
+@pytest.mark.parametrize("key", ["zzz", "dataset.zzz"])
+def test_only_keys_that_set_takes_are_offered(sets, lglrr, key):
+    offered = re.findall(r"\w+", lglrr("cluster", "sets.npz", "-k", 3, "--set", f"{key}=1").output)
+    assert "window" in offered and not {"path", "n_clusters"} & set(offered)
+
+
 def test_a_config_takes_the_spellings_of_the_command(sets, lglrr, without_report):
     dataset = "{name: files, path: sets.npz, size: 6x5, crop: '0,6,0,5', seed: 1}"
     Path("own.yaml").write_text(f"dataset: {dataset}\nmethods: [lglrr]\n")

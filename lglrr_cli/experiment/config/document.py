@@ -42,7 +42,8 @@ def make_config(name: str, content: Any, folder: Path) -> Config:
         count = shared.pop("n_clusters")
         datasets = tuple(d.with_setting("n_clusters", d.n_clusters or count) for d in datasets)
     listed = document.get("methods")
-    methods = _method_entries(listed or default_method(datasets[0]), folder, shared)
+    default = default_method(datasets[0].settings.get("as"))
+    methods = _method_entries(listed or default, folder, shared)
     # A lone data set is `dataset` in a KEY, so a method may have its label.
     _require_distinct_labels(datasets, methods if "datasets" in document else ())
     config = Config(

@@ -47,8 +47,15 @@ class Options:
     """How a method's setting is chosen; by default by labels, if there are any."""
 
 
-def default_method(data: DataEntry) -> str:
-    return "precomputed" if data.settings.get("as") in PAIRWISE else "auto"
+def default_method(kind: object) -> str:
+    return "precomputed" if kind in PAIRWISE else "auto"
+
+
+def in_plain_values(document: dict[str, Any]) -> dict[str, Any]:
+    def plain(value: object) -> object:
+        return value.specs if isinstance(value, Features) else str(value)
+
+    return json.loads(json.dumps(document, default=plain))
 
 
 @dataclass(frozen=True)
@@ -139,9 +146,6 @@ class Config:
             paired = [key for key in entry.paired if key in entry.sweep]
             return keys | {"sweep": entry.sweep} | ({"paired": paired} if paired else {})
 
-        def plain(value: object) -> object:
-            return value.specs if isinstance(value, Features) else str(value)
-
         datasets = [keys_of(entry) for entry in self.datasets]
         document = {
             **({"datasets": datasets} if len(datasets) > 1 else {"dataset": datasets[0]}),
@@ -152,7 +156,7 @@ class Config:
         entries = (*self.datasets, *self.methods)
         if paired := [f"{entry.label}.{key}" for entry in entries for key in entry.across]:
             document["paired"] = paired
-        return json.loads(json.dumps(document, default=plain))
+        return in_plain_values(document)
 
     def _keeping(self, labels: Any) -> Self:
         """With only the data sets of these labels."""
@@ -173,7 +177,7 @@ class Config:
         config = replace(self, datasets=tuple(datasets))
         if not self.has_default_method:
             return config
-        name = default_method(config.datasets[0])
+        name = default_method(config.datasets[0].settings.get("as"))
         return replace(config, methods=(replace(self.methods[0], name=name, label=name),))
 
     def _data_labels_for(self, owner: str, name: str) -> list[str]:
