@@ -7,7 +7,6 @@ import lglrr_cli
 # Name in configs: the estimator class, and the settings that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "auto": ("AutoCluster", {}),
-    "subspace-mixture": ("SubspaceMixture", {}),
     "lglrr": ("LGLRR", {}),
     "lgssc": ("LGSSC", {}),
     "glrr-f": ("GLRRF", {}),
@@ -23,6 +22,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "lsr1": ("LSR", {"variant": 1}),
     "lsr2": ("LSR", {"variant": 2}),
     "local-lsr": ("LocalLSR", {}),
+    "subspace-mixture": ("SubspaceMixture", {}),
     "scc": ("SCC", {}),
     "ensc": ("EnSC", {}),
     "ssc-omp": ("SSCOMP", {}),

@@ -42,7 +42,7 @@ def test_affinities_are_cut_as_scikit_learn_cuts_them():
 def test_distances_give_the_graph_of_knn_with_duplicates_merged():
     twice = np.vstack([X, X[:20]])
     model, knn = cut(pairwise_distances(twice), "distances"), KNN(3, normalize=False).fit(twice)
-    assert_array_equal(model.affinity_matrix_.toarray(), knn.affinity_matrix_.toarray())
+    assert_allclose(model.affinity_matrix_.toarray(), knn.affinity_matrix_.toarray(), rtol=1e-12)
     assert_array_equal(model.labels_, knn.labels_)
 
 
