@@ -58,7 +58,8 @@ class Footage:
 
     @cached_property
     def _usual_step(self) -> Floats:
-        return looks.usual_step(looks.steps_of(self._values(0, PROBED)))
+        probed = PROBED if self.frames.ndim == 2 else 1  # The look of pictures does not use it.
+        return looks.usual_step(looks.steps_of(self._values(0, probed)))
 
     def cuts(self, window: int) -> Ints:
         """The frames that start a new shot, at least a window apart. Rows have none, as a

@@ -39,8 +39,7 @@ _SPLICED = f"""\
 Of {_VIDEOS} each. A video counts if it gets the right segments in the right clusters, with every
 boundary within one window. Its five scenes are traffic (one clip, or several of one class in a
 row), COIL-20 turns, pans over textures, and runs of one Yale B face or one MNIST digit. They have
-up to 240 frames, windows have 5 to 20, and cuts fall anywhere. The videos are H.264.
-`picture_features` is `pixels`, which saves time and does not change the scenes."""
+up to 240 frames, windows have 5 to 20, and cuts fall anywhere. The videos are H.264."""
 _REAL = """\
 The percentage of frames that are right, with `--window 10` and the true k. The `cmu` recordings are
 motion capture. The others are HOG features, spliced from clips of like length."""
@@ -106,7 +105,7 @@ def _found(work: tuple[Path | None, str, int]) -> list[tuple[str, str, str, bool
         video, out, found = Path(folder, "video.mp4"), Path(folder, "labels.csv"), []
         _write(frames, video)
         for options in _OPTIONS:
-            _cluster(video, window, out, f"{options} --set picture_features=pixels")
+            _cluster(video, window, out, options)
             segments = pd.read_csv(out.with_suffix(".segments.csv"))
             verdict = Results.load(out.with_suffix(".results.h5")).table["structure_"].fillna("-")
             found.append((work[1], options, verdict[0], _is_right(segments, truth, window)))
