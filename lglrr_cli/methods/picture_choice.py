@@ -25,7 +25,8 @@ _FEATURES = {
     "scattering": Features.parse(["grey", "scattering"]),
     "embed": Features.parse("embed"),
 }
-_SAMPLE, _SAMPLE_A_CLUSTER = 600, 20
+# Features are compared on so many samples, or on so many a cluster if that is more.
+TRIAL_SIZE, TRIAL_SIZE_A_CLUSTER = 600, 20
 # Histograms never look like one cloud, so colour must be this many times better separated.
 DECISIVE_LEAD = 5
 _FORM_WORDS = {
@@ -79,7 +80,7 @@ class Trial(NamedTuple):
     def sample(self, samples: Samples) -> Samples:
         k = 0 if self.n_clusters == "auto" else self.n_clusters
         order = np.random.default_rng(self.seed).permutation(len(samples))
-        return samples.take(np.sort(order[: max(_SAMPLE, _SAMPLE_A_CLUSTER * k)]))
+        return samples.take(np.sort(order[: max(TRIAL_SIZE, TRIAL_SIZE_A_CLUSTER * k)]))
 
     def choice(self, samples: Samples) -> Choice | None:
         """None if the samples are too few or all alike, or if a set has too low a rank."""

@@ -1,7 +1,7 @@
 """Normalised cut, for graphs that may fall apart into components.
 
 Each component has an eigenvalue of 1, however small it is, so a plain cut spends a cluster on
-every stray sample. Here strays are set aside, and join a cluster once the rest is cut.
+every outlier. Here outliers are set aside, and join a cluster once the rest is cut.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from lglrr_cli.spectral.rounding import round_embedding
 
 # Eigenvalues this close leave the choice between their eigenvectors to rounding error.
 _TIE = 1e-10
-_STRAY_SEARCHES = 3
+_OUTLIER_SEARCHES = 3
 # Ratios of one eigenvalue of the Laplacian to the next. Both were checked with the labels of
 # synthetic clusters of unequal sizes.
 _WIDE_GAP, _NO_GAP = 0.25, 0.6
@@ -55,11 +55,11 @@ def normalized_cut(
     clusters.sort(key=len, reverse=True)
     for label, cluster in enumerate(clusters):
         labels[cluster] = label
-    strays = np.delete(np.arange(len(labels)), np.concatenate(clusters))
-    if len(strays):
-        # With no tie to any cluster, a stray joins the first, which is the largest.
-        ties = affinity[strays]
-        labels[strays] = np.argmax([ties[:, own].sum(axis=1) for own in clusters], axis=0)
+    outliers = np.delete(np.arange(len(labels)), np.concatenate(clusters))
+    if len(outliers):
+        # With no tie to any cluster, an outlier joins the first, which is the largest.
+        ties = affinity[outliers]
+        labels[outliers] = np.argmax([ties[:, own].sum(axis=1) for own in clusters], axis=0)
     return labels
 
 
@@ -86,9 +86,9 @@ def _textbook_clusters(affinity: Matrix, k: int, rounding: _Rounding) -> list[In
 
 
 def _clusters(
-    affinity: Matrix, k: int, rounding: _Rounding, searches: int = _STRAY_SEARCHES
+    affinity: Matrix, k: int, rounding: _Rounding, searches: int = _OUTLIER_SEARCHES
 ) -> list[Ints]:
-    """The members of k clusters, which leave the strays out."""
+    """The members of k clusters, which leave the outliers out."""
     graph, degrees = normalized(affinity)
     parts = components(graph > NEGLIGIBLE)
     # A group is tiny if it is one sample, or fewer than the root of an average cluster's size.
@@ -107,7 +107,7 @@ def _clusters(
     # Exactly k blocks, some of them tiny, are the clusters unless the large ones hide groups.
     if len(parts) == k and _is_featureless(_embed(graph, real, k + 1, rounding.seed)[0], k):
         return parts
-    rest = np.sort(np.delete(members, _loose_strays(graph, members, embedding[:, :k], smallest)))
+    rest = np.sort(np.delete(members, _loose_outliers(graph, members, embedding[:, :k], smallest)))
     if searches and k < len(rest) < len(members):
         found = _clusters(_subgraph(affinity, rest), k, rounding, searches - 1)
         return [rest[cluster] for cluster in found]
@@ -154,7 +154,7 @@ def _undetermined(k: int, cause: str) -> InputError:
     )
 
 
-def _loose_strays(graph: Matrix, members: Ints, embedding: Floats, smallest: float) -> list[int]:
+def _loose_outliers(graph: Matrix, members: Ints, embedding: Floats, smallest: float) -> list[int]:
     """The rows of tiny groups that are tied so loosely as to have an eigenvector to themselves."""
     shares = np.vecdot(embedding, embedding)
     heavy = np.flatnonzero(shares > 0.2)

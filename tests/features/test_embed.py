@@ -387,7 +387,7 @@ def test_auto_embeds_nothing_where_only_its_sample_is_unclear(transformers, monk
         choice = choose(points, *arguments)
         return replace(choice, confidence=np.zeros(60)) if len(points) == 60 else choice
 
-    monkeypatch.setattr(picture_choice, "_SAMPLE", 60)
+    monkeypatch.setattr(picture_choice, "TRIAL_SIZE", 60)
     monkeypatch.setattr(picture_choice, "choose", weak_on_the_sample)
     monkeypatch.setattr(ImageModel, "find", lambda name: pytest.fail("the model was sought"))
     noise = np.random.default_rng(0).normal(0, 10, (90, 28, 28))

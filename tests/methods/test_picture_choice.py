@@ -78,8 +78,8 @@ def test_more_clusters_than_greys_are_left_to_colour():
 
 
 def test_sets_stay_pixels_if_one_outside_the_sample_has_too_low_a_rank_in_colour(monkeypatch):
-    monkeypatch.setattr("lglrr_cli.methods.picture_choice._SAMPLE", 0)
-    monkeypatch.setattr("lglrr_cli.methods.picture_choice._SAMPLE_A_CLUSTER", 10)
+    monkeypatch.setattr("lglrr_cli.methods.picture_choice.TRIAL_SIZE", 0)
+    monkeypatch.setattr("lglrr_cli.methods.picture_choice.TRIAL_SIZE_A_CLUSTER", 10)
     rng = np.random.default_rng(0)
     sets = rng.integers(60, size=(40, 4, 32, 32, 3), dtype=np.uint8)
     sets[:20, ..., 0] += 150

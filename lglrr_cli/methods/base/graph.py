@@ -27,7 +27,7 @@ class GraphClusterer(Clusterer):
     """From eigenvectors to labels: k-means on rows at unit length, k-means on rows scaled by
     degree, or Yu and Shi's discretisation."""
     set_strays_aside: bool = True
-    """Keep a few stray samples from taking a cluster; false is the textbook cut."""
+    """Keep a few outliers from taking a cluster; false is the textbook cut."""
 
     affinity_matrix_: Matrix = field(init=False)
     """The graph that was cut."""
