@@ -3,6 +3,8 @@ dataset: {name: lines, classes: 3, per_class: 100}
 methods:
   - {name: bdr-b, affinity: keep_mass}
   - {name: affinity-bdr}
+  - {name: affinity-bdr, label: no-block-penalty, gamma: 0}
+  - {name: lsr1}
   - {name: sparse-affinity-bdr}
   - {name: knn}
   - {name: kmeans, normalize: true}
@@ -12,7 +14,12 @@ paper:
   title: Three lines in three dimensions
   note: >-
     BDR has its authors' affinity, k-means sees unit rows, and all else is at its default. A block
-    is a connected component of the affinity.
+    is a connected component of the affinity. At unit length the samples are six points, so ties
+    decide the graph of `knn`.
+
+
+    `no-block-penalty` is affinity-BDR at gamma 0. It and LSR are right too, under the same
+    affinity: the penalty earns the three blocks, but no accuracy.
   figures: [points]
   claims:
     - id: B1
