@@ -1,17 +1,22 @@
 # Affinity-BDR paper: 200 each of the rotated digits 7, 8 and 9, with every method tuned.
 dataset: {name: rotated-mnist, classes: 3, pick: last, per_class: 200, choose: random}
 sweep:
-  features: [{pca: 20}, {pca: 100}]
+  features: [{pca: 20}, {pca: 30}, {pca: 100}]
+  # The own affinity of each method below, and the doubly stochastic one.
+  affinity: [symmetric, keep_mass, keep_mass, angular, doubly_stochastic]
+  keep_mass: [null, 0.5, 1, null, null]
+paired: [affinity, keep_mass]
 methods:
-  - {name: affinity-bdr, sweep: {gamma: "log:1e-4:10:6"}}
+  - {name: affinity-bdr, sweep: {gamma: [1e-6, 1e-4, 0.01, 1, 10]}}
+  - {name: affinity-bdr, label: no-block-penalty, gamma: 0}
   - {name: sparse-affinity-bdr, sweep: &relaxed {lambda: [5, 50], gamma: [0.01, 0.1, 1]}}
-  - {name: bdr-b, affinity: keep_mass, sweep: *relaxed}
-  - {name: bdr-z, affinity: keep_mass, sweep: *relaxed}
-  - {name: scc, sweep: {d: [1, 2, 3, 4, 6, 9]}}
-  - {name: ssc, sweep: {alpha: "log:2.5:80:6"}}
-  - {name: lrr, sweep: {lambda: "log:0.1:10:6"}}
-  - {name: lsr1, sweep: {lambda: "log:0.001:100:6"}}
-  - {name: knn, sweep: {n_neighbors: [3, 5, 8, 12, 20, 30]}}
+  - {name: bdr-b, sweep: *relaxed}
+  - {name: bdr-z, sweep: *relaxed}
+  - {name: scc, sweep: {d: [2, 3, 4, 6, 9]}}
+  - {name: ssc, sweep: {alpha: [2.5, 5, 10, 20, 80]}}
+  - {name: lrr, sweep: {lambda: [0.1, 0.6, 1.5, 4, 10]}}
+  - {name: lsr1, sweep: {lambda: [0.001, 0.1, 1, 10, 100]}}
+  - {name: knn, sweep: {n_neighbors: [3, 5, 8, 12, 20]}}
   - {name: kmeans, normalize: true}
 merge_duplicates: false
 repeats: 3
@@ -19,8 +24,10 @@ paper:
   tolerance: 3  # Near chance, rounding alone moves a mean by over a point.
   title: Rotated MNIST, the last three digits
   note: >-
-    The paper does not describe its dimension reduction, so every grid holds two. The default
-    column uses all pixels, without PCA, so it can beat the grid.
+    The paper does not describe its dimension reduction, so every method chooses among three. Every
+    self-expressive one also chooses among five affinities; affinity-BDR's own is `symmetric`. The
+    default column uses all pixels and the method's own affinity, so it can beat the grid.
+    `no-block-penalty` is affinity-BDR at gamma 0.
   claims:
     - id: B2
       says: Affinity-BDR is effective against its rivals on real data (within a point of the best).

@@ -20,7 +20,8 @@ from lglrr_cli.solvers.bdr import (
 from lglrr_cli.solvers.row_space import RowSpace, row_space
 from lglrr_cli.solvers.solution import Solution
 
-_AFFINITY_GAMMAS = (0.001, 0.01, 0.1, 0.3, 1, 3, 10)
+# The solver shrinks by gamma / mu, and mu starts at 1e-6, so the grid starts there too.
+_AFFINITY_GAMMAS = (1e-6, 1e-4, 0.01, 0.1, 0.3, 1, 3, 10)
 
 
 @documented

@@ -22,7 +22,9 @@ LEADERBOARD_GROUPS = {
 
 
 def describe(settings: Mapping[str, Any], keys: Iterable[str]) -> str:
-    return "; ".join(f"{k.removeprefix('dataset.')}={setting_text(settings[k])}" for k in keys)
+    """Without the keys that have no value, such as `keep_mass` under another affinity."""
+    texts = {key.removeprefix("dataset."): setting_text(settings[key]) for key in keys}
+    return "; ".join(f"{key}={text}" for key, text in texts.items() if text)
 
 
 def paper_table(results: Results) -> pd.DataFrame:

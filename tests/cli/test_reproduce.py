@@ -86,6 +86,18 @@ def test_the_table_and_the_report_agree_on_the_best_setting():
     assert paper_table(results)["setting"].tolist() == ["x=2"]
 
 
+def test_a_setting_leaves_out_the_keys_without_a_value():
+    sweep = {"affinity": ["angular", "keep_mass"], "keep_mass": [None, 0.5]}
+    cell = {"dataset": "d", "method": "m", "seed": 0, "status": "ok"}
+    rows = [
+        cell | {"affinity": "angular", "keep_mass": None, "accuracy": 1.0},
+        cell | {"affinity": "keep_mass", "keep_mass": 0.5, "accuracy": 0.5},
+    ]
+    config = {"dataset": {"name": "d", "sweep": {}}, "methods": [{"label": "m", "sweep": sweep}]}
+    results = Results(Path(), "toy", config, {}, len(rows), cell_table(rows))
+    assert paper_table(results)["setting"].tolist() == ["affinity=angular"]
+
+
 def test_what_fails_a_check(lglrr, recorded):
     (recorded.parent / "paper" / "toy.yaml").write_text(ONCE)
     assert "Nothing was checked" in (nothing := lglrr("reproduce", "--check")).stderr
