@@ -20,7 +20,9 @@ from lglrr_cli.support.tiles import Map
 
 # What agreement with the other candidates, equal sizes and few crossing links are worth. They
 # were fitted to the labels of 40 data sets, on which more properties added nothing.
-_AGREEMENT, _BALANCE, _CROSSING = 1, 3, 0.45
+_AGREEMENT, _BALANCE, _CROSSING = 1, 3, 0.9
+# The graphs for subspaces decide alone if they can be cut more cleanly, by more than luck.
+_SUBSPACES_LEAD = 0.05
 # With just k eigenvectors, a class that falls in two would cost a whole cluster.
 _SPARE_EIGENVECTORS = 2
 
@@ -76,7 +78,11 @@ def ranked(
     candidates = list(chain(*map(partial(_proposed, weights, k, seed), linked)))
     graphs = [(kind, one.graph) for own in linked for kind, one in own.graphs.items()]
     labelings = np.array([one.labels for one in candidates])
-    scores = cleanness(labelings, graphs, k) + _AGREEMENT * _mean_ari(labelings, k)
+    by_kind = cleanness(labelings, graphs, k)
+    scores = by_kind.mean(axis=0) + _AGREEMENT * _mean_ari(labelings, k)
+    if by_kind[0].max() > by_kind[-1].max() + _SUBSPACES_LEAD:
+        # Nearness then misleads, as when faces in the same light are nearer than those of a person.
+        scores = by_kind[0] - [10 * (one.kind != "regression") for one in candidates]
     scores += [100 * one.is_apart for one in candidates]  # More than any other score.
     return [candidates[i]._replace(score=scores[i]) for i in np.argsort(-scores, kind="stable")]
 
@@ -89,13 +95,13 @@ def varied(candidates: Sequence[Candidate]) -> list[Ints]:
 
 
 def cleanness(labelings: Ints, graphs: Sequence[tuple[str, Matrix]], k: int) -> Floats:
-    """About 0 for chance. The graphs for subspaces, though fewer, count as much as the others."""
+    """About 0 for chance: a row for the graphs for subspaces, if any, and one for the others."""
     cuts = [measured(graph, labelings, k) for _, graph in graphs]
     crossing = np.log([one.ratio + LEAST_CUT_RATIO for one in cuts])
     for_subspaces = np.array([kind == "regression" for kind, _ in graphs])
     halves = [crossing[own].mean(axis=0) for own in (for_subspaces, ~for_subspaces) if own.any()]
     balance = np.mean([one.balance for one in cuts], axis=0)
-    return _BALANCE * (balance - 1) - 2 * _CROSSING * np.mean(halves, axis=0)
+    return _BALANCE * (balance - 1) - _CROSSING * np.array(halves)
 
 
 def on_all_rows(

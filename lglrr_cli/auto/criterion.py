@@ -43,4 +43,4 @@ class Criterion:
 
     def __call__(self, labels: Ints) -> float:
         """About 0 for random labels, and higher the fewer links cross between even clusters."""
-        return float(cleanness(labels[None, self.sample], self.graphs, self.k)[0])
+        return float(cleanness(labels[None, self.sample], self.graphs, self.k).mean())

@@ -72,8 +72,11 @@ def _excess_variation(mixture: Mixture, residuals: Floats, labels: Ints) -> floa
     freedom = mixture.means.shape[1] - dimensions
     # A cluster's mean and axes take up part of its own members' noise.
     lengths = residuals * sizes / np.maximum(sizes - dimensions - 1, 1) / freedom
+    # A cluster with few members for its axes is fitted badly even where the model is true.
+    if (is_ample := sizes > 3 * (dimensions + 1)).mean() > 0.5:
+        lengths, freedom = lengths[is_ample], freedom[is_ample]
     variation = np.mean(np.square(lengths / lengths.mean() - 1) * freedom / 2)
-    return float(variation - 3 * np.sqrt(np.mean(2 + 12 / freedom) / len(labels)))
+    return float(variation - 3 * np.sqrt(np.mean(2 + 12 / freedom) / len(lengths)))
 
 
 def _alike_share(fit: Fit, points: Floats, seed: int) -> float:

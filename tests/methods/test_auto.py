@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.datasets import load_iris, make_circles
 
 from lglrr_cli import KNN, LGLRR, AutoCluster, EnSC, KMeans
+from lglrr_cli.datasets import loader_class
 from lglrr_cli.errors import InputError
 from lglrr_cli.spectral.scores import accuracy
 
@@ -102,6 +103,10 @@ def unequal_subspaces(rng):
     return through_the_origin(rng, (150, 50, 30, 20), 4, 9, 0.03)
 
 
+def a_subspace_of_few_members(rng):
+    return through_the_origin(rng, (200, 80, 40, 20), 20, 50, 0.06)
+
+
 def yes_or_no(rng):
     truth = classes(2, 400)
     return 1 * (
@@ -143,6 +148,7 @@ KINDS = [
     noisy_lines,
     crossing_planes,
     unequal_subspaces,
+    a_subspace_of_few_members,
     yes_or_no,
     ratings,
     rows_of_zeros,
@@ -192,6 +198,14 @@ def test_old_and_new_samples_are_predicted(make):
     model, samples, truth = fitted(make)
     assert_array_equal(model.predict(samples), truth)
     assert_array_equal(model.assign(samples).confidence[: len(model.labels_)], model.confidence_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_people_are_told_apart_and_not_their_lights(data_dir, seed):
+    loader = loader_class("yale-b")(size=32, classes=5, pick="random", per_class=59)
+    faces = next(iter(loader.open(data_dir)))(seed)
+    rows = faces.samples.data.reshape(len(faces.labels), -1)
+    assert accuracy(faces.labels, AutoCluster(5).fit_predict(rows)) > 0.85
 
 
 def test_a_foreign_sample_is_an_outlier():
