@@ -81,8 +81,8 @@ def _criterion(
 def _points(stages: StageCache, draw: DataDraw, k: int, map: Map) -> tuple[Matrix, Ints]:
     """The distinct samples as `auto` sees them, and their positions."""
     method, distinct = AutoCluster(k).merging_copies(stages, draw.features)
-    # Embedding the frames of sets would take far longer than the cells that are judged.
-    looking = AutoCluster(picture_features=("pixels", "colour") if draw.kind == "sets" else None)
+    # No embedding: it takes longer than the cells, and the table would depend on an extra.
+    looking = AutoCluster(picture_features=("pixels", "colour"))
     chain = [*method.input_stages(draw.features), *looking.point_stages()]
     return stages.output(chain, map).values, distinct.kept
 
