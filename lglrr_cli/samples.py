@@ -233,7 +233,7 @@ class Dataset:
 
     `aspect` is the width over the height of what was kept of each picture, before it was resized.
     `axis` is the one that an array was read along, and `view_scales` what joined views were
-    divided by.
+    divided by. `frame_labels` has each set's classes, where its frames have their own.
     """
 
     samples: Samples
@@ -250,6 +250,7 @@ class Dataset:
     axis: int | None = None
     view_scales: tuple[float, ...] = ()
     coding: Coding = NO_CODING
+    frame_labels: Sequence[Array] = ()
 
     @property
     def n_classes(self) -> int | None:

@@ -43,7 +43,7 @@ def clock(seconds: float) -> str:
 def segment_lines(cell: dict[str, Any], data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     table = pd.DataFrame(cell["segments"])
     n_videos = table["video"].nunique()
-    where = f" in {n_videos:,} videos" if n_videos > 1 else ""
+    where = f" in {n_videos:,} recordings" if n_videos > 1 else ""
     yield "scenes", counted(len(table), "segment") + where
     for row in table.head(_MOST_LINES).itertuples():
         video = f"{row.video}, " if n_videos > 1 else ""

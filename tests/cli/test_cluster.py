@@ -120,8 +120,8 @@ def test_columns_are_left_out_by_a_list_in_text(table, spelling):
 
 @pytest.mark.parametrize("options", ["--method lglrr", "--method bdr --features mean"])
 def test_a_named_method_prints_the_evidence_for_k_auto(sets, options):
-    output = run("sets.npz", "-k", "auto", *options.split())
-    assert "verdict  clear structure\nevidence in 3 clusters, " in output
+    output = run("sets.npz", "-k", "auto", "--verbose", *options.split())
+    assert "verdict  clear structure\n" in output and "evidence in 3 clusters, " in output
     assert written() == CLASSES.tolist()
 
 

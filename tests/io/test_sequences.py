@@ -101,6 +101,14 @@ def test_the_time_of_one_recording_is_no_feature(read):
     assert_series(read("one.csv", window=4), [SERIES[0][:4], SERIES[0][4:8]])
 
 
+@pytest.mark.parametrize(("frames", "expected"), [(None, "aabbbbaa"), ("-6:", "abbbaa")])
+def test_a_window_has_the_class_of_its_own_frames(read, frames, expected):
+    table = pd.DataFrame(RNG.normal(size=(16, 3)), columns=list("uvw"))
+    table.assign(trial=np.arange(16) // 8, label=list("aaaabbbbbbbbaaaa")).to_csv("long.csv")
+    dataset = read("long.csv", recording="trial", window=2, frames=frames)
+    assert "".join(dataset.labels) == expected
+
+
 def test_several_columns_may_name_a_recording(read):
     LONG.assign(subject=LONG.trial // 2, trial=LONG.trial % 2).to_csv("long.csv")
     with pytest.raises(InputError, match=r"give --recording .* such as trial, subject"):

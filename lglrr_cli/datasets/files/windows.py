@@ -58,7 +58,7 @@ def _cut_clips(dataset: Dataset, length: int, frames: slice) -> tuple[Dataset, i
     """Windows named `name#start:stop`, by the numbers that frames had before `frames` chose."""
     clips, step = dataset.samples, frames.step or 1
     windows: list[tuple[int, str, Array, Sequence[Original], tuple[int, int]]] = []
-    unusable, left_over = {}, 0
+    unusable, classes, left_over = {}, {}, 0
     for i, (name, clip) in enumerate(zip(clips.names, clips.data, strict=True)):
         pictures = clips.originals[i] if clips.originals else []
         # Where `frames` counts from the end, only a decoded file knows the numbers.
@@ -76,9 +76,13 @@ def _cut_clips(dataset: Dataset, length: int, frames: slice) -> tuple[Dataset, i
                 first + (at + length) * step,
                 slice(at, at + length),
             )
+            if dataset.frame_labels:
+                classes[len(windows)] = mode(dataset.frame_labels[i][frames][own])
             windows.append((i, f"{name}#{start}:{stop}", clip[own], pictures[own], (start, stop)))
     owners, names, data, originals, spans = map(list, zip(*windows, strict=True))
     labels = None if dataset.labels is None else dataset.labels[owners]
+    if labels is not None:
+        labels[list(classes)] = list(classes.values())
     samples = Samples(data, "sets", names, unusable, clips.originals and originals)
     timeline = Timeline(np.array(clips.names, object)[owners], np.array(spans))
     return replace(dataset, samples=samples, labels=labels, timeline=timeline), left_over

@@ -157,8 +157,9 @@ def recordings_dataset(table: Table, keys: list[int], settings: Settings) -> Dat
         return read_truth(settings, table.header).label(dataset, named=True)
     if (classes := frames.labels) is None:
         return dataset
-    labels = [mode(classes[rows]) if len(rows) else UNLABELLED for rows in recordings.values()]
-    return replace(dataset, labels=np.array(labels))
+    each = [classes[rows] for rows in recordings.values()]
+    labels = [mode(own) if len(own) else UNLABELLED for own in each]
+    return replace(dataset, labels=np.array(labels), frame_labels=each)
 
 
 def _rows_by_recording(table: Table, keys: list[int]) -> dict[str, Ints]:
