@@ -42,7 +42,7 @@ CLOUDS = {
 }
 CLOUD_SHAPES = ((300, 2), (200, 10), (150, 100))
 # No seed from here on played a part in the design.
-FRESH = 1000
+FRESH = 2000
 
 
 def measure(data_dir: Path | None) -> list[Table]:
