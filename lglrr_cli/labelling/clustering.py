@@ -96,7 +96,8 @@ def _fit(request: Request, estimator: Clusterer, dataset: Dataset) -> Labelling:
     if not predictor:
         return labelling
     _, confidence, misfits, _ = predictor.fitted
-    return replace(labelling, confidence=confidence, misfits=misfits, subspaces=fitted.subspaces_)
+    subspaces = getattr(fitted, "subspaces_", [])  # A plug-in has none.
+    return replace(labelling, confidence=confidence, misfits=misfits, subspaces=subspaces)
 
 
 def _require_suitable(request: Request, estimator: Clusterer, samples: Samples) -> None:
