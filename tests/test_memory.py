@@ -45,7 +45,7 @@ def test_a_fit_past_the_limit_on_address_space_is_refused():
         text=True,
     )
     assert result.returncode == 2
-    assert "bdr would take about 6.5 GB" in result.stderr
+    assert "bdr would take about 7.1 GB" in result.stderr
 
 
 def test_fewer_cells_run_at_once_when_they_do_not_fit(

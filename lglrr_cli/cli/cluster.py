@@ -24,7 +24,7 @@ def _cluster_count(_context: click.Context, _option: click.Parameter, text: str)
         "lglrr cluster photos/ -k 5 --sort-into sorted/ --save-model model.h5",
         "lglrr cluster clips/ -k 3 --truth classes.csv     # also prints scores",
         "lglrr cluster film.mp4 --window 12 -k 3 --out film.csv     # scenes",
-        "lglrr cluster measurements.csv -k auto",
+        "lglrr cluster measurements.csv -k auto --verbose",
     ),
 )
 @click.argument("path", type=click.Path(path_type=Path))

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import make_moons
 from sklearn.linear_model import Ridge
 
 from lglrr_cli import AutoCluster, LocalLSR
@@ -90,8 +91,8 @@ def test_clusters_are_rounded_from_a_sample():
 
 def test_auto_says_that_its_search_was_approximate(approximate):
     approximate(300)
-    X, truth = subspaces(classes=3, per_class=120, noise=0.2)
-    model = AutoCluster(3).fit(X)
+    X, truth = make_moons(3000, noise=0.03, random_state=0)  # More than its sample.
+    model = AutoCluster(2).fit(X)
     assert model.search_ == "approximate" and model.recall_ > 0.9
     assert accuracy(truth, model.labels_) == 1
 

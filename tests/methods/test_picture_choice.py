@@ -83,6 +83,7 @@ def test_sets_stay_pixels_if_one_outside_the_sample_has_too_low_a_rank_in_colour
     rng = np.random.default_rng(0)
     sets = rng.integers(60, size=(40, 4, 32, 32, 3), dtype=np.uint8)
     sets[:20, ..., 0] += 150
+    sets[20:, ..., 1] += 76  # The same in grey.
     assert AutoCluster(2, p=2).fit(sets).picture_feature_ == "colour"
     # Its pixels only move about, so all its frames have one histogram.
     still = np.array([np.roll(sets[1, 0], shift, axis=0) for shift in range(4)])
