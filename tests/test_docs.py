@@ -51,6 +51,7 @@ def make_own_files(write_image, write_video):
     return make
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page, text in PAGES.items() if BLOCK.search(text)])
 def test_examples_run(page, lglrr, make_own_files, request, capsys):
     if "lglrr reproduce lines" not in PAGES[page]:  # That one keeps a figure of the report.

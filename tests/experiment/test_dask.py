@@ -15,6 +15,8 @@ from distributed import Client
 
 from lglrr_cli.experiment.results import Results
 
+pytestmark = pytest.mark.slow
+
 SWEEP = """\
 dataset: {name: "guests:sets", as: sets}
 methods:

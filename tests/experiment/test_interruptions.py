@@ -15,6 +15,8 @@ import pytest
 
 from lglrr_cli.experiment.results import Results
 
+pytestmark = pytest.mark.slow
+
 SLOW = """\
 dataset: {name: subspaces, classes: 2, per_class: 5}
 methods:

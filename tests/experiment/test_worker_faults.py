@@ -14,7 +14,7 @@ from lglrr_cli.experiment.execution.processes import SharedData, run_in_child
 from lglrr_cli.experiment.plan import read_and_plan
 from lglrr_cli.experiment.results import Results
 
-pytestmark = pytest.mark.usefixtures("without_report")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_report")]
 LINES = "dataset: {name: lines, per_class: 5}\nmethods: [METHOD]"
 
 
